@@ -1,0 +1,77 @@
+// Package converter turns the logs of etcd and kube-apiserver into
+// OpenTelemetry traces, with each API request joined to the etcd work under it.
+//
+// [Convert] and [ConvertReader] take logs that are complete, in any order, and
+// give the same spans for the same input. A [Converter] takes lines as they are
+// written, and [Follow] feeds one from pipes.
+package converter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+// Consumer receives spans and may keep them. Each trace comes whole in one
+// call, and calls never overlap. An error ends the conversion.
+type Consumer func(context.Context, ptrace.Traces) error
+
+// Options adjusts a conversion. The zero value is ready to use.
+type Options struct {
+	// Cluster becomes k8s.cluster.name.
+	Cluster string
+	// Timezone is the zone of the times that logs give without one. If it is
+	// nil, the zone comes from evidence in the logs, or else is taken to be UTC.
+	Timezone *time.Location
+	// Separate makes each path a cluster of its own, so that nothing joins across paths.
+	Separate bool
+
+	// Stdin is read for the path "-". It defaults to os.Stdin.
+	Stdin io.Reader
+	// Stop ends reading when it is closed. Unlike a cancelled context, it lets
+	// what has been read be converted.
+	Stop <-chan struct{}
+	// Progress is told how many bytes have been read. total is -1 for pipes.
+	Progress func(read, total int64)
+
+	// JoinWait is how long a live request is held for etcd's lines to arrive. It defaults to 3 seconds.
+	JoinWait time.Duration
+	// MaxHeld is the most records that are held while live, after which the
+	// oldest leave without waiting. It defaults to 50,000.
+	MaxHeld int
+}
+
+// ErrNoLogs is returned when nothing in the input is a log that hindspan knows.
+var ErrNoLogs = errors.New("nothing in the input is an etcd log, a Kubernetes log, an audit log or a file of spans")
+
+// InputError is a file that could not be read to its end. The other files are
+// still converted, and the errors are joined and returned at the end.
+type InputError struct {
+	File string
+	// Line is 0 if the fault has no line.
+	Line int
+	Err  error
+}
+
+func (e *InputError) Error() string {
+	if e.Line > 0 {
+		return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", e.File, e.Err)
+}
+
+func (e *InputError) Unwrap() error { return e.Err }
+
+// RecordError is a record that was skipped in whole or in part. It never ends
+// a conversion; [Summary.Skipped] lists them.
+type RecordError struct {
+	File   string
+	Line   int
+	Reason string
+}
+
+func (e *RecordError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Reason) }

@@ -1,0 +1,219 @@
+// Package clock turns the times in logs into UTC. It finds zones and years
+// from evidence in a stream, then offsets between logs from matching records.
+package clock
+
+import (
+	"time"
+
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+)
+
+// Evidence is how well a zone is known.
+type Evidence uint8
+
+// The degrees of evidence.
+const (
+	Assumed Evidence = iota // none: UTC
+	Beside                  // another program's zoned lines in the same stream
+	Shown                   // the same program's lines, or a wrapper's clock
+)
+
+// wrapperDelay is the most by which a wrapper's clock may trail the line that it wraps.
+const wrapperDelay = 4 * stamp.Minute
+
+// maxStretches bounds the state kept for a log whose clock keeps jumping.
+const maxStretches = 4096
+
+// Stretch is a part of a log over which a wall clock keeps one offset from UTC.
+type Stretch struct {
+	wall     *Wall
+	Offset   int64
+	Evidence Evidence
+	// Yearless is set when the times in the stretch came before any date.
+	Yearless bool
+	near     int64 // a date close to a Yearless stretch, once one is known
+}
+
+// UTC converts a time in the stretch.
+func (s *Stretch) UTC(t int64) int64 {
+	if s.Yearless {
+		t = stamp.InYearNear(t, s.near)
+		if s.wall.location != nil {
+			return s.wall.inLocation(t, 0)
+		}
+	}
+	return t - s.Offset
+}
+
+// Dated reports whether the year of the stretch is known.
+func (s *Stretch) Dated() bool { return !s.Yearless || s.near != 0 }
+
+// Guessed reports whether nothing firm is known about the zone.
+func (s *Stretch) Guessed() bool { return s.Evidence < Shown && s.wall.location == nil }
+
+// Wall follows the wall clock of one writer through its log.
+type Wall struct {
+	location  *time.Location
+	stretches []*Stretch
+	// last is the previous wall time, lastUTC the previous one resolved through location.
+	last, lastUTC int64
+	// date is the latest time with a year; day and shift cache the year that it gives.
+	date, day, shift int64
+}
+
+// NewWall returns a Wall. A location, if not nil, overrides all evidence.
+func NewWall(location *time.Location) *Wall { return &Wall{location: location} }
+
+func (w *Wall) current() *Stretch {
+	if len(w.stretches) == 0 {
+		w.stretches = append(w.stretches, &Stretch{wall: w})
+	}
+	return w.stretches[len(w.stretches)-1]
+}
+
+// begin starts a stretch, which keeps the zone so far until it has evidence of its own.
+func (w *Wall) begin(yearless bool) *Stretch {
+	previous := w.current()
+	if len(w.stretches) >= maxStretches && previous.Yearless == yearless {
+		return previous
+	}
+	next := &Stretch{wall: w, Offset: previous.Offset, Yearless: yearless}
+	w.stretches = append(w.stretches, next)
+	return next
+}
+
+// Observe takes note of a line whose time is true.
+func (w *Wall) Observe(t stamp.Time, evidence Evidence) {
+	w.SetDate(t.Nanos)
+	if t.Form == stamp.Zoned {
+		w.learn(int64(t.Offset)*stamp.Second, evidence)
+	}
+}
+
+// SetDate supplies a time near the lines that follow, for those that have no year.
+func (w *Wall) SetDate(t int64) {
+	if w.date == 0 {
+		for _, s := range w.stretches {
+			s.near = t
+		}
+	}
+	if stamp.Abs(t-w.date) > 30*stamp.Day {
+		w.day = 0
+	}
+	w.date = t
+}
+
+func (w *Wall) learn(offset int64, evidence Evidence) {
+	s := w.current()
+	if evidence == s.Evidence && offset != s.Offset {
+		s = w.begin(s.Yearless)
+	}
+	if evidence >= s.Evidence {
+		s.Offset, s.Evidence = offset, evidence
+	}
+}
+
+// Place resolves a line's time as far as is possible now. It returns UTC and
+// nil, or a time that the stretch can convert once the whole log has been read.
+func (w *Wall) Place(t, wrapper stamp.Time) (int64, *Stretch) {
+	if t.Absolute() {
+		return t.Nanos, nil
+	}
+	if t.Form == stamp.Local {
+		w.SetDate(t.Nanos)
+	} else if wrapper.Form >= stamp.Local {
+		w.SetDate(wrapper.Nanos)
+	}
+	wall, yearless := t.Nanos, w.date == 0
+	if t.Form == stamp.Yearless && !yearless {
+		if day := wall / stamp.Day; day != w.day {
+			w.day, w.shift = day, stamp.InYearNear(wall, w.date)-wall
+		}
+		wall += w.shift
+		w.date = wall
+	}
+	if w.location != nil && !yearless {
+		w.lastUTC = w.inLocation(wall, w.lastUTC)
+		return w.lastUTC, nil
+	}
+	s := w.follow(wall, yearless)
+	if wrapper.Absolute() {
+		if offset, ok := stamp.ZoneBetween(wall, wrapper.Nanos, wrapperDelay); ok {
+			w.learn(offset, Shown)
+			return wall - offset, nil
+		}
+	}
+	return wall, s
+}
+
+// follow starts a new stretch wherever the clock may have been changed.
+func (w *Wall) follow(wall int64, yearless bool) *Stretch {
+	s, jump := w.current(), wall-w.last
+	first := w.last == 0
+	w.last = wall
+	switch {
+	case first:
+		s.Yearless = yearless
+	case s.Yearless != yearless, jump < -25*stamp.Minute, jump >= stamp.Hour && clocksGoForward(wall):
+		s = w.begin(yearless)
+	}
+	return s
+}
+
+func clocksGoForward(wall int64) bool {
+	month := time.Unix(0, wall).UTC().Month()
+	return month == time.March || month == time.April || month == time.September || month == time.October
+}
+
+// inLocation converts a wall time. In the hour that autumn repeats it takes the
+// first reading, unless the log has already passed that.
+func (w *Wall) inLocation(wall, previous int64) int64 {
+	offsetAt := func(t int64) int64 {
+		_, seconds := time.Unix(0, t).In(w.location).Zone()
+		return int64(seconds) * stamp.Second
+	}
+	before, after := offsetAt(wall-stamp.Day), offsetAt(wall+stamp.Day)
+	early, late := wall-before, wall-after
+	if before == after || offsetAt(late) != after {
+		return early
+	}
+	if offsetAt(early) != before || early < previous-5*stamp.Minute && late-previous > -5*stamp.Minute {
+		return late
+	}
+	return early
+}
+
+// Settle lets the stretches that have no evidence borrow from their neighbours.
+// otherDate is a time from some other log, or 0.
+func (w *Wall) Settle(otherDate int64) {
+	if w.date == 0 && otherDate != 0 {
+		w.SetDate(otherDate)
+	}
+	var known *Stretch
+	for i, s := range w.stretches {
+		if s.Evidence == Assumed {
+			continue
+		}
+		if known == nil {
+			for _, earlier := range w.stretches[:i] {
+				earlier.Offset, earlier.Evidence = s.Offset, Beside
+			}
+		}
+		known = s
+	}
+	for i, s := range w.stretches {
+		if s.Evidence == Assumed && known != nil {
+			s.Offset, s.Evidence = w.stretches[i-1].Offset, Beside
+		}
+	}
+}
+
+// HasDate reports whether the year is known.
+func (w *Wall) HasDate() bool { return w.date != 0 }
+
+// Named reports whether the zone was given by name.
+func (w *Wall) Named() bool { return w.location != nil }
+
+// Start converts the wall time at which something began, given about when it
+// ended. The clocks may have changed in between.
+func (w *Wall) Start(wall, end, duration int64) int64 { return w.inLocation(wall, end-duration) }

@@ -1,0 +1,190 @@
+// Package emit writes finished span trees as OpenTelemetry data.
+package emit
+
+import (
+	"encoding/binary"
+	"path"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+const (
+	scopeName = "github.com/hindspan/hindspan"
+	// maxValue keeps one span far below what a backend refuses.
+	maxValue = 16 << 10
+)
+
+// Traces converts trees. It only reads them, so it is safe for concurrent use.
+func Traces(trees []layout.Tree) ptrace.Traces {
+	e := emitter{traces: ptrace.NewTraces(), byOrigin: map[*record.Origin]ptrace.SpanSlice{}, byResource: map[resource]ptrace.SpanSlice{}}
+	for _, tree := range trees {
+		e.traceID = pcommon.TraceID(tree.ID)
+		e.tree(tree.Root, pcommon.SpanID{})
+	}
+	return e.traces
+}
+
+type emitter struct {
+	traces     ptrace.Traces
+	byOrigin   map[*record.Origin]ptrace.SpanSlice
+	byResource map[resource]ptrace.SpanSlice
+	traceID    pcommon.TraceID
+	// attributes gathers one span's, so that its map is allocated once and at the right size.
+	attributes attributes
+	fields     []record.Field
+}
+
+func spanID(id uint64) (out pcommon.SpanID) {
+	binary.BigEndian.PutUint64(out[:], id)
+	return out
+}
+
+var kindNames = [...]string{
+	layout.Trace: semconv.KindTrace, layout.Nested: semconv.KindNested, layout.Step: semconv.KindStep,
+	layout.Request: semconv.KindRequest, layout.Stall: semconv.KindStall,
+}
+
+func (e *emitter) begin(origin *record.Origin, id uint64, parent pcommon.SpanID, start, end int64, kind layout.Kind) ptrace.Span {
+	out := e.spans(origin).AppendEmpty()
+	out.SetTraceID(e.traceID)
+	out.SetSpanID(spanID(id))
+	out.SetParentSpanID(parent)
+	out.SetStartTimestamp(pcommon.Timestamp(max(start, 0)))
+	out.SetEndTimestamp(pcommon.Timestamp(max(end, 0)))
+	out.SetKind(ptrace.SpanKindInternal)
+	e.attributes.str(semconv.Kind, kindNames[kind])
+	return out
+}
+
+func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
+	out := e.begin(s.Record.Origin, s.ID(), parent, s.Start, s.End, s.Kind)
+	switch {
+	case s.Etcd != nil:
+		e.etcd(s, out)
+	case s.Kind == layout.Stall:
+		e.stall(s, out)
+	case s.Kind == layout.Request:
+		e.request(s, out)
+	default:
+		e.block(s, out)
+	}
+	if s.Item == 0 {
+		e.source(s.Record)
+	}
+	e.attributes.flag(semconv.Estimated, s.Estimated)
+	if message, failed := layout.Failure(s); failed {
+		out.Status().SetCode(ptrace.StatusCodeError)
+		out.Status().SetMessage(clean(message))
+		if _, after, ok := strings.Cut(message, `failed calling webhook "`); ok && s.Item == 0 {
+			name, _, _ := strings.Cut(after, `"`)
+			e.attributes.str(semconv.FailedWebhook, name)
+		}
+	}
+	notes := s.Notes()
+	if notes != nil {
+		e.notes(s, notes, out)
+	}
+	e.attributes.flush(out.Attributes())
+	if notes != nil {
+		for _, step := range notes.Covered {
+			e.coveredStep(step, out)
+		}
+	}
+	if s.Etcd != nil {
+		e.etcdSteps(s, out.SpanID())
+	}
+	for _, child := range s.Children {
+		e.tree(child, out.SpanID())
+	}
+}
+
+// source says where a record can be found again, and what was done to its times.
+func (e *emitter) source(r *record.Record) {
+	a, name := &e.attributes, path.Base(r.Origin.Path)
+	if r.Origin.Path != "" {
+		a.str(attr.FileName, name)
+	}
+	if name != r.Origin.Path {
+		a.str(attr.FilePath, r.Origin.Path)
+	}
+	a.int(semconv.LogLine, int64(r.Line))
+	a.flag(semconv.Incomplete, r.Incomplete)
+	if r.Moved != 0 {
+		a.int(semconv.ClockOffset, r.Moved)
+		a.int(semconv.LoggedStart, r.Start-r.Moved)
+	}
+}
+
+func (e *emitter) merged(records ...*record.Record) {
+	for _, r := range records {
+		if r != nil {
+			e.attributes.merged = append(e.attributes.merged, r.Origin.Path+":"+strconv.Itoa(r.Line))
+		}
+	}
+}
+
+func (e *emitter) notes(s *layout.Span, notes *layout.Notes, out ptrace.Span) {
+	a := &e.attributes
+	a.str(semconv.JoinEvidence, notes.Evidence)
+	if s.Etcd != nil && notes.Evidence != "" {
+		a.int(semconv.JoinStartGap, notes.StartGap)
+		a.int(semconv.JoinEndGap, notes.EndGap)
+	}
+	a.str(semconv.FailedWebhook, notes.FailedWebhook)
+	a.flag(semconv.TimedOut, notes.TimedOut)
+	e.merged(notes.Merged)
+	out.Links().EnsureCapacity(len(notes.Links))
+	for _, link := range notes.Links {
+		l := out.Links().AppendEmpty()
+		l.SetTraceID(pcommon.TraceID(link.Trace))
+		l.SetSpanID(spanID(link.Span))
+		l.Attributes().PutStr(semconv.LinkType, link.Type)
+	}
+}
+
+var stallNames = map[string]string{
+	semconv.StallSync: "slow fdatasync", semconv.StallElection: "leader election", semconv.StallNoLeader: "no leader",
+	semconv.StallHeartbeat: "late heartbeat", semconv.StallReadIndex: "read index timed out", semconv.StallCompaction: "compaction",
+	semconv.StallDefragmentation: "defragmentation", semconv.StallSnapshot: "snapshot", semconv.StallUnreachable: "etcd unreachable",
+}
+
+func (e *emitter) stall(s *layout.Span, out ptrace.Span) {
+	a, notes, event := &e.attributes, s.Notes(), s.Record.Event
+	out.SetName(stallNames[notes.StallType])
+	a.str(semconv.StallType, notes.StallType)
+	if notes.Lines > 1 {
+		a.int(semconv.StallLines, int64(notes.Lines))
+	}
+	a.field("msg", event.Message)
+	if notes.Merged != nil {
+		a.field("outcome", notes.Merged.Event.Message)
+	}
+	if notes.StallType == semconv.StallUnreachable {
+		a.address(attr.PeerAddress, attr.PeerPort, event.Subject)
+		out.Status().SetCode(ptrace.StatusCodeError)
+		out.Status().SetMessage(event.Message)
+	}
+	for _, f := range event.Fields {
+		a.field(f.Key, f.Value)
+	}
+}
+
+// clean makes text from a log fit for OTLP, where one invalid byte can cost a whole request.
+func clean(text string) string {
+	if len(text) > maxValue {
+		text = strings.ToValidUTF8(text[:maxValue], "") + "…"
+	}
+	if !utf8.ValidString(text) {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return text
+}

@@ -1,0 +1,225 @@
+package emit
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/kube"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+func withResource(operation string, o *kube.Object) string {
+	if o.Resource == "" {
+		return clean(operation)
+	}
+	return clean(operation + " " + o.Label())
+}
+
+// block describes a block's own span, a nested trace or a step.
+func (e *emitter) block(s *layout.Span, out ptrace.Span) {
+	a := &e.attributes
+	name, _ := s.Text()
+	e.fields = s.Fields(e.fields[:0])
+	if item := s.Logged(); item != nil {
+		// A step that differs from the log by more than rounding has given up time to a sibling.
+		if s.Estimated || stamp.Abs(s.Duration()-item.Duration) > 3*stamp.Millisecond {
+			a.flag(semconv.Estimated, true)
+			a.int(semconv.LoggedDuration, item.Duration)
+		}
+	}
+	if s.Kind == layout.Step {
+		out.SetName(clean(name))
+		e.blockFields(s)
+		return
+	}
+	a.str(semconv.Operation, name)
+	base := kube.ParseTraceName(name).Base
+	if s.Role.IsWebhook() {
+		out.SetKind(ptrace.SpanKindClient)
+		out.SetName(clean(strings.TrimSpace(base + " " + kubelog.Value(e.fields, "webhook"))))
+	} else if s.Kind == layout.Nested {
+		out.SetName(clean(base))
+	}
+	if s.Kind == layout.Trace {
+		subject := s.Subject(e.fields)
+		a.str(semconv.LogID, s.Record.Block.LogID)
+		a.str(semconv.AuditID, subject.AuditID)
+		e.subject(&subject)
+		if !s.Role.IsWebhook() {
+			out.SetName(withResource(base, &subject.Object))
+		}
+		if s.Role == kube.Handler && s.Parent == nil {
+			out.SetKind(ptrace.SpanKindServer)
+		}
+	}
+	e.blockFields(s)
+}
+
+func (e *emitter) subject(s *layout.Subject) {
+	a := &e.attributes
+	a.str(attr.HTTPMethod, kube.Method(s.Verb))
+	a.str(semconv.K8sVerb, s.Verb)
+	a.object(&s.Object)
+	a.flag(semconv.LongRunning, s.LongRunning)
+}
+
+func (e *emitter) blockFields(s *layout.Span) {
+	a := &e.attributes
+	for _, f := range e.fields {
+		if s.Role == kube.Handler && e.handlerField(f) {
+			continue
+		}
+		switch f.Key {
+		case "audit-id": // the top span has it
+			if s.Kind == layout.Nested && s.Parent.Role == kube.Foreign {
+				a.field(f.Key, f.Value)
+			}
+		case "url":
+			a.str(attr.URLPath, f.Value)
+		case "key":
+			a.str(semconv.StorageKey, f.Value)
+		case "limit":
+			a.typed(semconv.Limit, f.Value)
+		case "count":
+			a.typed(semconv.ResponseCount, f.Value)
+		case "size":
+			a.typed(semconv.ResponseSize, f.Value)
+		case "len":
+			a.typed(semconv.RequestSize, f.Value)
+		case "webhook":
+			a.str(semconv.WebhookName, f.Value)
+		case "configuration":
+			a.str(semconv.WebhookConfiguration, f.Value)
+		case "err", "error":
+			if f.Value != "<nil>" {
+				a.str(a.fieldKey(f.Key), f.Value)
+			}
+		default:
+			a.field(f.Key, f.Value)
+		}
+	}
+}
+
+// handlerField adds one of the fields that only a handler prints.
+func (e *emitter) handlerField(f record.Field) bool {
+	a := &e.attributes
+	switch f.Key {
+	case "client":
+		a.str(attr.ClientAddress, f.Value)
+	case "user-agent":
+		a.str(attr.UserAgent, f.Value)
+	case "protocol":
+		a.str(attr.ProtocolVersion, strings.TrimSuffix(strings.TrimPrefix(f.Value, "HTTP/"), ".0"))
+	case "scope":
+		a.str(semconv.K8sScope, f.Value)
+	case "verb":
+		if f.Value == "APPLY" { // the others are in the verb and the method already
+			a.field(f.Key, f.Value)
+		}
+	case "api-group":
+		a.str(semconv.K8sAPIGroup, f.Value)
+	case "api-version":
+		a.str(semconv.K8sAPIVersion, f.Value)
+	case "resource":
+		a.str(semconv.K8sResource, f.Value)
+	case "subresource":
+		a.str(semconv.K8sSubresource, f.Value)
+	case "namespace":
+		a.str(semconv.K8sNamespace, f.Value)
+	case "name":
+		a.str(semconv.K8sName, f.Value)
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *emitter) coveredStep(step *layout.Span, parent ptrace.Span) {
+	event, item := parent.Events().AppendEmpty(), step.Logged()
+	event.SetName(clean(item.Name))
+	event.SetTimestamp(min(max(pcommon.Timestamp(max(step.Clock, 0)), parent.StartTimestamp()), parent.EndTimestamp()))
+	e.attributes.str(semconv.Kind, semconv.KindStep)
+	e.attributes.int(semconv.LoggedDuration, item.Duration)
+	e.fields = step.Fields(e.fields[:0])
+	e.blockFields(step)
+	e.attributes.flush(event.Attributes())
+}
+
+var requestNames = map[string]string{"get": "Get", "list": "List", "create": "Create", "post": "Create", "update": "Update", "put": "Update",
+	"patch": "Patch", "delete": "Delete", "deletecollection": "Delete", "watch": "Watch", "connect": "Connect"}
+
+// request describes an audit event, a request line, or the two merged.
+func (e *emitter) request(s *layout.Span, out ptrace.Span) {
+	a, subject := &e.attributes, s.Subject(nil)
+	out.SetKind(ptrace.SpanKindServer)
+	out.SetName(withResource(cmp.Or(requestNames[subject.Verb], "Request"), &subject.Object))
+	e.subject(&subject)
+	if s.Estimated {
+		a.int(semconv.LoggedDuration, s.Record.Duration)
+	}
+	if notes := s.Notes(); notes != nil && notes.Merged != nil {
+		e.requestRecord(notes.Merged.Request)
+	}
+	e.requestRecord(s.Record.Request)
+}
+
+func (e *emitter) requestRecord(r *record.Request) {
+	a := &e.attributes
+	path, query, _ := strings.Cut(r.URI, "?")
+	if decoded, err := url.PathUnescape(path); err == nil {
+		path = decoded
+	}
+	a.str(semconv.AuditID, r.AuditID)
+	a.str(attr.URLPath, path)
+	a.str(attr.URLQuery, withoutCommand(query))
+	a.str(attr.UserName, r.User)
+	a.str(attr.UserAgent, r.UserAgent)
+	a.address(attr.ClientAddress, attr.ClientPort, r.Client)
+	if r.Status != 0 {
+		a.int(attr.HTTPStatus, int64(r.Status))
+	}
+	if limit := kube.QueryValue(query, "limit"); strings.EqualFold(r.Verb, "list") {
+		a.typed(semconv.Limit, cmp.Or(limit, "0"))
+	}
+	for _, f := range r.Fields {
+		layer, isLatency := strings.CutPrefix(f.Key, "apiserver.latency.k8s.io/")
+		duration, isDuration := int64(0), false
+		if isLatency || f.Key == "fl_priorityandfairness" {
+			duration, isDuration = stamp.Duration(f.Value)
+		}
+		switch {
+		case f.Key == "name":
+		case isDuration && (layer == "apf-queue-wait" || !isLatency):
+			a.int(semconv.QueueWait, duration)
+		case isDuration && len(a.list) < maxAttributes:
+			a.int(semconv.LatencyPrefix+clean(strings.ReplaceAll(layer, "-", "_"))+"_ns", duration)
+		case strings.HasPrefix(f.Key, "failed-open."):
+			a.str(semconv.FailedWebhook, f.Value)
+		default:
+			a.field(f.Key, f.Value)
+		}
+	}
+}
+
+// withoutCommand hides the command line of an exec session, which may hold secrets.
+func withoutCommand(query string) string {
+	if !strings.Contains(query, "command=") {
+		return query
+	}
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		if strings.HasPrefix(pair, "command=") {
+			pairs[i] = "command=REDACTED"
+		}
+	}
+	return strings.Join(pairs, "&")
+}

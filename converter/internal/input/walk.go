@@ -1,0 +1,159 @@
+// Package input turns paths into streams of text: it walks folders, opens
+// archives and compressed files, and decodes UTF-16. Nothing is ever extracted
+// under its own name.
+package input
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"sync/atomic"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// File is one stream of text.
+type File struct {
+	// Path starts at the last element of the argument. It goes into spans.
+	Path string
+	// Given starts with the whole argument. It goes into messages.
+	Given string
+	// Found is set for a file in a folder or an archive, which may be anything.
+	Found bool
+}
+
+func (f File) child(name string) File {
+	name = path.Clean("/" + filepath.ToSlash(name))
+	return File{Path: path.Join(f.Path, name), Given: path.Join(f.Given, name), Found: true}
+}
+
+// ErrStopped is the read error after Walker.Stop closes.
+var ErrStopped = errors.New("reading was stopped")
+
+// Walker visits every stream under its arguments.
+type Walker struct {
+	Stdin io.Reader
+	// Stop ends reading when it closes, even in the middle of a blocked read.
+	Stop <-chan struct{}
+	// Visit reads one stream. A ReadError from it is passed to Failed; any other error ends the walk.
+	Visit func(File, io.Reader) error
+	// Failed is told of each file that could not be read to its end.
+	Failed func(File, error)
+	// BytesRead counts bytes as they are on disk.
+	BytesRead atomic.Int64
+}
+
+// ReadError marks an error as the fault of one input, so that the others are still read.
+type ReadError struct{ Err error }
+
+func (e ReadError) Error() string { return e.Err.Error() }
+func (e ReadError) Unwrap() error { return e.Err }
+
+// Name is the start of the paths under an argument.
+func Name(argument string) string {
+	if argument == Stdin {
+		return "stdin"
+	}
+	name := filepath.Base(argument)
+	if name == ".." || name == string(filepath.Separator) {
+		return "."
+	}
+	return name
+}
+
+// Walk visits the streams under one argument, in an order that depends only on their names.
+func (w *Walker) Walk(argument string) error {
+	root := File{Path: Name(argument), Given: filepath.ToSlash(argument)}
+	if argument == Stdin {
+		return w.Read(File{Path: root.Path, Given: root.Path}, w.Stdin)
+	}
+	if info, err := os.Stat(argument); err != nil || !info.IsDir() {
+		return w.settle(root, w.open(root, argument))
+	}
+	return eachFile(argument, func(name string, _ int64, err error) error {
+		file := root.child(name)
+		if err != nil {
+			return w.settle(file, ReadError{err})
+		}
+		return w.settle(file, w.open(file, filepath.Join(argument, name)))
+	})
+}
+
+// Read visits the streams in a reader.
+func (w *Walker) Read(file File, r io.Reader) error {
+	return w.settle(file, w.unpack(file, &meter{w, newStoppable(r, w.Stop)}, nesting{}))
+}
+
+// Size returns the bytes under an argument, or -1 for a pipe.
+func Size(argument string) int64 {
+	info, err := os.Stat(argument)
+	switch {
+	case argument == Stdin || err == nil && !info.IsDir() && !info.Mode().IsRegular():
+		return -1
+	case err != nil:
+		return 0
+	case !info.IsDir():
+		return info.Size()
+	}
+	var total int64
+	_ = eachFile(argument, func(_ string, size int64, _ error) error { // Walk reports errors
+		total += size
+		return nil
+	})
+	return total
+}
+
+// eachFile follows links to files, as in /var/log/containers, but not links to
+// folders, which may loop. It passes over pipes and devices, which may block.
+func eachFile(root string, visit func(name string, size int64, err error) error) error {
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return visit(name, 0, err)
+		}
+		if entry.IsDir() {
+			return nil
+		}
+		info, err := os.Stat(filepath.Join(root, name))
+		if err != nil {
+			return visit(name, 0, err)
+		}
+		if !info.Mode().IsRegular() {
+			return nil
+		}
+		return visit(name, info.Size(), nil)
+	})
+}
+
+func (w *Walker) open(file File, name string) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return ReadError{err}
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return w.unpack(file, &meter{w, newStoppable(f, w.Stop)}, nesting{})
+	}
+	var magic [len(zipMagic)]byte
+	if _, err := f.ReadAt(magic[:], 0); err == nil && string(magic[:]) == zipMagic {
+		return w.unzip(file, meterAt{w, f}, info.Size(), nesting{archives: 1})
+	}
+	return w.unpack(file, &meter{w, f}, nesting{})
+}
+
+// settle reports an error that concerns only this file, and returns any other.
+func (w *Walker) settle(file File, err error) error {
+	var failure ReadError
+	if !errors.As(err, &failure) || errors.Is(err, ErrStopped) {
+		return err
+	}
+	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
+		failure.Err = pathError.Err
+	}
+	w.Failed(file, failure.Err)
+	return nil
+}

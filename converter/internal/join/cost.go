@@ -1,0 +1,140 @@
+package join
+
+import (
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/kube"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// Costs are negative log-likelihoods, in which 0 is a perfect fit.
+const (
+	// looseEdge caps the cost of an edge next to which other work can hide.
+	looseEdge = 2.5
+	// closeFit is the cost up to which a match needs no support from its neighbours.
+	closeFit = 2.5
+	// A match is accepted up to these costs. The request behind long work must
+	// have been logged too, so a poor fit is still likely; short work may belong
+	// to a request that was not. With no key, only a close fit counts.
+	acceptLong, acceptShort, acceptKeyless = 14, 6.5, 5
+)
+
+// probe is etcd's work, as the API server's waits would know it.
+type probe struct {
+	*work
+	object kube.Object
+	call   calls
+	// keys are where to look, and penalties what each place costs.
+	keys      [2]uint64
+	penalties [2]float64
+	places    int
+}
+
+func newProbe(w *work) (probe, bool) {
+	p := probe{work: w, call: writes, places: 1}
+	var known bool
+	p.object, known = kube.ParseEtcdKey(w.Key, w.RangeEnd)
+	o := &p.object
+	switch {
+	case w.Operation == "lease_grant":
+		p.call, p.keys[0] = grants, keyOf(formGrant)
+	case w.Key == "" && !w.ReadOnly:
+		p.keys[0] = keyOf(formKeyless)
+	case !known:
+		return p, false
+	case w.RangeEnd != "":
+		p.call, p.keys[0] = scans, keyOf(formCollection, o.Resource, o.Namespace)
+	case o.Name == "":
+		p.call, p.keys[0] = scans, keyOf(formRevision, o.Resource)
+	default:
+		if w.ReadOnly {
+			p.call = reads | scans // a list by name reads a single key
+		}
+		p.keys = [2]uint64{keyOf(formObject, o.Resource, o.Namespace, o.Name), keyOf(formMember, o.Resource, o.Namespace)}
+		p.penalties[1], p.places = 1.5, 2
+	}
+	return p, true
+}
+
+// suits reports whether the request behind a wait could have made the call at all.
+func (p *probe) suits(w *wait) bool {
+	verb := w.owner.Verb
+	switch {
+	case p.call&w.calls == 0, p.Key != "" && !kube.SameStore(w.object.Group, p.object.Group):
+		return false
+	case p.call != writes:
+		return true
+	case p.Creates:
+		return verb != "delete" && verb != "deletecollection"
+	case p.Deletes:
+		return verb != "create" || w.owner.Subresource != "" // an eviction
+	case p.Puts:
+		return verb != "create" || w.owner.Subresource != ""
+	}
+	return true
+}
+
+// gaps returns how long after the wait began the work did, and how long before it ended.
+func (p *probe) gaps(w *wait, offset int64) (lead, lag int64) {
+	return p.Start + offset - w.start, w.end - p.End - offset
+}
+
+// cost weighs the work against a wait. It reports false if the work does not lie inside it.
+func (p *probe) cost(w *wait, offset int64) (float64, bool) {
+	lead, lag := p.gaps(w, offset)
+	// A printed clock is up to a millisecond early, and so is a coarse start.
+	leeway := layout.Leeway(&p.Span)
+	if p.Record.Coarse {
+		lead, lag = lead+stamp.Millisecond/2, lag-stamp.Millisecond/2
+	}
+	if lead < -leeway || lag < -leeway || lead+lag < -2*stamp.Millisecond {
+		return 0, false
+	}
+	start, end := leadCost(lead), 0.8*spread(lag, 10*stamp.Millisecond)
+	if p.applyOnly() {
+		return looseEdge/2 + 2*spread(lag, 4*stamp.Millisecond) + spread(lead, stamp.Second)/2, true
+	}
+	if !w.tightStart {
+		start = min(start, looseEdge+spread(lead, stamp.Second)/2) + 0.2
+	}
+	if !w.tightEnd {
+		end = min(end, looseEdge-1) + 0.2
+	}
+	return start + end, true
+}
+
+// leadCost weighs the time that a call took to reach etcd. It is about a
+// millisecond, and a pause holds up neighbouring calls alike, so within the
+// usual range the cost is convex: keeping their order is the better reading.
+func leadCost(lead int64) float64 {
+	const usual = 12
+	ms := float64(lead) / float64(stamp.Millisecond)
+	switch {
+	case ms < 0:
+		return -ms * 1.5
+	case ms <= usual:
+		return ms/6 + ms*ms/144
+	}
+	return 3 + 1.2*spread(lead-usual*stamp.Millisecond, usual*stamp.Millisecond)
+}
+
+// accepts reports whether a cost is low enough for a join.
+func (p *probe) accepts(cost float32) bool {
+	switch {
+	case p.Key == "":
+		return cost <= acceptKeyless
+	case p.Duration() >= slowRequest || p.applyOnly():
+		return cost <= acceptLong
+	}
+	return cost <= acceptShort
+}
+
+func (p *probe) evidence(w *wait) string {
+	switch {
+	case p.Key == "":
+		return semconv.JoinTime
+	case p.object.Name != w.object.Name:
+		return semconv.JoinResourceAndTime
+	}
+	return semconv.JoinKeyAndTime
+}

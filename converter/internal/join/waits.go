@@ -1,0 +1,184 @@
+package join
+
+import (
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/kube"
+)
+
+// shortestWait is just under the least that etcd logs.
+const shortestWait = 95 * stamp.Millisecond
+
+// calls is a set of the kinds of call that an API server makes to etcd.
+type calls uint8
+
+const (
+	reads calls = 1 << iota
+	scans
+	writes
+	grants
+)
+
+// wait is a stretch of a request in which it may have been waiting for etcd,
+// and which nothing else in its tree accounts for.
+type wait struct {
+	owner      *unit
+	host       *layout.Span
+	start, end int64
+	object     *kube.Object
+	calls      calls
+	// tightStart and tightEnd are set where nothing else happens between that edge and the call.
+	tightStart, tightEnd bool
+	// unnamed is set when the object is some member of a collection, as in a POST.
+	unnamed bool
+	filled  bool
+}
+
+// appendWaits appends the waits in a unit's tree.
+func appendWaits(waits []wait, u *unit) []wait {
+	if u.LongRunning || u.top.Kind == layout.Trace && u.top.Role != kube.Handler && !u.top.Role.IsStorage() {
+		return waits
+	}
+	f := waitFinder{waits: waits, unit: u, object: &u.Object}
+	if u.Verb == "create" && u.Name == "" {
+		// Only the storage trace has the name, which a read after a failed create shares.
+		u.top.Walk(func(s *layout.Span) {
+			if s.Role == kube.StorageCreate {
+				f.object = keyed(s, f.object)
+			}
+		})
+	}
+	f.visit(u.main(), f.object)
+	return f.waits
+}
+
+type waitFinder struct {
+	waits  []wait
+	unit   *unit
+	object *kube.Object
+}
+
+// keyed returns the object in a storage trace's key, or else outer.
+func keyed(s *layout.Span, outer *kube.Object) *kube.Object {
+	var buffer [8]record.Field
+	if subject := s.Subject(s.Fields(buffer[:0])); subject.Keyed {
+		if subject.Resource == outer.Resource && subject.Namespace == outer.Namespace && subject.Name == outer.Name {
+			return outer
+		}
+		object := subject.Object
+		return &object
+	}
+	return outer
+}
+
+func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
+	if s.Duration() < shortestWait || s.Etcd != nil || s.Role.IsWebhook() || s.Role == kube.Serialize {
+		return
+	}
+	if s.Role.IsStorage() && s != f.unit.top {
+		object = keyed(s, object)
+	}
+	w := f.describe(s)
+	w.owner, w.host, w.object = f.unit, s, object
+	if object.Resource == "" {
+		w.calls = 0 // not a resource, or a custom one before Kubernetes 1.25
+	}
+	w.unnamed = object.Name == "" && w.calls&writes != 0
+	tightEnd, offset := w.tightEnd, int64(0)
+	if s.Kind == layout.Trace {
+		start, _ := trueStart(s)
+		offset = start - s.Start
+	}
+	w.start = s.Start + offset
+	for _, child := range s.Children {
+		if child.Etcd != nil && s.Activity == kube.StorageWrite {
+			return // one transaction, already found
+		}
+		w.end, w.tightEnd = child.Start, false
+		f.add(w)
+		f.visit(child, object)
+		w.start, w.tightStart = max(w.start, child.End), false
+	}
+	w.end, w.tightEnd = s.End+offset, tightEnd
+	f.add(w)
+}
+
+func (f *waitFinder) add(w wait) {
+	if w.calls != 0 && w.end-w.start >= shortestWait {
+		f.waits = append(f.waits, w)
+	}
+}
+
+// describe says which calls can happen directly in a span, and how closely they fill it.
+func (f *waitFinder) describe(s *layout.Span) wait {
+	if s.Kind == layout.Step {
+		switch s.Activity {
+		case kube.StorageRead:
+			return wait{calls: reads, tightStart: true, tightEnd: true}
+		case kube.StorageWrite:
+			return wait{calls: writes, tightStart: true, tightEnd: true}
+		case kube.StorageScan:
+			return wait{calls: scans, tightStart: true}
+		case kube.StorageMixed:
+			return wait{calls: f.verbCalls()}
+		case kube.Admission, kube.Encrypt:
+			return wait{calls: grants | reads&f.verbCalls()}
+		case kube.CacheWait, kube.Unknown:
+			return wait{calls: f.verbCalls() &^ writes}
+		default:
+			return wait{}
+		}
+	}
+	switch s.Role {
+	case kube.StorageGet:
+		return wait{calls: reads, tightStart: true, tightEnd: !s.Open}
+	case kube.StorageList, kube.CacheList:
+		return wait{calls: scans, tightStart: true}
+	case kube.StorageCreate, kube.StorageUpdate:
+		return wait{calls: reads | writes | grants}
+	default:
+		return wait{calls: f.verbCalls()}
+	}
+}
+
+func (f *waitFinder) verbCalls() calls {
+	switch f.unit.Verb {
+	case "get":
+		return reads
+	case "list", "watch":
+		return scans
+	case "deletecollection":
+		return scans | reads | writes
+	}
+	return reads | writes | grants
+}
+
+// The forms under which a wait is shelved, and under which work looks for one.
+const (
+	formObject     = iota // one named object
+	formCollection        // a range over a resource or a namespace
+	formMember            // an object of a collection, whose name the request does not give
+	formRevision          // the read of a bare resource key, by which a list learns the revision
+	formKeyless           // a write whose key was not logged
+	formGrant
+)
+
+func (w *wait) eachKey(visit func(uint64)) {
+	o := w.object
+	if o.Name != "" {
+		visit(keyOf(formObject, o.Resource, o.Namespace, o.Name))
+	} else {
+		visit(keyOf(formMember, o.Resource, o.Namespace))
+	}
+	if w.calls&scans != 0 && o.Name == "" {
+		visit(keyOf(formCollection, o.Resource, o.Namespace))
+		visit(keyOf(formRevision, o.Resource))
+	}
+	if w.calls&writes != 0 {
+		visit(keyOf(formKeyless))
+	}
+	if w.calls&grants != 0 && (o.Resource == "events" || o.Resource == "masterleases") {
+		visit(keyOf(formGrant)) // only these have a time to live
+	}
+}

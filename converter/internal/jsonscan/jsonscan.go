@@ -1,0 +1,234 @@
+// Package jsonscan splits one level of a JSON object or array into its
+// members without copying. Unlike a JSON library it gives whatever precedes a
+// cut or a fault, and says where the value ended, since a log line may hold
+// half a record or several.
+package jsonscan
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// maxNesting stops the search for the end of a value that only ever opens.
+const maxNesting = 64
+
+// Member is one value with its key, which is empty in an array.
+type Member struct {
+	Key string
+	// Raw is the value as written, with its quotes or brackets.
+	Raw string
+	// Cut is set when the text ended inside the value.
+	Cut bool
+}
+
+// End says how a scan stopped.
+type End uint8
+
+// The ways in which a scan stops.
+const (
+	Closed End = iota // at the closing bracket
+	Cut               // at the end of the text
+	Broken            // at something that is not JSON
+)
+
+// Scan appends the members of the object or array that opens s to members.
+// It also returns the number of bytes that it read.
+func Scan(s string, members []Member) ([]Member, int, End) {
+	isObject := s[0] == '{'
+	for at := 1; ; {
+		for at < len(s) && (s[at] <= ' ' || s[at] == ',') {
+			at++
+		}
+		if at == len(s) {
+			return members, at, Cut
+		}
+		if s[at] == '}' || s[at] == ']' {
+			return members, at + 1, Closed
+		}
+		var key string
+		if isObject {
+			if s[at] != '"' {
+				return members, at, Broken
+			}
+			keyEnd := StringEnd(s, at)
+			if keyEnd < 0 {
+				return members, len(s), Cut
+			}
+			key, at = s[at+1:keyEnd-1], skipSpace(s, keyEnd)
+			if at < len(s) && s[at] != ':' {
+				return members, at, Broken
+			}
+			if at = skipSpace(s, at+1); at >= len(s) {
+				return members, len(s), Cut
+			}
+		}
+		end, how := valueEnd(s, at)
+		if how == Broken {
+			return members, at, Broken
+		}
+		next := skipSpace(s, end)
+		if how == Closed && next < len(s) && s[next] != ',' && s[next] != '}' && s[next] != ']' {
+			return members, at, Broken
+		}
+		members = append(members, Member{key, s[at:end], how == Cut})
+		at = next
+	}
+}
+
+func skipSpace(s string, at int) int {
+	for at < len(s) && s[at] <= ' ' {
+		at++
+	}
+	return at
+}
+
+// StringEnd returns the index after the quote that closes the string opening at s[at], or -1.
+func StringEnd(s string, at int) int {
+	for at++; ; at++ {
+		next := strings.IndexByte(s[at:], '"')
+		if next < 0 {
+			return -1
+		}
+		at += next
+		backslashes := 0
+		for s[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at + 1
+		}
+	}
+}
+
+func valueEnd(s string, at int) (int, End) {
+	switch s[at] {
+	case '"':
+		if end := StringEnd(s, at); end > 0 {
+			return end, Closed
+		}
+	case '{', '[':
+		return bracketEnd(s, at)
+	default:
+		for end := at; end < len(s); end++ {
+			if c := s[end]; c <= ' ' || c == ',' || c == '}' || c == ']' || c == '{' || c == '"' {
+				if end == at {
+					return at, Broken
+				}
+				return end, Closed
+			}
+		}
+	}
+	return len(s), Cut
+}
+
+func bracketEnd(s string, at int) (int, End) {
+	for depth := 0; at < len(s); at++ {
+		switch s[at] {
+		case '"':
+			if at = StringEnd(s, at) - 1; at < 0 {
+				return len(s), Cut
+			}
+		case '{', '[':
+			if depth++; depth > maxNesting {
+				return at, Broken
+			}
+		case '}', ']':
+			if depth--; depth == 0 {
+				return at + 1, Closed
+			}
+		}
+	}
+	return len(s), Cut
+}
+
+// IsString reports whether the value is a string.
+func (m Member) IsString() bool { return m.Raw[0] == '"' }
+
+// IsNested reports whether the value is an object or an array.
+func (m Member) IsNested() bool { return m.Raw[0] == '{' || m.Raw[0] == '[' }
+
+// Text returns a string's content or any other value as written. A value that was cut gives "".
+func (m Member) Text() string {
+	if m.Cut {
+		return ""
+	}
+	return m.Partial()
+}
+
+// Partial is like Text, but returns what there is of a value that was cut.
+func (m Member) Partial() string {
+	switch {
+	case !m.IsString():
+		return m.Raw
+	case m.Cut:
+		return Unescape(m.Raw[1:])
+	}
+	return Unescape(m.Raw[1 : len(m.Raw)-1])
+}
+
+// Int returns the value as an integer, or 0.
+func (m Member) Int() int64 {
+	n, _ := strconv.ParseInt(m.Text(), 10, 64)
+	return n
+}
+
+// Members appends the members of a nested value to buffer.
+func (m Member) Members(buffer []Member) []Member {
+	if m.IsNested() {
+		buffer, _, _ = Scan(m.Raw, buffer)
+	}
+	return buffer
+}
+
+// Unescape resolves the backslash escapes of JSON, Go and protobuf text, which
+// do not conflict. It leaves alone what it does not understand.
+func Unescape(s string) string {
+	at := strings.IndexByte(s, '\\')
+	if at < 0 {
+		return s
+	}
+	var out strings.Builder
+	out.Grow(len(s))
+	for ; at >= 0 && at+1 < len(s); at = strings.IndexByte(s, '\\') {
+		out.WriteString(s[:at])
+		s = s[at:]
+		if c := s[1]; c == '"' || c == '\\' || c == '/' || c == '\'' {
+			out.WriteByte(c)
+			s = s[2:]
+		} else {
+			s = unescapeOne(&out, s)
+		}
+	}
+	out.WriteString(s)
+	return out.String()
+}
+
+func unescapeOne(out *strings.Builder, s string) (rest string) {
+	if high := hexRune(s); utf16.IsSurrogate(high) {
+		if r := utf16.DecodeRune(high, hexRune(s[6:])); r != utf8.RuneError {
+			out.WriteRune(r)
+			return s[12:]
+		}
+	}
+	r, multibyte, rest, err := strconv.UnquoteChar(s, 0)
+	switch {
+	case err != nil:
+		out.WriteByte('\\')
+		return s[1:]
+	case multibyte:
+		out.WriteRune(r)
+	default:
+		out.WriteByte(byte(r))
+	}
+	return rest
+}
+
+func hexRune(s string) rune {
+	if len(s) < 6 || s[:2] != `\u` {
+		return 0
+	}
+	n, _ := strconv.ParseUint(s[2:6], 16, 16)
+	return rune(n)
+}

@@ -1,0 +1,185 @@
+package layout
+
+import (
+	"slices"
+
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/kube"
+)
+
+// Leeway returns how far a record's span may be moved from its logged time to fit in a parent.
+func Leeway(s *Span) int64 {
+	if s.Record.Moved%(15*stamp.Minute) != 0 {
+		return 4 * rounding // an estimated skew is no more exact than this
+	}
+	return 2*rounding - stamp.Microsecond
+}
+
+func mayOverlap(a, b *Span) bool {
+	return a.Role == kube.ValidatingWebhook && b.Role == kube.ValidatingWebhook
+}
+
+// Insert puts child, which keeps its duration, in a free part of host. Steps
+// and nested traces give way within their rounding, and child moves within its
+// leeway. If that is not enough, Insert changes nothing and reports false.
+func Insert(host, child *Span) bool {
+	before, after, ok := host.neighbours(child)
+	if !ok {
+		return false
+	}
+	earliest, latest := host.earliestStart(), host.latestEnd()
+	if before != nil {
+		earliest = before.earliestEnd()
+	}
+	if after != nil {
+		latest = after.latestStart()
+	}
+	start := max(min(child.Start, latest-child.Duration()), earliest)
+	if start+child.Duration() > latest || stamp.Abs(start-child.Record.Start) > Leeway(child) {
+		return false
+	}
+	child.move(start - child.Start)
+	host.makeRoom(child, before, after)
+	host.adopt(child)
+	return true
+}
+
+func (s *Span) adopt(child *Span) {
+	at := len(s.Children)
+	for at > 0 && s.Children[at-1].Start > child.Start {
+		at--
+	}
+	child.Parent, s.Children = s, slices.Insert(s.Children, at, child)
+}
+
+// neighbours returns the children of s on either side of span. It reports false if one lies in its middle.
+func (s *Span) neighbours(span *Span) (before, after *Span, ok bool) {
+	for _, child := range s.Children {
+		switch {
+		case child == span || mayOverlap(child, span):
+		case child.Start+child.End < span.Start+span.End:
+			if before == nil || child.End >= before.End {
+				before = child
+			}
+		case after == nil:
+			after = child
+		}
+	}
+	const slack = 5 * rounding
+	return before, after, (before == nil || before.End <= span.Start+slack) && (after == nil || after.Start >= span.End-slack)
+}
+
+func (s *Span) earliestStart() int64 {
+	if s.rigid() {
+		return s.Start
+	}
+	limit := max(s.Start-2*rounding, s.Parent.earliestStart())
+	if before, _, _ := s.Parent.neighbours(s); before != nil {
+		limit = max(limit, before.earliestEnd())
+	}
+	return min(limit, s.Start)
+}
+
+func (s *Span) latestEnd() int64 {
+	if s.rigid() {
+		return s.End
+	}
+	limit := min(s.End+2*rounding, s.Parent.latestEnd())
+	if s.Kind == Step {
+		limit = min(limit, s.Clock+2*rounding)
+	}
+	if _, after, _ := s.Parent.neighbours(s); after != nil {
+		limit = min(limit, after.latestStart())
+	}
+	return max(limit, s.End)
+}
+
+func (s *Span) earliestEnd() int64 {
+	if s.rigid() {
+		return s.End
+	}
+	limit := max(s.Start, s.End-2*rounding, s.Clock-rounding)
+	for _, child := range s.Children {
+		limit = max(limit, child.earliestEnd())
+	}
+	return min(limit, s.End)
+}
+
+func (s *Span) latestStart() int64 {
+	if s.rigid() {
+		return s.Start
+	}
+	limit := min(s.End, s.Start+2*rounding)
+	for _, child := range s.Children {
+		limit = min(limit, child.latestStart())
+	}
+	return limit
+}
+
+// makeRoom shrinks the neighbours of span in s, and grows s, until span fits.
+func (s *Span) makeRoom(span, before, after *Span) {
+	for _, child := range s.Children {
+		switch {
+		case child == span || mayOverlap(child, span):
+		case before != nil && child.End <= before.End && child.Start <= before.End && child != after:
+			child.clip(child.Start, max(min(child.End, span.Start), child.Start))
+		case after != nil:
+			child.clip(min(max(child.Start, span.End), child.End), child.End)
+		}
+	}
+	if span.Start < s.Start || span.End > s.End {
+		before, after, _ := s.Parent.neighbours(s)
+		s.Start, s.End = min(s.Start, span.Start), max(s.End, span.End)
+		s.Parent.makeRoom(s, before, after)
+	}
+}
+
+func (s *Span) clip(start, end int64) {
+	if start <= s.Start && end >= s.End {
+		return
+	}
+	s.Start, s.End = min(max(s.Start, start), end), max(min(s.End, end), start)
+	for _, child := range s.Children {
+		child.clip(start, end)
+	}
+}
+
+// Attach puts a block that was logged apart under the innermost span of parent's
+// tree that holds it. Steps that it only overlaps give up the time.
+func Attach(parent, child *Span) bool {
+	const slack = 3 * rounding
+	for _, inner := range parent.Children {
+		holds := inner.Start-slack <= child.Start && child.End <= inner.End+slack
+		if holds && !inner.Role.IsWebhook() && inner.Etcd == nil && Attach(inner, child) {
+			return true
+		}
+	}
+	if Insert(parent, child) {
+		return true
+	}
+	start := max(min(child.Start, parent.End-child.Duration()), parent.Start)
+	end := start + child.Duration()
+	if parent.Kind == Step || end > parent.End || stamp.Abs(start-child.Record.Start) > Leeway(child) {
+		return false
+	}
+	for _, other := range parent.Children {
+		if other.Start < end && start < other.End && !mayOverlap(other, child) && (other.Kind != Step || len(other.Children) > 0) {
+			return false
+		}
+	}
+	child.move(start - child.Start)
+	parent.adopt(child)
+	parent.resolveOverlaps()
+	return true
+}
+
+// EndAt brings forward the end of a nested trace that had only an upper bound.
+func (s *Span) EndAt(end int64) {
+	if s.Kind != Nested || !s.Open {
+		return
+	}
+	for _, child := range s.Children {
+		end = max(end, child.End)
+	}
+	s.End, s.Open = min(max(end, s.Clock, s.Start), s.End), false
+}

@@ -1,0 +1,76 @@
+package record
+
+import "github.com/hindspan/hindspan/converter/internal/stamp"
+
+// Component is the kind of program that a line shows itself to come from.
+type Component uint8
+
+// The components.
+const (
+	Unrecognised Component = iota
+	Klog                   // some Kubernetes program
+	APIServer
+	AuditLog
+	EtcdServer
+)
+
+// Parsed is what one line of a log holds, apart from the lines of a block.
+type Parsed struct {
+	Component Component
+	// Time is the line's own timestamp. Record.Start is on the same clock.
+	Time   stamp.Time
+	Record *Record
+	// Identity holds what the line says about its writer, if anything.
+	Identity *Identity
+	// Flaw says why a record could not be used.
+	Flaw Flaw
+}
+
+// Flaw is a reason for skipping all or part of a record.
+type Flaw uint8
+
+// The flaws.
+const (
+	NoFlaw Flaw = iota
+	CutRecord
+	PartlyKept
+	NoHeader
+	BadValue
+	NoYear
+	TooLong
+	TooManySteps
+	TooDeep
+	TooManyWrappers
+	flawCount
+)
+
+// Flaws is the size of an array indexed by Flaw.
+const Flaws = int(flawCount)
+
+var flawTexts = [Flaws][2]string{
+	CutRecord: {"record cut off before its name, start or duration",
+		"export whole lines: journalctl --no-pager, or a redirect to a file instead of a copy from the screen"},
+	PartlyKept: {"record is incomplete; the rest of it was kept",
+		"export whole lines and blocks: grep for 'Trace\\[', not for a name, and use journalctl --no-pager"},
+	NoHeader: {"lines of a Trace block without its header",
+		"export whole blocks: grep for 'Trace\\[', not for a step's name, and include the previous rotated file"},
+	BadValue: {"record has a time or duration that cannot be read", "check that the line was not edited"},
+	NoYear: {"klog line has no year, and nothing else in the input gives one",
+		"export with kubectl logs --timestamps or journalctl -o short-iso, or add the etcd or audit log"},
+	TooLong:         {"record is longer than 4 MiB", "check that the file is a text log"},
+	TooManySteps:    {"trace has more than 10,000 steps", "check that the log was not repeated or generated"},
+	TooDeep:         {"trace is nested more than 64 deep", "check that the log was not repeated or generated"},
+	TooManyWrappers: {"record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
+}
+
+// Reason says what is wrong.
+func (f Flaw) Reason() string { return flawTexts[f][0] }
+
+// Advice says what to do about it.
+func (f Flaw) Advice() string { return flawTexts[f][1] }
+
+// NewEvent makes the record of an event that ended at the line's time.
+func NewEvent(at stamp.Time, duration int64, event Event) *Record {
+	id := Hash(KindEvent).Int(int64(event.Type)).Int(at.Nanos).Int(duration).Text(event.Message).Text(event.Subject)
+	return &Record{Kind: KindEvent, ID: uint64(id), Start: at.Nanos - duration, Duration: duration, Coarse: at.Coarse, Event: &event}
+}

@@ -1,0 +1,163 @@
+// Package record is the compact form of one thing that a log says, between
+// parsing and joining.
+package record
+
+// Limits on one record. Past them it is refused and reported.
+const (
+	MaxBytes   = 4 << 20
+	MaxSteps   = 10000
+	MaxNesting = 64
+)
+
+// Kind tells which of a Record's parts is set.
+type Kind uint8
+
+// The kinds of record.
+const (
+	KindBlock       Kind = iota // Block
+	KindEtcdTrace               // Etcd
+	KindEtcdWarning             // Etcd: apply request took too long
+	KindEtcdStats               // Etcd: request stats
+	KindAudit                   // Request
+	KindRequestLine             // Request
+	KindEvent                   // Event
+)
+
+// Record is one parsed record. Times are nanoseconds.
+type Record struct {
+	Kind Kind
+	// ID is a hash of the logged content, equal for all copies of the record.
+	ID     uint64
+	Origin *Origin
+	Line   int
+	// Start is on the log's own clock until the record leaves the sort, then UTC.
+	Start, Duration int64
+	// Moved is the part of Start that comes from an estimated clock offset.
+	Moved int64
+	// Coarse is set when Start was logged to the millisecond only.
+	Coarse bool
+	// Incomplete is set when the log lacks part of the record.
+	Incomplete bool
+
+	Block   *Block
+	Etcd    *Etcd
+	Request *Request
+	Event   *Event
+}
+
+// End is the time at which the work ended, and about when it was logged.
+func (r *Record) End() int64 { return r.Start + r.Duration }
+
+// Fullness ranks the copies of one record.
+func (r *Record) Fullness() int {
+	n := 0
+	switch {
+	case r.Block != nil:
+		n = len(r.Block.Items)
+	case r.Etcd != nil:
+		n = len(r.Etcd.Steps)
+	}
+	if !r.Incomplete {
+		n += MaxSteps + 1
+	}
+	return n
+}
+
+// Block is a Kubernetes Trace block.
+type Block struct {
+	LogID, Name string
+	// Fields is the unparsed key:value text.
+	Fields string
+	Items  []Item
+	// Lag is how far into its millisecond the trace began, by the klog clock; -1 if unknown.
+	Lag int64
+	// StartDerived is set when the header lost its start, and the klog clock stood in.
+	StartDerived bool
+}
+
+// Item is a step or a nested trace, in the order printed.
+type Item struct {
+	Name, Fields string
+	// At is a step's end or a nested trace's start, counted from the block's start.
+	At int64
+	// Duration is as printed.
+	Duration int64
+	// Depth is 0 for the items of the block itself.
+	Depth  int
+	Nested bool
+	// Guessed is set when the printed clock was wrong and At is inferred.
+	Guessed bool
+}
+
+// Etcd is one of the three records that etcd may write for a request.
+type Etcd struct {
+	// LogID, Operation, Detail and Steps come from a trace.
+	LogID, Operation, Detail string
+	Steps                    []EtcdStep
+	// Request and Response are protobuf text.
+	Request, Response string
+	// Prefix, Expected and Error come from a warning.
+	Prefix, Expected, Error string
+	// The rest comes from request stats, where -1 means not counted.
+	Method, Remote                                         string
+	RequestCount, RequestSize, ResponseCount, ResponseSize int64
+}
+
+// EtcdStep is a step of an etcd trace. It has no clock.
+type EtcdStep struct {
+	Name, Fields string
+	Duration     int64
+}
+
+// Request is an audit event or a line of the apiserver's request log.
+type Request struct {
+	AuditID, Verb, URI      string
+	User, UserAgent, Client string
+	Status                  int
+	// Message is the reason for a failure.
+	Message string
+	// Hijacked is set for a connection that was upgraded to a stream.
+	Hijacked bool
+	// Fields holds annotations and whatever else was logged.
+	Fields []Field
+}
+
+// Field is a logged name with its value.
+type Field struct{ Key, Value string }
+
+// EventType is the meaning of a line that is not a request.
+type EventType uint8
+
+// The events. Those up to SnapshotTransfer carry their own duration.
+const (
+	SlowSync EventType = iota
+	LateHeartbeat
+	ReadIndexTimeout
+	Compaction
+	Defragmentation
+	SnapshotTransfer
+	DefragmentationBegan
+	DefragmentationEnded
+	SnapshotBegan
+	SnapshotEnded
+	LeaderLost
+	LeaderElected
+	LeaderChanged
+	EtcdUnreachable
+	RequestTimeout
+	WebhookFailed
+	Started
+	MemberAdded
+	LeaseLost
+)
+
+// Event is a line that marks a stall, a failure or a change.
+type Event struct {
+	Type EventType
+	// Message is the logged text.
+	Message string
+	// Subject is what the line is about: a webhook, an address, a URI or a member.
+	Subject string
+	AuditID string
+	Fields  []Field
+}

@@ -1,0 +1,355 @@
+// Package scan turns the text of a log into records, in two stages. Lex reads
+// each line by itself, so any number of chunks can be lexed at once. A Stream
+// then takes the chunks in order and does what needs memory of earlier lines:
+// rejoining, gathering blocks, and following sections, identities and clocks.
+package scan
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/hindspan/hindspan/converter/internal/etcdlog"
+	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
+)
+
+const maxEnvelopes = 12
+
+type entryKind uint8
+
+const (
+	parsedLine entryKind = iota
+	blockLine
+	heading
+	unfinishedLine
+)
+
+// entry is what the lexer made of a line, or of a run of lines that only show the time.
+type entry struct {
+	kind entryKind
+	// line counts from the start of the chunk; from and to are the line's offsets in it.
+	line, from, to int
+	labels         *record.Labels
+	wrapperTime    stamp.Time
+	parsed         record.Parsed
+	// until is the time of the last line of a run.
+	until      int64
+	block      kubelog.Line
+	unfinished *unfinished
+}
+
+// Lexed is a chunk that is ready for its Stream.
+type Lexed struct {
+	text    string
+	lines   int
+	entries []entry
+	lexer   *lexer
+}
+
+type lexer struct {
+	entries        []entry
+	members        []jsonscan.Member
+	line, from, to int
+	// final is set when no later line can finish this one.
+	final bool
+	// multiline is set while lexing pretty-printed JSON.
+	multiline  bool
+	lastLabels *record.Labels
+}
+
+// context is what is known about a piece of text from the layers around it.
+type context struct {
+	unwrap.Wrapping
+	depth int
+	// prefix, key and quoted say how to find the same layer on the next line.
+	prefix, key string
+	quoted      bool
+	// printed is the clock of the klog header or JSON line that holds the text.
+	printed stamp.Time
+}
+
+var lexers = sync.Pool{New: func() any { return new(lexer) }}
+
+// Lex reads the lines of a chunk. It is safe for concurrent use.
+func Lex(chunk input.Chunk) Lexed {
+	l := lexers.Get().(*lexer)
+	text := unwrap.Clean(chunk.Text)
+	l.entries, l.line, l.to, l.final = l.entries[:0], 0, 0, false
+	for l.to < len(text) {
+		l.from = l.to
+		line, _, whole := strings.Cut(text[l.from:], "\n")
+		l.to = min(l.from+len(line)+1, len(text))
+		if !whole && chunk.Split {
+			l.splitLine(line, chunk.Overlong)
+			break
+		}
+		if len(line) > record.MaxBytes+1<<10 {
+			l.splitLine(line, false)
+		} else {
+			l.wholeLine(line)
+		}
+		l.line++
+	}
+	return Lexed{text: text, lines: l.line, entries: l.entries, lexer: l}
+}
+
+// splitLine lexes a piece of a line that is longer than any record may be.
+func (l *lexer) splitLine(piece string, overlong bool) {
+	before := len(l.entries)
+	l.text(context{}, piece)
+	if n := len(l.entries); n > before && l.entries[n-1].kind == unfinishedLine {
+		overlong = overlong || len(l.entries[n-1].unfinished.text) > record.MaxBytes/2
+		if overlong {
+			l.entries = l.entries[:n-1]
+		}
+	}
+	if overlong {
+		l.flaw(&context{}, record.TooLong)
+	}
+}
+
+func (l *lexer) wholeLine(line string) {
+	if line == "" {
+		return
+	}
+	var c context
+	if first := line[0]; first != '{' && first != 'T' && first != 'I' && first != 'W' {
+		if prefix, piece, partial, ok := unwrap.CRI(line); ok {
+			c.prefix = prefix
+			c.ReadPrefix(prefix)
+			if line = piece; partial && !l.final {
+				l.unfinished(&c, runtimePiece, piece)
+				return
+			}
+		} else if labels, ok := unwrap.Heading(line); ok {
+			l.add(&context{Wrapping: unwrap.Wrapping{Labels: labels}}, heading)
+			return
+		}
+	}
+	if end := line[max(len(line)-1, 0):]; (end == "{" || end == " ") && !l.final && opensDocument(line) {
+		l.unfinished(&c, prettyJSON, line)
+		return
+	}
+	if strings.Contains(line, "#01") { // syslog's escapes
+		line = strings.ReplaceAll(strings.ReplaceAll(line, "#011", "\t"), "#012", " ")
+	}
+	l.text(c, line)
+}
+
+// lines lexes the content of a string, which may hold a whole block.
+func (l *lexer) lines(c context, text string) {
+	if c.depth++; c.depth > maxEnvelopes {
+		l.flaw(&c, record.TooManyWrappers)
+		return
+	}
+	text = unwrap.StripColours(text)
+	for text != "" {
+		end := strings.IndexByte(text, '\n')
+		if end < 0 {
+			end = len(text)
+		} else if _, shape := unwrap.Find(text[:end]); shape == unwrap.BlockLine || shape == unwrap.KlogLine {
+			// A field may run over several lines, so a message lasts until the next record.
+			end += unwrap.NextRecord(text[end:])
+			end = strings.LastIndexByte(text[:end], '\n') + 1
+			if rest := text[end:]; unwrap.NextRecord(rest) == len(rest) {
+				end = len(text)
+			}
+		}
+		piece := strings.TrimRight(text[:end], "\r\n")
+		text = strings.TrimLeft(text[end:], "\n")
+		final := l.final
+		l.final = final || text != ""
+		l.text(c, piece)
+		l.final = final
+	}
+}
+
+// text lexes every record in one line, whatever stands before each.
+func (l *lexer) text(c context, s string) {
+	for first := true; s != ""; first = false {
+		at, shape := unwrap.Find(s)
+		if shape == unwrap.NoShape {
+			l.remnant(&c, s, first)
+			return
+		}
+		if at > 0 {
+			if before, content, after, ok := unwrap.Quoted(s, at); ok {
+				inner := c
+				inner.prefix, inner.quoted = c.prefix+before, true
+				inner.ReadPrefix(before)
+				if next, _ := unwrap.Find(after); next == len(after) {
+					inner.ReadPrefix(after)
+				}
+				l.lines(inner, content)
+				s = after
+				continue
+			}
+			if shape == unwrap.Object && strings.Contains(s[:at], `"msg":"`) {
+				l.remnant(&c, s[:at], first)
+			}
+			if c.ReadPrefix(s[:at]); first && c.depth == 0 {
+				c.prefix += s[:at]
+			}
+		}
+		s = l.record(&c, shape, s[at:])
+		c.printed = stamp.Time{}
+	}
+}
+
+// record lexes the record that opens s and returns the text after it.
+func (l *lexer) record(c *context, shape unwrap.Shape, s string) (rest string) {
+	switch shape {
+	case unwrap.BlockLine:
+		return l.blockLine(c, s)
+	case unwrap.KlogLine:
+		return l.klogLine(c, s)
+	case unwrap.Object:
+		return l.object(c, s)
+	case unwrap.Console:
+		return l.consoleLine(c, s)
+	default:
+		at, n := stamp.ISO(s)
+		body := s[n:]
+		if _, after, ok := strings.Cut(body[:min(len(body), 5)], "|"); ok {
+			body = body[5-len(after):]
+		}
+		end := unwrap.NextRecord(body)
+		p := etcdlog.ParseText(at, body[:end])
+		if p.Flaw == record.CutRecord && end == len(body) && !l.final {
+			l.unfinished(c, cutText, s)
+		} else {
+			l.parsed(c, p)
+		}
+		return body[end:]
+	}
+}
+
+func (l *lexer) klogLine(c *context, s string) (rest string) {
+	m, n := kubelog.ParseKlogHeader(s)
+	if n == 0 {
+		return s[1:]
+	}
+	body := s[n:]
+	if kubelog.IDEnd(body) > 0 {
+		c.printed = m.Time
+		return l.blockLine(c, body)
+	}
+	end := len(body)
+	// A request line quotes what the client sent, which must not pass for a record.
+	for from := 0; ; from = end + 1 {
+		end = from + unwrap.NextRecord(body[from:])
+		if m.File != "httplog.go" || end == len(body) || !unwrap.InQuotes(body[:end]) || end > 16<<10 {
+			break
+		}
+	}
+	if end < len(body) && unwrap.InQuotes(body[:end]) {
+		end = 0 // another program's log, quoted in this one
+	}
+	m.Text = strings.TrimSpace(body[:end])
+	l.parsed(c, kubelog.Parse(&m))
+	return body[end:]
+}
+
+func (l *lexer) blockLine(c *context, s string) (rest string) {
+	idEnd := kubelog.IDEnd(s)
+	end := idEnd + unwrap.NextRecord(s[idEnd:])
+	line, rest := kubelog.ParseLine(s[:end])
+	if line.Cut && end < len(s) && line.Kind == kubelog.Header && strings.Contains(s[:end], ",user-agent:") {
+		// A user agent can imitate a record. The real tail then follows the real last fields.
+		if whole, after := kubelog.ParseLine(s[:min(len(s), end+4<<10)]); !whole.Cut && strings.Count(whole.Fields, "url:/") == 1 {
+			line, rest, end = whole, after, min(len(s), end+4<<10)
+		}
+	}
+	if line.Cut && end == len(s) && !l.final {
+		l.unfinished(c, cutBlockLine, s)
+		return ""
+	}
+	e := l.add(c, blockLine)
+	e.block, e.parsed.Time = line, c.printed
+	if strings.HasSuffix(s[:end], rest) { // unless the line had to be unescaped
+		end -= len(rest)
+	}
+	return s[end:]
+}
+
+func (l *lexer) consoleLine(c *context, s string) (rest string) {
+	at, n := stamp.ISO(s)
+	caller, body, _ := unwrap.ConsoleCaller(s[n:])
+	line := etcdlog.Line{Time: at, Caller: caller}
+	end, shape := unwrap.Find(body)
+	line.Message, rest = strings.TrimSpace(body[:end]), body[end:]
+	if shape == unwrap.Object && !unwrap.OpensLogLine(rest) {
+		mark := len(l.members)
+		defer func() { l.members = l.members[:mark] }()
+		var how jsonscan.End
+		if l.members, n, how = jsonscan.Scan(rest, l.members); how == jsonscan.Cut && !l.final {
+			l.unfinished(c, cutObject, s)
+			return ""
+		}
+		line.Fields, line.Cut, rest = l.members[mark:], how != jsonscan.Closed, rest[n:]
+	}
+	l.parsed(c, etcdlog.Parse(&line))
+	return rest
+}
+
+// remnant looks at text in which no record begins, for one that has lost its beginning.
+func (l *lexer) remnant(c *context, s string, wholeLine bool) {
+	if !wholeLine || strings.IndexByte(s, '"') < 0 && strings.IndexByte(s, '(') < 0 {
+		return
+	}
+	for _, key := range [...]string{`"ts":"`, `"caller":"`, `"msg":"`} {
+		if at := strings.Index(s, key); at >= 0 && c.depth < maxEnvelopes {
+			inner := *c
+			inner.depth = maxEnvelopes
+			l.object(&inner, "{"+s[at:])
+			return
+		}
+	}
+	if strings.Contains(s, "(total time: ") || strings.Contains(s, "(duration: ") || strings.Contains(s, `"time spent":`) {
+		l.flaw(c, record.CutRecord)
+	}
+}
+
+func (l *lexer) add(c *context, kind entryKind) *entry {
+	l.entries = append(l.entries, entry{kind: kind, line: l.line, from: l.from, to: l.to, labels: l.labels(c), wrapperTime: c.Time})
+	return &l.entries[len(l.entries)-1]
+}
+
+// labels returns a copy of the context's labels that equal neighbours share.
+func (l *lexer) labels(c *context) *record.Labels {
+	if c.Labels == (record.Labels{}) {
+		return nil
+	}
+	if l.lastLabels == nil || *l.lastLabels != c.Labels {
+		labels := c.Labels.Detached()
+		l.lastLabels = &labels
+	}
+	return l.lastLabels
+}
+
+func (l *lexer) flaw(c *context, flaw record.Flaw) {
+	l.add(c, parsedLine).parsed.Flaw = flaw
+}
+
+// parsed adds a line. One that only shows the time extends the run before it.
+func (l *lexer) parsed(c *context, p record.Parsed) {
+	quiet := p.Record == nil && p.Identity == nil && p.Flaw == record.NoFlaw
+	if quiet && (p.Component == record.Unrecognised || p.Time.Form == stamp.None) {
+		return
+	}
+	if n := len(l.entries); quiet && n > 0 {
+		run := &l.entries[n-1]
+		if q := &run.parsed; run.kind == parsedLine && q.Record == nil && q.Identity == nil && q.Flaw == record.NoFlaw &&
+			q.Component == p.Component && q.Time.Form == p.Time.Form && q.Time.Offset == p.Time.Offset &&
+			stamp.Abs(p.Time.Nanos-q.Time.Nanos) < stamp.Minute && run.labels == l.labels(c) {
+			q.Time.Nanos, run.until = min(q.Time.Nanos, p.Time.Nanos), max(run.until, p.Time.Nanos)
+			return
+		}
+	}
+	e := l.add(c, parsedLine)
+	e.parsed, e.until = p, p.Time.Nanos
+}

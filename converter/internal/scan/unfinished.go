@@ -1,0 +1,218 @@
+package scan
+
+import (
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/etcdlog"
+	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
+)
+
+// maxContinuations bounds the lines that are tried as the rest of a cut record.
+const maxContinuations = 200
+
+// reason is why a line may go on in the next one.
+type reason uint8
+
+const (
+	runtimePiece reason = iota // CRI's P tag
+	dockerLine
+	prettyJSON
+	cutBlockLine
+	cutObject
+	cutText
+)
+
+// unfinished is a line that later lines may complete.
+type unfinished struct {
+	reason  reason
+	context context
+	text    string
+	line    int
+	// joined is text with the later lines so far.
+	joined  []byte
+	added   int
+	tooLong bool
+	objects []openObject
+}
+
+func (l *lexer) unfinished(c *context, why reason, text string) {
+	l.add(c, unfinishedLine).unfinished = &unfinished{reason: why, context: *c, text: text}
+}
+
+// hold makes u the stream's pending line.
+func (s *Stream) hold(u *unfinished, line int) {
+	s.release()
+	s.pending, s.pendingSince, u.line = u, s.scanner.now, line
+	if u.reason == prettyJSON {
+		s.continueDocument(u.text, line)
+	} else {
+		u.joined = append(u.joined, u.text...)
+	}
+}
+
+// release gives up on the rest of the pending line, and keeps what there is of it.
+func (s *Stream) release() {
+	u := s.pending
+	if s.pending = nil; u == nil || u.tooLong {
+		return
+	}
+	switch u.reason {
+	case prettyJSON:
+		s.relex(context{}, string(u.joined), u.line, lexDocument)
+	case runtimePiece, dockerLine:
+		s.relex(u.context, string(u.joined), u.line, lexFinal)
+	default:
+		s.relex(u.context, u.text, u.line, lexFinal)
+	}
+}
+
+// offer reports whether the pending line took a further line.
+func (s *Stream) offer(line string, number int) bool {
+	switch s.pending.reason {
+	case prettyJSON:
+		return s.continueDocument(line, number)
+	case runtimePiece:
+		return s.continueRuntime(line, number)
+	case dockerLine:
+		return s.continueDocker(line)
+	default:
+		return s.continueCut(line, number)
+	}
+}
+
+func (s *Stream) addPiece(piece string, last bool) {
+	u := s.pending
+	if !u.tooLong {
+		u.joined = append(u.joined, piece...)
+	}
+	if len(u.joined) > record.MaxBytes {
+		s.report(record.TooLong, u.line)
+		u.joined, u.tooLong = nil, true
+	}
+	if last {
+		s.pending = nil
+		s.relex(u.context, strings.TrimSuffix(string(u.joined), "\n"), u.line, lexOpen)
+	}
+}
+
+func (s *Stream) continueRuntime(line string, number int) bool {
+	prefix, piece, partial, ok := unwrap.CRI(line)
+	if !ok {
+		return false
+	}
+	if strings.Contains(prefix, " stdout ") != strings.Contains(s.pending.context.prefix, " stdout ") {
+		s.relex(context{}, line, number, lexFinal) // the other stream may come between pieces
+	} else {
+		s.addPiece(piece, !partial)
+	}
+	return true
+}
+
+func (s *Stream) continueDocker(line string) bool {
+	piece, ok := s.pending.payload(line)
+	// Docker cuts at 16 KiB. Other shippers write the same keys but drop the newline.
+	if at, shape := unwrap.Find(piece); !ok || at == 0 && shape != unwrap.NoShape && len(s.pending.joined) < 16000 {
+		return false
+	}
+	s.addPiece(piece, strings.HasSuffix(piece, "\n"))
+	return true
+}
+
+// payload strips from a later line the layers that were around the unfinished one.
+func (u *unfinished) payload(line string) (string, bool) {
+	if u.context.key != "" {
+		at, shape := unwrap.Find(line)
+		if shape != unwrap.Object {
+			return line, u.reason != dockerLine
+		}
+		members, _, _ := jsonscan.Scan(line[at:], nil)
+		if text, ok := findMember(members, u.context.key, 2); ok {
+			return text, true
+		}
+		return findMember(members, "textPayload", 0)
+	}
+	line = unwrap.StripPrefix(line, u.context.prefix)
+	if u.context.quoted && strings.HasPrefix(line, `"`) {
+		if _, content, _, ok := unwrap.Quoted(line, 1); ok {
+			return content, true
+		}
+	}
+	return line, true
+}
+
+// continueCut tries a line as the rest of a record that a wrap, or a newline in an error, has cut.
+func (s *Stream) continueCut(line string, number int) bool {
+	u := s.pending
+	payload, ok := u.payload(line)
+	payload = strings.TrimSuffix(payload, "\n")
+	_, isHeading := unwrap.Heading(line)
+	end := unwrap.NextRecord(payload)
+	if u.added++; !ok || isHeading || end == 0 && payload != "" || u.added > maxContinuations || len(u.joined)+end > record.MaxBytes {
+		return false
+	}
+	piece := payload[:end]
+	joints := u.joints(piece)
+	for _, joint := range joints {
+		if !strings.ContainsAny(piece, ")}]DN") {
+			break
+		}
+		if whole := string(u.joined) + joint + piece; u.isWhole(whole) {
+			s.pending = nil
+			s.relex(u.context, whole, u.line, lexFinal)
+			s.relex(context{Wrapping: u.context.Wrapping}, payload[end:], number, lexOpen)
+			return true
+		}
+	}
+	if end < len(payload) {
+		return false
+	}
+	u.joined = append(append(u.joined, joints[0]...), piece...)
+	return true
+}
+
+// joints returns what may have stood at the line break, the likeliest first.
+func (u *unfinished) joints(next string) []string {
+	inNumber := next != "" && next[0]-'0' <= 9 && u.joined[len(u.joined)-1]-'0' <= 9
+	switch {
+	case u.reason == cutBlockLine && !inNumber && (strings.Contains(u.text, "err:") || strings.Contains(u.text, "error:")):
+		return []string{"\n", ""}
+	case strings.HasPrefix(next, "(") && u.joined[len(u.joined)-1] != ' ':
+		return []string{" "}
+	}
+	return []string{"", " "}
+}
+
+func (u *unfinished) isWhole(text string) bool {
+	switch u.reason {
+	case cutBlockLine:
+		line, _ := kubelog.ParseLine(text)
+		return !line.Cut
+	case cutObject:
+		_, _, how := jsonscan.Scan(text[strings.IndexByte(text, '{'):], nil)
+		return how == jsonscan.Closed
+	default:
+		_, body, _ := strings.Cut(text, "|")
+		return etcdlog.ParseText(stamp.Time{Form: stamp.Local}, body).Flaw == record.NoFlaw
+	}
+}
+
+type lexMode uint8
+
+const (
+	lexOpen lexMode = iota // the text may be unfinished in its turn
+	lexFinal
+	lexDocument
+)
+
+// relex lexes text that was put together from several lines, and applies the result.
+func (s *Stream) relex(c context, text string, line int, mode lexMode) {
+	l := lexer{final: mode != lexOpen, multiline: mode == lexDocument}
+	l.text(c, text)
+	for i := range l.entries {
+		s.apply(&l.entries[i], line+l.entries[i].line)
+	}
+}

@@ -1,0 +1,239 @@
+// Package stamp parses the timestamps and durations found in logs. All times
+// are nanoseconds since 1970 on some clock; Form says which.
+package stamp
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Units, in nanoseconds.
+const (
+	Microsecond = int64(time.Microsecond)
+	Millisecond = int64(time.Millisecond)
+	Second      = int64(time.Second)
+	Minute      = int64(time.Minute)
+	Hour        = int64(time.Hour)
+	Day         = 24 * Hour
+)
+
+// Form says how much a timestamp tells about its clock.
+type Form uint8
+
+// The forms, from the least to the most complete.
+const (
+	None     Form = iota
+	Yearless      // a wall clock with no zone or year, placed in the leap year 2000
+	Local         // a wall clock with no zone
+	Epoch         // true time; the writer's zone is unknown
+	Zoned         // true time, and the writer's zone
+)
+
+// Time is a parsed timestamp.
+type Time struct {
+	Nanos int64
+	// Offset is the zone in seconds east of UTC, for the form Zoned.
+	Offset int32
+	Form   Form
+	// Coarse is set when the text gave no more than milliseconds.
+	Coarse bool
+}
+
+// Absolute reports whether t is true time.
+func (t Time) Absolute() bool { return t.Form >= Epoch }
+
+// Years outside this range are damage, and would overflow later arithmetic.
+const minYear, maxYear = 1970, 2200
+
+func digits(s string, at, count int) int {
+	if at+count > len(s) {
+		return -1
+	}
+	value := 0
+	for _, c := range []byte(s[at : at+count]) {
+		if c < '0' || c > '9' {
+			return -1
+		}
+		value = value*10 + int(c-'0')
+	}
+	return value
+}
+
+// date returns midnight of a day, or -1. It counts years from March, which
+// puts the leap day last, and is several times faster than time.Date.
+func date(year, month, day int) int64 {
+	if year < minYear || year > maxYear || month < 1 || month > 12 || day < 1 || day > 31 {
+		return -1
+	}
+	if month <= 2 {
+		year, month = year-1, month+12
+	}
+	days := year*365 + year/4 - year/100 + year/400 + (153*(month-3)+2)/5 + day - 719469
+	return int64(days) * Day
+}
+
+// Clock reads hh:mm:ss with an optional fraction from the start of s. It
+// returns the time of day and the bytes read, which is 0 on failure.
+func Clock(s string) (nanos int64, n int) {
+	hour, minute, second := digits(s, 0, 2), digits(s, 3, 2), digits(s, 6, 2)
+	if hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60 || s[2] != ':' || s[5] != ':' {
+		return 0, 0
+	}
+	nanos, n = int64(hour*3600+minute*60+second)*Second, 8
+	if digits(s, 9, 1) >= 0 && s[8] == '.' {
+		n++
+		for unit := Second / 10; n < len(s) && s[n]-'0' <= 9; n, unit = n+1, unit/10 {
+			nanos += int64(s[n]-'0') * unit
+		}
+	}
+	return nanos, n
+}
+
+// ISO reads a date, a clock and an optional zone from the start of s, in
+// RFC 3339 and its looser relatives. It returns the bytes read, or 0.
+func ISO(s string) (Time, int) {
+	if len(s) < 19 || s[4] != s[7] || s[4] != '-' && s[4] != '/' || s[10] != 'T' && s[10] != ' ' {
+		return Time{}, 0
+	}
+	midnight := date(digits(s, 0, 4), digits(s, 5, 2), digits(s, 8, 2))
+	clock, n := Clock(s[11:])
+	if midnight < 0 || n == 0 {
+		return Time{}, 0
+	}
+	t := Time{Nanos: midnight + clock, Form: Local, Coarse: n == len("15:04:05.000") || n == len("15:04:05")}
+	n += 11
+	if offset, size := zone(s[n:]); size > 0 {
+		t.Nanos, t.Offset, t.Form = t.Nanos-int64(offset)*Second, offset, Zoned
+		n += size
+	}
+	return t, n
+}
+
+func zone(s string) (offset int32, n int) {
+	switch {
+	case s == "":
+		return 0, 0
+	case s[0] == 'Z':
+		return 0, 1
+	case strings.HasPrefix(s, " UTC"):
+		return 0, 4
+	case s[0] == ' ':
+		n = 1
+	}
+	if len(s) < n+5 || s[n] != '+' && s[n] != '-' {
+		return 0, 0
+	}
+	minutesAt := n + 3
+	if s[minutesAt] == ':' {
+		minutesAt++
+	}
+	hours, minutes := digits(s, n+1, 2), digits(s, minutesAt, 2)
+	if hours < 0 || hours > 14 || minutes < 0 || minutes > 59 {
+		return 0, 0
+	}
+	offset = int32(hours*3600 + minutes*60)
+	if s[n] == '-' {
+		offset = -offset
+	}
+	return offset, minutesAt + 2
+}
+
+// Klog reads the "I0304 10:00:01.700100" that opens a klog line. It returns the bytes read, or 0.
+func Klog(s string) (Time, int) {
+	if len(s) < 21 || s[5] != ' ' || s[0] != 'I' && s[0] != 'W' && s[0] != 'E' && s[0] != 'F' {
+		return Time{}, 0
+	}
+	midnight := date(2000, digits(s, 1, 2), digits(s, 3, 2))
+	clock, n := Clock(s[6:])
+	if midnight < 0 || n <= 8 {
+		return Time{}, 0
+	}
+	return Time{Nanos: midnight + clock, Form: Yearless}, 6 + n
+}
+
+// Month returns the number of the English month abbreviation that opens s, or 0.
+func Month(s string) int {
+	const names = "JanFebMarAprMayJunJulAugSepOctNovDec"
+	if len(s) >= 3 {
+		if at := strings.Index(names, s[:3]); at%3 == 0 {
+			return at/3 + 1
+		}
+	}
+	return 0
+}
+
+// BlockStart reads the "04-Mar-2024 10:00:01.000" in a block's header.
+func BlockStart(s string) (Time, bool) {
+	if len(s) < 20 || s[2] != '-' || s[6] != '-' {
+		return Time{}, false
+	}
+	midnight := date(digits(s, 7, 4), Month(s[3:]), digits(s, 0, 2))
+	clock, n := Clock(strings.TrimLeft(s[11:], " "))
+	return Time{Nanos: midnight + clock, Form: Local, Coarse: true}, midnight >= 0 && n > 0
+}
+
+// Parse reads a whole JSON value as a timestamp: a date, or a number of
+// seconds, milliseconds, microseconds or nanoseconds since 1970.
+func Parse(s string) Time {
+	if t, n := ISO(s); n > 0 {
+		return t
+	}
+	if strings.ContainsAny(s, "eE") {
+		if number, err := strconv.ParseFloat(s, 64); err == nil && number < 1e19 {
+			s = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+	whole, fraction, _ := strings.Cut(s, ".")
+	if len(whole) < 10 || len(whole) > 19 || len(whole)%3 != 1 {
+		return Time{}
+	}
+	nanos, err := strconv.ParseInt((whole + fraction + "000000000")[:19], 10, 64)
+	if err != nil || nanos <= 0 || nanos > date(maxYear, 1, 1) {
+		return Time{}
+	}
+	return Time{Nanos: nanos, Form: Epoch}
+}
+
+// InYearNear moves a Yearless time to the year that brings it closest to near.
+func InYearNear(yearless, near int64) int64 {
+	_, month, day := time.Unix(0, yearless).UTC().Date()
+	year := time.Unix(0, near).UTC().Year()
+	best := int64(-1)
+	for y := year - 1; y <= year+1; y++ {
+		midnight := date(y, int(month), day)
+		if t := midnight + yearless%Day; midnight >= 0 && (best < 0 || Abs(t-near) < Abs(best-near)) {
+			best = t
+		}
+	}
+	return max(best, 0)
+}
+
+// Abs is the size of a difference between times.
+func Abs(d int64) int64 { return max(d, -d) }
+
+// ZoneBetween returns the zone offset that a wall clock must have to show wall
+// at about the true time utc. It reports false if no zone comes within slack.
+func ZoneBetween(wall, utc, slack int64) (offset int64, ok bool) {
+	offset = int64(time.Duration(wall - utc).Round(15 * time.Minute))
+	return offset, Abs(offset) <= 14*Hour && Abs(wall-utc-offset) <= slack
+}
+
+// maxDuration keeps sums of a time and durations far from overflow.
+const maxDuration = 10 * 365 * Day
+
+// Duration parses a Go duration. µs is the only unit outside ASCII, so any
+// unit that an encoding has garbled is taken for it.
+func Duration(s string) (int64, bool) {
+	d, err := time.ParseDuration(s)
+	if err != nil {
+		unit := strings.TrimLeft(s, "0123456789.")
+		if len(unit) < 2 || len(unit) > 16 || !strings.HasSuffix(unit, "s") || strings.Contains("hmn", unit[:1]) {
+			return 0, false
+		}
+		if d, err = time.ParseDuration(s[:len(s)-len(unit)] + "us"); err != nil || d >= time.Millisecond {
+			return 0, false
+		}
+	}
+	return int64(d), -maxDuration < int64(d) && int64(d) < maxDuration
+}

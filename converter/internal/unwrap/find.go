@@ -1,0 +1,143 @@
+// Package unwrap finds log records inside whatever has been put around them,
+// and reads the names and clocks that the wrapping gives. It knows the shapes
+// that records and wrappers take, not the products that make them.
+package unwrap
+
+import (
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+)
+
+// Shape is the way in which a record, or an envelope around one, begins.
+type Shape uint8
+
+// The shapes.
+const (
+	NoShape   Shape = iota
+	BlockLine       // Trace[N]:
+	KlogLine        // I0304 10:00:01.700100
+	Object          // {"
+	TextLine        // 2020-03-04 10:00:01.123456 W | and raft2020/03/04
+	Console         // timestamp, level, caller, message
+)
+
+var opensShape = [256]bool{'T': true, '{': true, 'I': true, 'W': true, 'E': true, 'F': true, '2': true}
+
+// Find returns where the first record in s begins.
+func Find(s string) (int, Shape) {
+	for at := 0; at < len(s); at++ {
+		if opensShape[s[at]] {
+			if shape := shapeAt(s, at); shape != NoShape {
+				return at, shape
+			}
+		}
+	}
+	return len(s), NoShape
+}
+
+func shapeAt(s string, at int) Shape {
+	rest := s[at:]
+	switch rest[0] {
+	case 'T':
+		if kubelog.IDEnd(rest) > 0 {
+			return BlockLine
+		}
+	case '{':
+		if inside := strings.TrimLeft(rest[1:], " \t\r\n"); strings.HasPrefix(inside, `"`) || strings.HasPrefix(inside, `\"`) {
+			return Object
+		}
+	case '2':
+		if _, n := stamp.ISO(rest); n > 0 {
+			return shapeAfterDate(rest[n:], strings.HasSuffix(s[:at], "raft"))
+		}
+	default:
+		if _, n := stamp.Klog(rest); n > 0 {
+			return KlogLine
+		}
+	}
+	return NoShape
+}
+
+func shapeAfterDate(rest string, raft bool) Shape {
+	if raft || len(rest) > 5 && rest[0] == ' ' && rest[2:5] == " | " {
+		return TextLine
+	}
+	if _, _, ok := ConsoleCaller(rest); ok {
+		return Console
+	}
+	return NoShape
+}
+
+// ConsoleCaller reads the level, logger and caller that follow the timestamp of a console line.
+func ConsoleCaller(s string) (caller, rest string, ok bool) {
+	rest = s
+	for i := range 3 {
+		rest = strings.TrimLeft(rest, " \t")
+		if i == 0 && (rest == "" || !strings.Contains("iwed", rest[:1])) {
+			break
+		}
+		end := strings.IndexAny(rest[:min(len(rest), 128)], " \t")
+		if end < 0 {
+			break
+		}
+		word := rest[:end]
+		rest = rest[end+1:]
+		if i == 0 && word != "info" && word != "warn" && word != "error" && word != "debug" {
+			break
+		}
+		if strings.Contains(word, ".go:") {
+			return word, rest, true
+		}
+	}
+	return "", "", false
+}
+
+// NextRecord returns where another record begins in the text of a message, or
+// len(s). It happens when a log has lost its line breaks. An object counts only
+// if it opens like a log line, because messages quote JSON.
+func NextRecord(s string) int {
+	const short = 4 << 10
+	if len(s) < short && !strings.Contains(s, "Trace[") && !strings.Contains(s, ".go:") &&
+		!strings.Contains(s, `{"`) && !strings.Contains(s, " | ") && !strings.Contains(s, "raft2") {
+		return len(s)
+	}
+	for from := 0; ; {
+		at, shape := Find(s[from:])
+		if from += at; shape != Object || OpensLogLine(s[from:]) {
+			if shape == TextLine && strings.HasSuffix(s[:from], "raft") {
+				return from - len("raft")
+			}
+			return from
+		}
+		from++
+	}
+}
+
+// OpensLogLine reports whether s begins as etcd's, klog's or the audit log's JSON does.
+func OpensLogLine(s string) bool {
+	return strings.HasPrefix(s, `{"level":`) || strings.HasPrefix(s, `{"ts":`) || strings.HasPrefix(s, `{"kind":"Event"`)
+}
+
+// LastBreak returns the last place at which a line too long to hold can be
+// split without cutting a record, or 0.
+func LastBreak(s string) int {
+	for _, opening := range []string{`{"level":`, `{"ts":`, `{"kind":"Event"`, `},{"`, `}{"`, `} {"`, `}, {"`, `],["`, ".go:", "Trace[", " | "} {
+		if !strings.Contains(s[len(s)/2:], opening) { // far quicker than LastIndex
+			continue
+		}
+		at := strings.LastIndex(s, opening)
+		switch opening[0] {
+		case '}', ']':
+			return at + len(opening) - 2
+		case '{':
+			return at
+		}
+		from := max(at-96, 0) // back to the start of the line's header
+		if offset, shape := Find(s[from:]); shape != NoShape && from+offset <= at {
+			return from + offset
+		}
+	}
+	return 0
+}

@@ -1,0 +1,89 @@
+package unwrap
+
+import (
+	"path"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/record"
+)
+
+var components = []string{"openshift-apiserver", "oauth-apiserver", "kube-apiserver", "apiserver", "kube-controller-manager",
+	"cloud-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "coredns", "metrics-server", "etcd"}
+
+// Mentioned returns the well-known program whose name is part of name, or "".
+func Mentioned(name string) string {
+	for _, component := range components {
+		if strings.Contains(name, component) {
+			return component
+		}
+	}
+	return ""
+}
+
+// Heading reads the line that opens a container's section in a dump. An END
+// line, or the heading of any other section, gives empty labels.
+func Heading(line string) (record.Labels, bool) {
+	line = strings.Trim(line, " *>\t")
+	var l record.Labels
+	if rest, ok := strings.CutPrefix(line, "==== START logs for container "); ok {
+		container, pod, _ := strings.Cut(strings.TrimSuffix(rest, " ===="), " of pod ")
+		l.Container = container
+		l.Namespace, l.Pod, _ = strings.Cut(pod, "/")
+		return l, true
+	}
+	if title, ok := strings.CutPrefix(line, "==> "); ok && strings.HasSuffix(title, " <==") {
+		title = strings.TrimSuffix(title, " <==")
+		if name, id, ok := strings.Cut(title, " ["); ok {
+			l.Container, l.ContainerID = name, strings.TrimSuffix(id, "]")
+		} else if strings.ContainsAny(title, "./") { // head and tail, given several files
+			if l = PathLabels(title); l.Pod == "" {
+				l.Instance = Stem(title)
+			}
+		} else if isName(title) {
+			l.Program = title
+		}
+		return l, true
+	}
+	return l, strings.HasPrefix(line, "==== END logs for container ")
+}
+
+// PathLabels reads the names in the layouts that the kubelet and support bundles use.
+func PathLabels(name string) record.Labels {
+	var l record.Labels
+	parts := strings.Split(strings.ReplaceAll(name, `\`, "/"), "/")
+	file, folders := parts[len(parts)-1], parts[:len(parts)-1]
+	for i, folder := range folders {
+		if (folder == "pods" || folder == "containers") && i > 0 && strings.Contains(folders[i-1], "-control-plane") {
+			l.Node = folders[i-1] // kind export logs
+		}
+		switch fields := strings.Split(folder, "_"); {
+		case len(fields) == 3 && i == len(folders)-2: // namespace_pod_uid/container/0.log
+			l.Namespace, l.Pod, l.Container = fields[0], fields[1], folders[i+1]
+		case folder == "namespaces" && i+4 < len(folders) && folders[i+2] == "pods": // must-gather
+			l.Namespace, l.Pod, l.Container = folders[i+1], folders[i+3], folders[i+4]
+		}
+	}
+	if l.Pod != "" {
+		return l
+	}
+	stem := Stem(file)
+	if fields := strings.Split(stem, "_"); len(fields) == 3 { // pod_namespace_container-id.log
+		if dash := strings.LastIndexByte(fields[2], '-'); dash > 0 && len(fields[2])-dash > 12 {
+			l.Pod, l.Namespace, l.Container, l.ContainerID = fields[0], fields[1], fields[2][:dash], fields[2][dash+1:]
+		}
+	} else if file == "logs.txt" && len(folders) >= 2 { // kubectl cluster-info dump --output-directory
+		l.Namespace, l.Pod = folders[len(folders)-2], folders[len(folders)-1]
+	}
+	return l
+}
+
+// Stem returns a path without the endings that rotation and compression add.
+func Stem(name string) string {
+	folder, file := path.Split(name)
+	for _, ending := range []string{".log", ".txt", ".json", ".gz", ".zst", ".xz", ".bz2"} {
+		if at := strings.Index(file, ending); at > 0 {
+			file = file[:at]
+		}
+	}
+	return folder + file
+}

@@ -1,0 +1,72 @@
+// Package attr spells the standard OpenTelemetry keys that hindspan uses as
+// plain strings, which is what pdata takes, and reads typed values back.
+package attr
+
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	otel "go.opentelemetry.io/otel/semconv/v1.45.0"
+)
+
+// SchemaURL is the version of the semantic conventions that the keys follow.
+const SchemaURL = otel.SchemaURL
+
+// Span attributes.
+const (
+	HTTPMethod      = string(otel.HTTPRequestMethodKey)
+	HTTPStatus      = string(otel.HTTPResponseStatusCodeKey)
+	URLPath         = string(otel.URLPathKey)
+	URLQuery        = string(otel.URLQueryKey)
+	ClientAddress   = string(otel.ClientAddressKey)
+	ClientPort      = string(otel.ClientPortKey)
+	UserAgent       = string(otel.UserAgentOriginalKey)
+	UserName        = string(otel.UserNameKey)
+	ProtocolVersion = string(otel.NetworkProtocolVersionKey)
+	PeerAddress     = string(otel.NetworkPeerAddressKey)
+	PeerPort        = string(otel.NetworkPeerPortKey)
+	RPCSystem       = string(otel.RPCSystemNameKey)
+	RPCMethod       = string(otel.RPCMethodKey)
+	FileName        = string(otel.LogFileNameKey)
+	FilePath        = string(otel.LogFilePathKey)
+)
+
+// Resource attributes.
+const (
+	ServiceName     = string(otel.ServiceNameKey)
+	ServiceVersion  = string(otel.ServiceVersionKey)
+	ServiceInstance = string(otel.ServiceInstanceIDKey)
+	Cluster         = string(otel.K8SClusterNameKey)
+	Node            = string(otel.K8SNodeNameKey)
+	Namespace       = string(otel.K8SNamespaceNameKey)
+	Pod             = string(otel.K8SPodNameKey)
+	Container       = string(otel.K8SContainerNameKey)
+	ContainerID     = string(otel.ContainerIDKey)
+)
+
+// Values of ServiceName.
+const (
+	APIServer      = "kube-apiserver"
+	Etcd           = "etcd"
+	UnknownService = "unknown_service"
+)
+
+// Str returns the string under key, or "".
+func Str(m pcommon.Map, key string) string {
+	if v, ok := m.Get(key); ok {
+		return v.Str()
+	}
+	return ""
+}
+
+// Int returns the integer under key, or 0.
+func Int(m pcommon.Map, key string) int64 {
+	if v, ok := m.Get(key); ok {
+		return v.Int()
+	}
+	return 0
+}
+
+// Bool reports whether key holds true.
+func Bool(m pcommon.Map, key string) bool {
+	v, ok := m.Get(key)
+	return ok && v.Bool()
+}

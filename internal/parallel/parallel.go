@@ -1,0 +1,72 @@
+// Package parallel runs one stage of a pipeline on all cores without changing
+// the order of its results.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+)
+
+// maxWorkers bounds the memory in flight on machines with many cores.
+const maxWorkers = 16
+
+// Stage applies a function to each value that is put in, concurrently, and
+// hands the results to a consumer in the order of their arrival.
+type Stage[In, Out any] struct {
+	jobs    chan job[In, Out]
+	results chan chan Out
+	failed  chan struct{}
+	err     error
+	running sync.WaitGroup
+}
+
+type job[In, Out any] struct {
+	input  In
+	result chan Out
+}
+
+// Start begins a stage. consume runs on one goroutine; its first error ends the stage.
+func Start[In, Out any](work func(In) Out, consume func(Out) error) *Stage[In, Out] {
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	s := &Stage[In, Out]{
+		jobs:    make(chan job[In, Out], workers),
+		results: make(chan chan Out, workers+2),
+		failed:  make(chan struct{}),
+	}
+	for range workers {
+		s.running.Go(func() {
+			for j := range s.jobs {
+				j.result <- work(j.input)
+			}
+		})
+	}
+	s.running.Go(func() {
+		for result := range s.results {
+			if s.err = consume(<-result); s.err != nil {
+				close(s.failed)
+				return
+			}
+		}
+	})
+	return s
+}
+
+// Put adds a value, waiting while the stage is full. It returns the consumer's error, if any.
+func (s *Stage[In, Out]) Put(input In) error {
+	result := make(chan Out, 1)
+	select {
+	case <-s.failed:
+		return s.err
+	case s.results <- result:
+		s.jobs <- job[In, Out]{input, result}
+		return nil
+	}
+}
+
+// Close waits until every result is consumed and returns the consumer's error, if any.
+func (s *Stage[In, Out]) Close() error {
+	close(s.jobs)
+	close(s.results)
+	s.running.Wait()
+	return s.err
+}

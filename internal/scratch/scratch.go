@@ -1,0 +1,17 @@
+// Package scratch makes temporary files that only this process can reach and
+// that the operating system removes however the process ends.
+package scratch
+
+import (
+	"fmt"
+	"os"
+)
+
+// File returns an empty file for reading and writing. Closing it removes it.
+func File() (*os.File, error) {
+	file, err := create()
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary file; set TMPDIR to a writable folder: %w", err)
+	}
+	return file, nil
+}

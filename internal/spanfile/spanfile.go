@@ -1,0 +1,122 @@
+// Package spanfile reads the files that hindspan writes: OTLP JSON Lines, and
+// OTLP protobuf with each message behind a 4-byte big-endian length.
+package spanfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+// maxMessage is the largest request that OTLP advises servers to take.
+const maxMessage = 64 << 20
+
+// Format is the encoding of a span file.
+type Format uint8
+
+// The formats.
+const (
+	None Format = iota
+	JSONLines
+	Proto
+)
+
+// Detect recognises a span file by its first bytes.
+func Detect(head []byte) Format {
+	text := bytes.TrimLeft(head, "\ufeff \t\r\n")
+	if rest, ok := bytes.CutPrefix(text, []byte("{")); ok && bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(`"resourceSpans"`)) {
+		return JSONLines
+	}
+	const firstField = 0x0a // resource_spans, and the resource within it
+	if len(head) < 8 || head[4] != firstField {
+		return None
+	}
+	size := binary.BigEndian.Uint32(head)
+	inner, n := binary.Uvarint(head[5:])
+	if size > maxMessage || n <= 0 || inner >= uint64(size) || 5+n >= len(head) || head[5+n] != firstField {
+		return None
+	}
+	return Proto
+}
+
+// Read calls visit for each message. It tells damaged about each one that it
+// cannot decode, by line or by number, and reads on where it can. It returns only visit's errors.
+func Read(r io.Reader, format Format, visit func(ptrace.Traces) error, damaged func(number int, err error)) error {
+	in := bufio.NewReaderSize(r, 256<<10)
+	next, decoder := nextLine, ptrace.Unmarshaler(&ptrace.JSONUnmarshaler{})
+	if format == Proto {
+		next, decoder = nextFrame, &ptrace.ProtoUnmarshaler{}
+	}
+	var buffer bytes.Buffer
+	for number := 1; ; number++ {
+		buffer.Reset()
+		readErr := next(in, &buffer)
+		message := buffer.Bytes()
+		if format == JSONLines {
+			message = bytes.Trim(message, "\ufeff \t\r\n")
+		}
+		if readErr != nil && readErr != io.EOF {
+			damaged(number, readErr)
+			return nil
+		}
+		if len(message) > 0 {
+			traces, err := decoder.UnmarshalTraces(message)
+			if err != nil {
+				damaged(number, errDamaged)
+			} else if err := visit(traces); err != nil {
+				return err
+			}
+		}
+		if readErr != nil {
+			return nil
+		}
+	}
+}
+
+var (
+	errDamaged = errors.New("these spans are cut short or damaged; convert the logs again")
+	errTooBig  = fmt.Errorf("a message is larger than %d MiB, so the file is damaged; convert the logs again", maxMessage>>20)
+)
+
+func nextLine(in *bufio.Reader, into *bytes.Buffer) error {
+	for into.Len() <= maxMessage {
+		piece, err := in.ReadSlice('\n')
+		if into.Write(piece); !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
+	return errTooBig
+}
+
+func nextFrame(in *bufio.Reader, into *bytes.Buffer) error {
+	var header [4]byte
+	if _, err := io.ReadFull(in, header[:]); errors.Is(err, io.ErrUnexpectedEOF) {
+		return errDamaged
+	} else if err != nil {
+		return err
+	}
+	size := int64(binary.BigEndian.Uint32(header[:]))
+	if size > maxMessage {
+		return errTooBig
+	}
+	_, err := io.CopyN(into, in, size)
+	if err == io.EOF {
+		return errDamaged
+	}
+	return err
+}
+
+// Encode returns a message and what must be written before and after it.
+func Encode(traces ptrace.Traces, format Format) ([3][]byte, error) {
+	if format == JSONLines {
+		message, err := (&ptrace.JSONMarshaler{}).MarshalTraces(traces)
+		return [3][]byte{nil, message, []byte("\n")}, err
+	}
+	message, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(traces)
+	return [3][]byte{binary.BigEndian.AppendUint32(nil, uint32(len(message))), message, nil}, err
+}

@@ -1,0 +1,196 @@
+// Package semconv names every attribute that hindspan adds to the
+// OpenTelemetry semantic conventions, and the values of those that take a
+// fixed set. docs/spans.md describes them alongside the standard ones.
+//
+// The constants are untyped, so they serve as pdata map keys and as
+// attribute.Key values alike. Keys that end in _ns hold nanoseconds.
+package semconv
+
+// Where a span came from, and how far to trust it.
+const (
+	// Kind says what sort of log content made the span: one of the Kind values.
+	Kind = "hindspan.kind"
+	// LogID is the number in Trace[N] or trace[N], as a string.
+	LogID = "hindspan.log_id"
+	// Operation is a trace's name exactly as logged.
+	Operation = "hindspan.operation"
+	// AuditID is the id that the apiserver gave the request.
+	AuditID = "hindspan.audit_id"
+	// LogLine is the line on which the record starts, counted from 1.
+	LogLine = "hindspan.log.line"
+	// LogMerged lists, as file:line, the other records merged into the span.
+	LogMerged = "hindspan.log.merged"
+	// Estimated is true when the span's start or end is inferred.
+	Estimated = "hindspan.estimated"
+	// LoggedDuration is the printed duration, where the span's differs.
+	LoggedDuration = "hindspan.logged_duration_ns"
+	// LoggedStart is the start in Unix time before a clock correction.
+	LoggedStart = "hindspan.logged_start_ns"
+	// ClockOffset is the correction that was added to the logged times.
+	ClockOffset = "hindspan.clock_offset_ns"
+	// TrueStart is the start in Unix time before --shift-to-now moved the span.
+	TrueStart = "hindspan.true_start_ns"
+	// Incomplete is true when part of the record was missing from the log.
+	Incomplete = "hindspan.incomplete"
+	// FieldPrefix, followed by the logged name, holds a field with no key of its own.
+	FieldPrefix = "hindspan.field."
+)
+
+// Values of Kind.
+const (
+	// KindTrace is an apiserver Trace block or an etcd trace record.
+	KindTrace = "trace"
+	// KindNested is a trace inside a block.
+	KindNested = "nested"
+	// KindStep is one step of a trace.
+	KindStep = "step"
+	// KindRequest is an audit event, a request line, or etcd work with no trace record.
+	KindRequest = "request"
+	// KindStall is something that held up a whole process.
+	KindStall = "stall"
+)
+
+// The Kubernetes object that was asked for. The standard k8s.* keys describe
+// the process that logged, so they cannot serve.
+const (
+	// K8sVerb is the Kubernetes verb in lower case, such as list or patch.
+	K8sVerb = "hindspan.k8s.verb"
+	// K8sScope is resource, namespace or cluster.
+	K8sScope = "hindspan.k8s.scope"
+	// K8sAPIGroup is the API group; absent for the core group.
+	K8sAPIGroup = "hindspan.k8s.api_group"
+	// K8sAPIVersion is the API version.
+	K8sAPIVersion = "hindspan.k8s.api_version"
+	// K8sResource is the plural resource name.
+	K8sResource = "hindspan.k8s.resource"
+	// K8sSubresource is the subresource, such as status.
+	K8sSubresource = "hindspan.k8s.subresource"
+	// K8sNamespace is the object's namespace.
+	K8sNamespace = "hindspan.k8s.namespace"
+	// K8sName is the object's name.
+	K8sName = "hindspan.k8s.name"
+)
+
+// Work in the apiserver.
+const (
+	// QueueWait is the time queued in API priority and fairness.
+	QueueWait = "hindspan.queue_wait_ns"
+	// LatencyPrefix, followed by a layer and _ns, holds an audit latency annotation.
+	LatencyPrefix = "hindspan.latency."
+	// LongRunning is true for watches, exec sessions and log streams.
+	LongRunning = "hindspan.long_running"
+	// TimedOut is true when the apiserver gave up on the request.
+	TimedOut = "hindspan.timed_out"
+	// FailedWebhook names an admission webhook whose call failed during the request.
+	FailedWebhook = "hindspan.failed_webhook"
+	// WebhookName is the name of the admission webhook that was called.
+	WebhookName = "hindspan.webhook.name"
+	// WebhookConfiguration is the configuration object that holds the webhook.
+	WebhookConfiguration = "hindspan.webhook.configuration"
+	// StorageKey is the storage key without etcd's prefix.
+	StorageKey = "hindspan.storage.key"
+	// Limit is the page size of a list or range; 0 means everything at once.
+	Limit = "hindspan.limit"
+	// ResponseCount is the number of objects or keys returned.
+	ResponseCount = "hindspan.response.count"
+	// ResponseSize is the size of the response in bytes.
+	ResponseSize = "hindspan.response.size"
+	// RequestSize is the size of the request or the written object in bytes.
+	RequestSize = "hindspan.request.size"
+)
+
+// Work in etcd.
+const (
+	// EtcdKey is the key, or the start of a range.
+	EtcdKey = "hindspan.etcd.key"
+	// EtcdRangeEnd is the end of a range.
+	EtcdRangeEnd = "hindspan.etcd.range_end"
+	// EtcdKeyInferred is true when another concurrent write fitted the key nearly as well.
+	EtcdKeyInferred = "hindspan.etcd.key_inferred"
+	// EtcdRequest is the request as etcd printed it, which never includes values.
+	EtcdRequest = "hindspan.etcd.request"
+	// EtcdRevision is the store's revision in the response.
+	EtcdRevision = "hindspan.etcd.revision"
+	// EtcdReadOnly says whether a transaction only read.
+	EtcdReadOnly = "hindspan.etcd.read_only"
+	// EtcdApplyDuration is the duration in the "apply request took too long" record.
+	EtcdApplyDuration = "hindspan.etcd.apply_ns"
+	// EtcdHandlerDuration is the duration in the "request stats" record.
+	EtcdHandlerDuration = "hindspan.etcd.handler_ns"
+	// EtcdReplica is true when the member applied a write that another member served.
+	EtcdReplica = "hindspan.etcd.replica"
+	// EtcdMemberName is the name that the member was started with, on the resource.
+	EtcdMemberName = "hindspan.etcd.member_name"
+	// EtcdMemberID is the member's id in hex, on the resource.
+	EtcdMemberID = "hindspan.etcd.member_id"
+	// EtcdClusterID is the etcd cluster's id in hex, on the resource.
+	EtcdClusterID = "hindspan.etcd.cluster_id"
+	// EtcdVoters is the number of voting members by the log's own word, on the resource.
+	EtcdVoters = "hindspan.etcd.voters"
+)
+
+// Joins and links.
+const (
+	// JoinEvidence says what a span's place under its parent rests on: one of the Join values.
+	JoinEvidence = "hindspan.join.evidence"
+	// JoinStartGap is the time from the start of the wait to the start of the joined work.
+	JoinStartGap = "hindspan.join.start_gap_ns"
+	// JoinEndGap is the time from the end of the joined work to the end of the wait.
+	JoinEndGap = "hindspan.join.end_gap_ns"
+	// LinkType says what a link means: one of the Link values.
+	LinkType = "hindspan.link.type"
+)
+
+// Values of JoinEvidence.
+const (
+	// JoinAuditID means that both records carry the same audit id.
+	JoinAuditID = "audit id"
+	// JoinKeyAndTime means that the key, the operation and the interval agree.
+	JoinKeyAndTime = "key and time"
+	// JoinResourceAndTime means that one side gave only the resource.
+	JoinResourceAndTime = "resource and time"
+	// JoinTime means that no key was logged, and the operation and both ends agree.
+	JoinTime = "time"
+)
+
+// Values of LinkType.
+const (
+	// LinkCandidate connects work and a request that may have waited for it, both ways.
+	LinkCandidate = "candidate"
+	// LinkOutlived leads from work to the request that ended before it did.
+	LinkOutlived = "outlived"
+	// LinkStall leads to a stall that the span waited through.
+	LinkStall = "stall"
+	// LinkReadRound leads from a read to the linearizableReadLoop round that it shared.
+	LinkReadRound = "read round"
+)
+
+// Stalls.
+const (
+	// StallType says what happened: one of the Stall values.
+	StallType = "hindspan.stall.type"
+	// StallLines is the number of log lines behind a stall made from repeated lines.
+	StallLines = "hindspan.stall.lines"
+)
+
+// Values of StallType.
+const (
+	// StallSync is one sync of the write-ahead log that took over a second.
+	StallSync = "sync"
+	// StallElection runs from the loss of a leader to the next one.
+	StallElection = "election"
+	// StallNoLeader is an election that had not ended.
+	StallNoLeader = "no leader"
+	// StallHeartbeat is a gap between a leader's heartbeats.
+	StallHeartbeat = "heartbeat"
+	// StallReadIndex is a round of agreement for reads that timed out.
+	StallReadIndex = "read index"
+	// StallCompaction is the removal of old revisions.
+	StallCompaction = "compaction"
+	// StallDefragmentation is a rewrite of the database file.
+	StallDefragmentation = "defragmentation"
+	// StallSnapshot is saving, sending or applying a snapshot.
+	StallSnapshot = "snapshot"
+	// StallUnreachable is a period in which the apiserver could not connect to etcd.
+	StallUnreachable = "unreachable"
+)
