@@ -6,9 +6,13 @@ import (
 	"slices"
 )
 
-// margin is how much worse every other reading must be for a match to count
-// as sure. Costs are negative log-likelihoods, so it stands for odds of about 3 to 1.
-const margin = 1.1
+// Costs are roughly negative log-likelihoods.
+const (
+	// margin is how much worse every other reading must be for a match to count as sure.
+	margin = 0.5
+	// linkRange is how much worse than the best a candidate may be and still get a link.
+	linkRange = 3.5
+)
 
 // maxCandidates bounds the pairs kept for one item.
 const maxCandidates = 8

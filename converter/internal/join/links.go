@@ -51,7 +51,7 @@ func (m *etcdMatcher) linkRest(doubtful []bool) {
 				best = candidate.cost
 			}
 			// A close fit rules out the distant ones. A poor one rules out nothing.
-			if best <= closeFit && candidate.cost > best+3*margin {
+			if best <= closeFit && candidate.cost > best+linkRange {
 				break
 			}
 			if p.wanted = p.wanted || !w.owner.due; w.owner.due {

@@ -203,7 +203,7 @@ func (e *Engine) pairRequests(isHost, isGuest func(*unit) bool, join func(host, 
 
 func (e *Engine) linkCandidates(u *unit, candidates []pair, owner func(slot int32) *unit) {
 	for _, p := range candidates {
-		if target := owner(p.slot); p.cost <= candidates[0].cost+3*margin && !target.shadow() {
+		if target := owner(p.slot); p.cost <= candidates[0].cost+linkRange && !target.shadow() {
 			u.linkTo(target, semconv.LinkCandidate)
 			target.unitLinks = append(target.unitLinks, unitLink{target.main(), u.top, u, semconv.LinkCandidate})
 		}

@@ -50,6 +50,14 @@ func appendWaits(waits []wait, u *unit) []wait {
 		})
 	}
 	f.visit(u.main(), f.object)
+	// The block's own bounds are known to the microsecond, and tighten the rounded ones inside it.
+	if start, doubt := trueStart(u.main()); doubt < stamp.Millisecond/2 {
+		for i := range f.waits[len(waits):] {
+			w := &f.waits[len(waits)+i]
+			w.start = max(w.start, start)
+			w.end = min(w.end+stamp.Millisecond/2, start+u.main().Duration())
+		}
+	}
 	return f.waits
 }
 

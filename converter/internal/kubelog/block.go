@@ -105,8 +105,8 @@ func (b *Block) items(block *record.Block, startClock, total int64) (allKept boo
 				return false, record.TooDeep
 			}
 		}
-		if earliest := earliestClock(&item); item.At < earliest-rounding || item.At > total+rounding {
-			item.At, item.Guessed = min(max(item.At, earliest), total), true // the wall clock was stepped
+		if item.At < -rounding || item.At > total+rounding {
+			item.At, item.Guessed = min(max(item.At, earliestClock(&item)), total), true // the wall clock was stepped
 		}
 		block.Items = append(block.Items, item)
 		previous = item.At

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/delivery"
+	"github.com/hindspan/hindspan/internal/terminal"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "export [PATH...]",
+		Short: "Send spans over OTLP to Jaeger, Tempo or a Collector",
+		Long: "Convert logs, or read converted files, and send the spans over OTLP.\n" +
+			"The standard OTEL_EXPORTER_OTLP_* and OTEL_RESOURCE_ATTRIBUTES variables apply; flags win.",
+		Example: `  hindspan export logs/ --jaeger-url http://localhost:16686
+  kubectl -n kube-system logs -f kube-apiserver-cp0 | hindspan export --follow`,
+	}
+	var config exporter.Config
+	var options delivery.Options
+	var headers []string
+	flags := command.Flags()
+	flags.StringVar(&config.Endpoint, "endpoint", "", "`URL` of the OTLP server (default http://localhost:4318, or :4317 for grpc)")
+	flags.StringVar(&config.Protocol, "protocol", "", "http/protobuf (the default), http/json or grpc")
+	flags.StringArrayVar(&headers, "header", nil, "send this `name=value` with every request; may be repeated")
+	flags.StringVar(&config.CAFile, "ca-cert", "", "trust the CA in this PEM `file`")
+	flags.StringVar(&config.CertFile, "client-cert", "", "present the certificate in this PEM `file`")
+	flags.StringVar(&config.KeyFile, "client-key", "", "PEM `file` with the key of --client-cert")
+	flags.StringVar(&config.Compression, "compression", "", "gzip or none (the default)")
+	flags.DurationVar(&config.Timeout, "timeout", 0, "limit for one request (default 10s)")
+	flags.DurationVar(&config.RetryFor, "retry-for", time.Minute, "how long to keep trying without progress")
+	flags.Float64Var(&config.Rate, "rate", 0, "send at most this many `traces` a second")
+	flags.StringVar(&options.Undelivered, "undelivered", "", "save undelivered spans in this `file` (default "+delivery.DefaultUndelivered+")")
+	flags.BoolVar(&options.ShiftToNow, "shift-to-now", false, "move all spans so that the last ends now, for backends that refuse old ones")
+	flags.StringVar(&options.JaegerURL, "jaeger-url", "", "print links to the Jaeger UI at this `URL`")
+	flags.StringVar(&options.GrafanaURL, "grafana-url", "", "print links to the Grafana at this `URL`")
+	choices(command, "protocol", "http/protobuf", "http/json", "grpc")
+	choices(command, "compression", "gzip", "none")
+	in := a.newInput(command, true)
+	command.RunE = in.runE(func(ctx context.Context) (err error) {
+		if options.ShiftToNow && in.follow {
+			return usagef("%s needs the end of the input, so it cannot go with --follow", "--shift-to-now")
+		}
+		if config.Timeout < 0 || config.RetryFor < 0 || !(config.Rate >= 0) {
+			return usagef("%s cannot be negative", "--timeout, --retry-for and --rate")
+		}
+		if config.RetryFor == 0 {
+			config.RetryFor = -1
+		}
+		if config.Headers, err = parseHeaders(headers); err != nil {
+			return err
+		}
+		config.Notify = func(message string) { fmt.Fprintln(a.stderr, "hindspan:", terminal.Safe(message)) }
+		server, err := exporter.NewOTLP(config)
+		if err != nil {
+			return usageError{err}
+		}
+		defer server.Close()
+		options.Live, options.Inputs, options.Resend = in.follow, in.paths, resendCommand(flags, server.Endpoint())
+		return in.export(ctx, server, options)
+	})
+	return command
+}
+
+func (in *input) export(ctx context.Context, server *exporter.OTLP, options delivery.Options) error {
+	// A signal is the normal end of --follow, so what is held gets a moment to be sent.
+	const grace = 5 * time.Second
+	sending := in.interrupt
+	if in.follow {
+		var cancel context.CancelCauseFunc
+		sending, cancel = context.WithCancelCause(ctx)
+		defer context.AfterFunc(in.interrupt, func() { time.AfterFunc(grace, func() { cancel(errInterrupted) }) })()
+	}
+	d := delivery.New(sending, server, options)
+	err := in.conclude(errors.Join(in.read(ctx, true, d.Export), d.Finish(ctx)))
+	if !in.quiet && in.summary.Files > 0 {
+		d.Report(in.stderr)
+	}
+	loss := d.Loss()
+	if loss == nil && in.summary.Stopped && !in.follow {
+		loss = errInterrupted
+	}
+	return errors.Join(err, loss)
+}
+
+// parseHeaders never repeats its input, which may be a secret.
+func parseHeaders(pairs []string) (http.Header, error) {
+	headers := http.Header{}
+	for _, pair := range pairs {
+		at := strings.IndexAny(pair, "=:")
+		if at <= 0 {
+			return nil, usagef("%s must be name=value", "--header")
+		}
+		headers.Add(strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
+	}
+	return headers, nil
+}
+
+// resendCommand repeats the flags that describe the server, with placeholders for secrets.
+func resendCommand(flags *pflag.FlagSet, endpoint string) string {
+	words := []string{"hindspan export"}
+	if flags.Changed("endpoint") {
+		words = append(words, "--endpoint", delivery.Quote(strings.TrimSuffix(endpoint, "/v1/traces")))
+	}
+	for _, name := range []string{"protocol", "ca-cert", "client-cert", "client-key", "compression", "timeout", "rate"} {
+		if flags.Changed(name) {
+			words = append(words, "--"+name, delivery.Quote(flags.Lookup(name).Value.String()))
+		}
+	}
+	if flags.Changed("header") {
+		words = append(words, "--header 'NAME=VALUE'")
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,249 @@
+package exporter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
+	"golang.org/x/time/rate"
+
+	"github.com/hindspan/hindspan/internal/attr"
+)
+
+// restAfterGivingUp is how long a server that stayed away is left alone before one more attempt.
+const restAfterGivingUp = 30 * time.Second
+
+// OTLP sends spans to a server and accounts for every one. It is not safe for concurrent use.
+type OTLP struct {
+	target    *target
+	transport transport
+	limiter   *rate.Limiter
+	extra     []attribute.KeyValue
+	told      []string
+	// reached is set once the server has answered as an OTLP server, probed once it has been examined.
+	reached, probed bool
+	// away is why the server is not being tried, until retryAt or, if that is zero, for good.
+	away    error
+	retryAt time.Time
+}
+
+// DeliveryError says which spans of one Export did not arrive. All others did.
+type DeliveryError struct {
+	// Rejected counts the spans that the server refused for what they are. Sending them again will not help.
+	Rejected int
+	// Undelivered holds the spans that can be sent again.
+	Undelivered ptrace.Traces
+	// Err is the reason, with the server's own words and without header values.
+	Err error
+}
+
+func (e *DeliveryError) Error() string {
+	return fmt.Sprintf("%d spans rejected and %d undelivered: %v", e.Rejected, e.Undelivered.SpanCount(), e.Err)
+}
+
+func (e *DeliveryError) Unwrap() error { return e.Err }
+
+// NewOTLP checks the configuration. It does not connect.
+func NewOTLP(config Config) (*OTLP, error) {
+	t, err := resolve(config)
+	if err != nil {
+		return nil, err
+	}
+	e := &OTLP{target: t}
+	if t.Rate > 0 {
+		e.limiter = rate.NewLimiter(rate.Limit(t.Rate), max(int(t.Rate/10), 1))
+	}
+	if t.Protocol == protocolGRPC {
+		e.transport = &grpcTransport{target: t}
+	} else {
+		e.transport = newHTTPTransport(t)
+	}
+	e.readResource()
+	return e, nil
+}
+
+// Endpoint returns the URL that spans go to, without any credentials or query.
+func (e *OTLP) Endpoint() string {
+	return e.target.url.Scheme + "://" + e.target.url.Host + e.target.url.Path
+}
+
+// Close releases the connection.
+func (e *OTLP) Close() error { return e.transport.close() }
+
+func (e *OTLP) notify(message string) {
+	const mostMessages = 20
+	if e.target.Notify != nil && len(e.told) < mostMessages && !slices.Contains(e.told, message) {
+		e.told = append(e.told, message)
+		e.target.Notify(message)
+	}
+}
+
+func (e *OTLP) readResource() {
+	if _, err := parsePairs(os.Getenv("OTEL_RESOURCE_ATTRIBUTES")); err != nil {
+		e.notify("OTEL_RESOURCE_ATTRIBUTES is ignored: " + err.Error())
+		return
+	}
+	for _, each := range resource.Environment().Attributes() {
+		if string(each.Key) == attr.ServiceName {
+			e.notify("the service name in the environment is ignored, since it would merge etcd and the API server into one service")
+		} else {
+			e.extra = append(e.extra, each)
+		}
+	}
+}
+
+// Export sends traces, which it may change, and returns when each span has been
+// delivered or given up on. Its error is always a [*DeliveryError].
+func (e *OTLP) Export(ctx context.Context, traces ptrace.Traces) error {
+	for _, r := range traces.ResourceSpans().All() {
+		for _, each := range e.extra {
+			if value, existed := r.Resource().Attributes().GetOrPutEmpty(string(each.Key)); !existed {
+				value.SetStr(each.Value.Emit())
+			}
+		}
+	}
+	ptraceotlp.NewExportRequestFromTraces(traces).SanitizeUTF8()
+	mostTraces := 0
+	if e.limiter != nil {
+		mostTraces = e.limiter.Burst()
+	}
+	loss := &DeliveryError{Undelivered: ptrace.NewTraces()}
+	for _, b := range cut(traces, batchBytes, mostTraces) {
+		if e.limiter != nil && e.away == nil {
+			_ = e.limiter.WaitN(ctx, b.traces) // deliver sees the same context
+		}
+		e.deliver(ctx, b.spans, loss)
+	}
+	if loss.Err == nil {
+		return nil
+	}
+	return loss
+}
+
+func (e *OTLP) deliver(ctx context.Context, spans ptrace.Traces, loss *DeliveryError) {
+	r := e.sendWithRetries(ctx, spans)
+	switch r.verdict {
+	case accepted:
+		if r.rejected <= 0 {
+			if r.reason != "" {
+				e.notify("the server warns: " + e.target.scrub(r.reason))
+			}
+			return
+		}
+		loss.Rejected += min(r.rejected, spans.SpanCount())
+		r.reason = "the server rejected spans: " + cmp.Or(r.reason, "it gave no reason")
+	case tooLarge:
+		if spans.SpanCount() > 1 {
+			for _, half := range halve(spans) {
+				e.deliver(ctx, half, loss)
+			}
+			return
+		}
+		fallthrough
+	case invalid:
+		loss.Rejected += spans.SpanCount()
+	default:
+		spans.ResourceSpans().MoveAndAppendTo(loss.Undelivered.ResourceSpans())
+	}
+	if loss.Err == nil {
+		if loss.Err = errors.New(e.target.scrub(r.reason)); ctx.Err() != nil {
+			loss.Err = context.Cause(ctx)
+		}
+	}
+}
+
+func (e *OTLP) sendWithRetries(ctx context.Context, spans ptrace.Traces) reply {
+	giveUpAt := time.Now().Add(e.target.RetryFor)
+	if e.away != nil {
+		if e.retryAt.IsZero() || time.Now().Before(e.retryAt) {
+			return reply{verdict: failed, reason: e.away.Error()}
+		}
+		giveUpAt = time.Time{}
+	}
+	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 5 * time.Second}
+	for ctx.Err() == nil {
+		r := e.attempt(ctx, spans)
+		if r.verdict == hopeless {
+			e.away, e.retryAt = errors.New(r.reason), time.Time{}
+		} else if r.verdict != retry {
+			e.away = nil
+		}
+		if r.verdict != retry || ctx.Err() != nil {
+			return r
+		}
+		left := time.Until(giveUpAt)
+		if left <= 0 || r.delay > left {
+			if r.delay > 0 {
+				r.reason += fmt.Sprintf("; it asked for a wait of %s", r.delay.Round(time.Millisecond))
+			}
+			e.away, e.retryAt = errors.New(r.reason), time.Now().Add(max(restAfterGivingUp, r.delay))
+			return r
+		}
+		e.notify(fmt.Sprintf("%s; trying again for up to %s", e.target.scrub(r.reason), e.target.RetryFor))
+		select {
+		case <-time.After(cmp.Or(r.delay, min(pauses.NextBackOff(), left))):
+		case <-ctx.Done():
+		}
+	}
+	return reply{verdict: failed}
+}
+
+func (e *OTLP) attempt(ctx context.Context, spans ptrace.Traces) reply {
+	limited, cancel := context.WithTimeout(ctx, e.target.Timeout)
+	defer cancel()
+	r := e.transport.send(limited, ptraceotlp.NewExportRequestFromTraces(spans))
+	if r.connection == nil {
+		e.reached = true
+		return r
+	}
+	r = e.target.explain(r)
+	if r.verdict == retry && !e.reached && !e.probed && ctx.Err() == nil {
+		var mistake string
+		if mistake, e.probed = e.target.probe(ctx); mistake != "" {
+			return reply{verdict: hopeless, reason: mistake}
+		}
+	}
+	return r
+}
+
+// verdict is what to do after an attempt.
+type verdict uint8
+
+const (
+	accepted verdict = iota
+	retry
+	tooLarge
+	invalid  // the server refused these spans
+	failed   // it could not take them, and OTLP forbids another try
+	hopeless // no request will succeed until the settings change
+)
+
+type reply struct {
+	verdict verdict
+	reason  string
+	// delay is how long the server asked to be left alone.
+	delay time.Duration
+	// rejected counts the spans that were refused in a partial success.
+	rejected int
+	// connection is the error if no answer came.
+	connection error
+}
+
+func success(response ptraceotlp.ExportResponse) reply {
+	partial := response.PartialSuccess()
+	return reply{rejected: int(partial.RejectedSpans()), reason: partial.ErrorMessage()}
+}
+
+type transport interface {
+	send(context.Context, ptraceotlp.ExportRequest) reply
+	close() error
+}
