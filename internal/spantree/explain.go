@@ -42,6 +42,8 @@ func (n *Node) Meaning() string {
 		return "applying a write that another member served"
 	case n.Name() == "linearizableReadLoop":
 		return "one round of agreement, shared by all waiting reads"
+	case n.IsEtcd() && n.Failed() && len(n.Children) == 0:
+		return "a call that failed, of which etcd logs no steps"
 	case len(n.Children) > 0:
 		return ""
 	}

@@ -1,0 +1,71 @@
+// Shared state and helpers. The files in this folder are joined into one module.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const report = data.report;
+const $ = (id) => document.getElementById(id);
+
+for (const trace of data.traces) {
+  const root = trace.spans[0];
+  Object.assign(trace, { name: root.name, service: root.service, duration: root.duration, end: trace.start + root.duration, error: root.error ?? "" });
+}
+const traceById = new Map(data.traces.map((trace) => [trace.id, trace]));
+const omitted = report.totals.traces - data.traces.length;
+
+const whole = (() => {
+  const from = Date.parse(report.totals.start ?? "1970-01-01");
+  const to = Date.parse(report.totals.end ?? "1970-01-01") + 1;
+  const margin = Math.max((to - from) * 0.02, 200);
+  return { from: from - margin, to: to + margin };
+})();
+
+const state = { ...whole, search: "" };
+const views = [];
+
+// update changes the selection and redraws everything that depends on it.
+function update(change) {
+  Object.assign(state, change);
+  const words = state.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const selected = data.traces.filter((trace) =>
+    trace.end >= state.from && trace.start <= state.to && words.every((word) => searchText(trace).includes(word)));
+  for (const view of views) view(selected);
+}
+
+function searchText(trace) {
+  trace.text ??= [trace.id, trace.client, trace.object, ...trace.spans.flatMap((span) => [span.name, span.error ?? ""])].join("\n").toLowerCase();
+  return trace.text;
+}
+
+// element builds a node. Strings among the children become text, never markup.
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false && child !== ""));
+  return node;
+}
+
+function linkButton(text, onclick) {
+  return element("button", { type: "button", className: "link", onclick }, text);
+}
+
+const number = (n) => n.toLocaleString("en-US");
+const count = (n, thing) => `${number(n)} ${thing}${n === 1 ? "" : "s"}`;
+
+function duration(ms) {
+  if (ms < 1) return `${Math.round(ms * 1000)} µs`;
+  if (ms < 1000) return `${Math.floor(ms)} ms`;
+  if (ms < 10e3) return `${(ms / 1000).toFixed(2)} s`;
+  if (ms < 600e3) return `${(ms / 1000).toFixed(1)} s`;
+  if (ms < 7200e3) return `${Math.round(ms / 60e3)} min`;
+  if (ms < 72 * 3600e3) return `${(ms / 3600e3).toFixed(1)} h`;
+  return `${number(Math.round(ms / 86400e3))} days`;
+}
+
+const iso = (ms) => new Date(ms).toISOString().replace("T", " ");
+const spansDays = iso(whole.from).slice(0, 10) !== iso(whole.to).slice(0, 10);
+const clock = (ms) => iso(ms).slice(spansDays ? 0 : 11, 23);
+
+function period(from, to) {
+  const [a, b] = [iso(from), iso(to)];
+  return `${a.slice(0, 19)} to ${b.slice(a.slice(0, 10) === b.slice(0, 10) ? 11 : 0, 19)} UTC`;
+}
+
+const toneOf = (service) => (service === "etcd" ? "etcd" : "api");

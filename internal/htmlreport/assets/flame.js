@@ -1,0 +1,91 @@
+
+// The flame graph: the selected traces merged by name, built from self times so that nothing counts twice.
+
+const frameHeight = 24;
+let flameRoot;
+let zoomPath = [];
+
+function childFrame(parent, name, service) {
+  const key = `${service}\n${name}`;
+  if (!parent.children.has(key)) parent.children.set(key, { key, name, service, parent, total: 0, children: new Map() });
+  return parent.children.get(key);
+}
+
+function addSelfTime(frame, ms) {
+  for (; frame; frame = frame.parent) frame.total += ms;
+}
+
+function mergeTraces(root, traces) {
+  for (const trace of traces.filter((each) => each.counted)) {
+    const stack = [root];
+    for (const span of trace.spans) {
+      const frame = childFrame(stack[span.depth], span.name, span.service);
+      frame.meaning ??= span.meaning;
+      stack[span.depth + 1] = frame;
+      addSelfTime(frame, span.self);
+    }
+  }
+}
+
+function mergeBuckets(root) {
+  const frames = [];
+  for (const frame of data.frames) frames.push(childFrame(frames[frame.parent] ?? root, frame.name, frame.service));
+  for (const bucket of data.buckets.filter((each) => each.start + data.bucketWidth > state.from && each.start <= state.to)) {
+    for (let i = 0; i < bucket.self.length; i += 2) addSelfTime(frames[bucket.self[i]], bucket.self[i + 1]);
+  }
+}
+
+function buildFlame(selected) {
+  flameRoot = { name: "all", total: 0, children: new Map() };
+  const useBuckets = omitted > 0 && !state.search && state.to - state.from >= data.bucketWidth;
+  if (useBuckets) mergeBuckets(flameRoot);
+  else mergeTraces(flameRoot, selected);
+  const basis = useBuckets ? `all traces in the range, to the nearest ${duration(data.bucketWidth)}` : count(selected.filter((each) => each.counted).length, omitted > 0 ? "listed trace" : "trace");
+  $("flame-note").textContent = `${duration(flameRoot.total)} over ${basis}. Choose a frame to zoom in.`;
+  drawFlame();
+}
+
+function drawFlame() {
+  let zoomed = flameRoot;
+  zoomPath = zoomPath.filter((key) => zoomed.children.get(key)?.total > 0 && (zoomed = zoomed.children.get(key)));
+  const buttons = [];
+  let rows = 0;
+  const place = (frame, left, width, depth) => {
+    const text = `${frame.name}: ${duration(frame.total)}, ${Math.round((100 * frame.total) / flameRoot.total)}%${frame.meaning ? `. ${frame.meaning}` : ""}`;
+    const button = element("button", { type: "button", className: frame.parent ? toneOf(frame.service) : "all", title: text, onclick: () => zoomTo(frame) }, width > 2.5 && frame.name);
+    button.setAttribute("aria-label", text);
+    if (width <= 2.5) button.tabIndex = -1;
+    Object.assign(button.style, { left: `${left}%`, width: `${width}%`, top: `${depth * frameHeight}px` });
+    buttons.push((frame.button = button));
+    rows = Math.max(rows, depth + 1);
+  };
+  const placeBelow = (frame, left, depth) => {
+    for (const child of [...frame.children.values()].sort((a, b) => b.total - a.total)) {
+      const width = (100 * child.total) / zoomed.total;
+      if (width < 0.15) break;
+      place(child, left, width, depth);
+      placeBelow(child, left, depth + 1);
+      left += width;
+    }
+  };
+  if (flameRoot.total > 0) {
+    pathTo(zoomed).forEach((frame, depth) => place(frame, 0, 100, depth));
+    placeBelow(zoomed, 0, zoomPath.length + 1);
+  }
+  $("flame").replaceChildren(...buttons);
+  $("flame").style.height = `${rows * frameHeight}px`;
+  $("reset-flame").disabled = zoomPath.length === 0;
+}
+
+const pathTo = (frame) => (frame.parent ? [...pathTo(frame.parent), frame] : [frame]);
+
+function zoomTo(frame) {
+  zoomPath = pathTo(frame).slice(1).map((each) => each.key);
+  drawFlame();
+  frame.button?.focus({ preventScroll: true });
+}
+
+function setUpFlame() {
+  $("reset-flame").onclick = () => zoomTo(flameRoot);
+  views.push(buildFlame);
+}

@@ -1,0 +1,74 @@
+
+// The verdict, the findings, the tables and the notes, none of which change with the selection.
+
+function showSummary() {
+  const totals = report.totals;
+  $("verdict").textContent = report.verdict.text;
+  $("verdict").classList.toggle("act", report.verdict.action_needed);
+  $("explorer").hidden = totals.traces === 0;
+  if (totals.traces > 0) $("period").textContent = period(Date.parse(totals.start), Date.parse(totals.end));
+  const figures = [["slow requests", totals.requests], ["failed", totals.failed], ["slow etcd calls", totals.etcd_calls], ["stalls", totals.stalls], ["incidents", data.incidents]];
+  $("totals").append(...figures.map(([name, n]) => element("div", {}, element("dt", {}, name), element("dd", {}, number(n)))));
+  $("findings").append(...report.findings.map(findingCard));
+  const tables = [["Where the time went, by self time", report.time], ["Clients", report.clients], ["Resources", report.resources], ["etcd keys", report.keys], ["Webhooks", report.webhooks]];
+  $("tables").append(...tables.filter(([, rows]) => rows.length > 0).map(([title, rows]) => totalsTable(title, rows)));
+  $("notes").append(...[...report.notes, ...omissions()].map((note) => element("li", {}, note)));
+}
+
+function omissions() {
+  return [
+    omitted > 0 && `To keep this page small, ${count(omitted, "quicker trace")} are left out of the list and have no waterfall. They are in every total, in the flame graph, and shaded in the timeline. Use --since and --until to see a period in full.`,
+    data.findings > report.findings.length && `Only the worst ${report.findings.length} of ${number(data.findings)} findings are shown; --format json has all.`,
+    data.incidents > data.marks.length && `Only the worst ${number(data.marks.length)} of ${number(data.incidents)} incidents are marked in the timeline.`,
+  ].filter(Boolean);
+}
+
+function findingCard(finding, index) {
+  const incident = report.incidents[finding.worst_incident];
+  const size = finding.requests === 0 && finding.etcd_calls > 0 ? count(finding.etcd_calls, "slow etcd call") : count(finding.requests, "slow request");
+  const when = [
+    finding.cluster,
+    period(Date.parse(finding.start), Date.parse(finding.end)),
+    finding.incidents > 1 && `${number(finding.incidents)} times, about every ${duration(finding.every_ns / 1e6)}`,
+    size,
+    `worst ${duration(finding.worst_ns / 1e6)}`,
+    finding.failed > 0 && `${number(finding.failed)} failed`,
+  ];
+  const rows = [
+    ["What", `${incident.summary} Confidence: ${incident.confidence}.`],
+    ["Members", incident.members],
+    ["Chain", incident.chain?.join(" → ")],
+    ["Evidence", incident.evidence?.map(evidenceLine)],
+    ["Damage", incident.damage?.map((text) => element("p", {}, text))],
+    ["Next", incident.next],
+  ];
+  const show = () => {
+    const [from, to] = [Date.parse(incident.start), Date.parse(incident.end)];
+    const margin = Math.max((to - from) * 0.05, 100);
+    update({ from: from - margin, to: to + margin });
+    $("timeline").focus();
+  };
+  return element("details", { className: "finding", open: index === 0 },
+    element("summary", {},
+      element("h3", {}, finding.title, finding.culprit && `: ${finding.culprit}`), " ",
+      element("span", { className: "tag" }, finding.cause),
+      element("span", { className: "when" }, when.filter(Boolean).join(" · "))),
+    element("dl", {}, rows.filter(([, value]) => value).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)])),
+    element("button", { type: "button", onclick: show }, finding.incidents > 1 ? "Show the worst in the timeline" : "Show in the timeline"));
+}
+
+function evidenceLine(evidence) {
+  const trace = traceById.get(evidence.trace_id);
+  return element("p", {}, evidence.text, " ",
+    evidence.file && element("code", {}, `${evidence.file}:${evidence.line}`), " ",
+    trace ? linkButton("open trace", () => openTrace(trace)) : evidence.trace_id && element("code", {}, evidence.trace_id));
+}
+
+function totalsTable(title, rows) {
+  const cell = (tag, text) => element(tag, { className: "number" }, text);
+  return element("div", {}, element("h2", {}, title), element("table", {},
+    element("thead", {}, element("tr", {}, element("th", {}, "Name"), ["Count", "Total", "Worst", "Share"].map((name) => cell("th", name)))),
+    element("tbody", {}, rows.map((row) => element("tr", {},
+      element("td", {}, row.name, row.meaning && element("small", {}, row.meaning)),
+      [number(row.count), duration(row.total_ns / 1e6), duration(row.worst_ns / 1e6), `${Math.round(row.share * 100)}%`].map((text) => cell("td", text)))))));
+}

@@ -1,0 +1,162 @@
+
+// The timeline: each request is a dot at its end time and duration, on a log scale.
+
+const bandsPerDoubling = 3;
+const plot = { left: 52, right: 8, top: 22, bottom: 40 };
+const longest = data.traces.reduce((most, trace) => (trace.stall ? most : Math.max(most, trace.duration)), 1000) * 1.4;
+const shortest = 70;
+let timelineTraces = [];
+let dragging = null;
+
+function timelineScale() {
+  const { width, height } = $("timeline").getBoundingClientRect();
+  const [inner, floor] = [width - plot.left - plot.right, height - plot.bottom];
+  return {
+    width, height, floor,
+    x: (time) => plot.left + ((time - state.from) / (state.to - state.from)) * inner,
+    y: (ms) => floor - (Math.log(Math.min(Math.max(ms, shortest), longest) / shortest) / Math.log(longest / shortest)) * (floor - plot.top),
+    time: (x) => state.from + Math.min(Math.max((x - plot.left) / inner, 0), 1) * (state.to - state.from),
+  };
+}
+
+// A canvas cannot read light-dark() from a variable, but an element's colour resolves it.
+function palette() {
+  const canvas = $("timeline");
+  return Object.fromEntries(["api", "etcd", "failed", "stall", "incident", "faint", "line"].map((name) => {
+    canvas.style.color = `var(--${name})`;
+    return [name, getComputedStyle(canvas).color];
+  }));
+}
+
+function drawTimeline() {
+  const canvas = $("timeline");
+  const scale = timelineScale();
+  const colours = palette();
+  [canvas.width, canvas.height] = [scale.width * devicePixelRatio, scale.height * devicePixelRatio];
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = "11px system-ui, sans-serif";
+  const fill = (colour, alpha, ...box) => {
+    [pen.fillStyle, pen.globalAlpha] = [colour, alpha];
+    pen.fillRect(...box);
+    pen.globalAlpha = 1;
+  };
+  const stretch = (from, to) => [scale.x(from), Math.max(scale.x(to) - scale.x(from), 2)];
+  drawAxes(pen, scale, colours);
+  pen.beginPath();
+  pen.rect(plot.left, 0, scale.width - plot.left - plot.right, scale.floor + 16);
+  pen.clip();
+
+  let labelled = -Infinity;
+  for (const mark of data.marks.filter((m) => m.end >= state.from && m.start <= state.to).sort((a, b) => a.start - b.start)) {
+    const [x, width] = stretch(mark.start, mark.end);
+    fill(colours.incident, 0.12, x, plot.top - 4, width, scale.floor - plot.top + 4);
+    const size = pen.measureText(mark.cause).width;
+    const at = Math.min(Math.max(x, plot.left), scale.width - plot.right - size);
+    if (at > labelled) {
+      pen.fillText(mark.cause, at, 12);
+      labelled = at + size + 10;
+    }
+  }
+  for (const bucket of omitted > 0 && !state.search ? data.buckets : []) {
+    const [x, width] = stretch(bucket.start, bucket.start + data.bucketWidth);
+    for (let i = 0; i < bucket.counts.length; i += 2) {
+      const [top, bottom] = [1, 0].map((edge) => scale.y(2 ** ((bucket.counts[i] + edge) / bandsPerDoubling)));
+      fill(colours.faint, Math.min(0.12 + Math.log10(bucket.counts[i + 1]) / 10, 0.5), x, top, width, Math.max(bottom - top, 2));
+    }
+  }
+  for (const trace of timelineTraces) {
+    if (trace.stall) {
+      const [x, width] = stretch(trace.start, trace.end);
+      fill(colours.stall, 0.75, x, scale.floor + 6, width, 8);
+      continue;
+    }
+    [pen.fillStyle, pen.globalAlpha] = [colours[trace.error ? "failed" : toneOf(trace.service)], 0.7];
+    pen.beginPath();
+    pen.arc(scale.x(trace.end), scale.y(trace.duration), 2.6, 0, 2 * Math.PI);
+    pen.fill();
+  }
+  if (dragging) fill(colours.api, 0.18, dragging.from, 0, dragging.to - dragging.from, scale.floor);
+}
+
+function drawAxes(pen, scale, colours) {
+  const label = (text, align, x, y) => {
+    [pen.fillStyle, pen.textAlign] = [colours.faint, align];
+    pen.fillText(text, x, y);
+    pen.textAlign = "left";
+  };
+  const levels = [[100, "100 ms"], [300, "300 ms"], [1e3, "1 s"], [3e3, "3 s"], [10e3, "10 s"], [60e3, "1 min"], [600e3, "10 min"], [3600e3, "1 h"]];
+  for (const [ms, text] of levels.filter(([ms]) => ms < longest)) {
+    pen.fillStyle = colours.line;
+    pen.fillRect(plot.left, Math.round(scale.y(ms)), scale.width - plot.left - plot.right, 1);
+    label(text, "right", plot.left - 6, scale.y(ms) + 4);
+  }
+  label("stalls", "right", plot.left - 6, scale.floor + 14);
+  const wanted = (state.to - state.from) / Math.max(Math.floor(scale.width / 130), 2);
+  const steps = [10, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 300e3, 600e3, 1800e3, 3600e3, 3 * 3600e3, 6 * 3600e3, 12 * 3600e3];
+  const step = steps.find((each) => each >= wanted) ?? Math.ceil(wanted / 86400e3) * 86400e3;
+  const [first, last] = step < 1e3 ? [11, 23] : step < 60e3 ? [11, 19] : step < 86400e3 ? [spansDays ? 5 : 11, 16] : [0, 10];
+  for (let time = Math.ceil(state.from / step) * step; time <= state.to; time += step) {
+    if (scale.x(time) < scale.width - 32) label(iso(time).slice(first, last), "center", scale.x(time), scale.height - 6);
+  }
+}
+
+function narrowTo(from, to) {
+  const width = Math.min(Math.max(to - from, 20), whole.to - whole.from);
+  const start = Math.min(Math.max(from, whole.from), whole.to - width);
+  update({ from: start, to: start + width });
+}
+
+function traceNear(x, y) {
+  const scale = timelineScale();
+  const distance = (trace) => (trace.stall
+    ? Math.hypot(Math.max(scale.x(trace.start) - x, x - scale.x(trace.end), 0), scale.floor + 10 - y)
+    : Math.hypot(scale.x(trace.end) - x, scale.y(trace.duration) - y));
+  return timelineTraces.filter((trace) => distance(trace) < 7).sort((a, b) => distance(a) - distance(b))[0];
+}
+
+function setUpTimeline() {
+  const canvas = $("timeline");
+  canvas.onpointerdown = (event) => {
+    dragging = { from: event.offsetX, to: event.offsetX };
+    canvas.setPointerCapture(event.pointerId);
+  };
+  canvas.onpointermove = (event) => {
+    if (dragging) {
+      dragging.to = event.offsetX;
+      drawTimeline();
+      return;
+    }
+    const trace = traceNear(event.offsetX, event.offsetY);
+    canvas.title = trace ? `${trace.name}, ${duration(trace.duration)}` : "";
+  };
+  canvas.onpointercancel = () => {
+    dragging = null;
+    drawTimeline();
+  };
+  canvas.onpointerup = (event) => {
+    if (!dragging) return;
+    const [left, right] = [dragging.from, event.offsetX].sort((a, b) => a - b);
+    const scale = timelineScale();
+    canvas.onpointercancel();
+    if (right - left > 4) return narrowTo(scale.time(left), scale.time(right));
+    const trace = traceNear(event.offsetX, event.offsetY);
+    if (trace) openTrace(trace);
+  };
+  canvas.onkeydown = (event) => {
+    const quarter = (state.to - state.from) / 4;
+    const moves = { "+": [1, -1], "=": [1, -1], "-": [-2, 2], ArrowLeft: [-1, -1], ArrowRight: [1, 1], Escape: [-1e9, 1e9] };
+    const move = moves[event.key];
+    if (!move || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    narrowTo(state.from + move[0] * quarter, state.to + move[1] * quarter);
+  };
+  $("reset-range").onclick = () => update(whole);
+  new ResizeObserver(drawTimeline).observe(canvas);
+  views.push((selected) => {
+    timelineTraces = selected;
+    $("range").textContent = period(state.from, state.to);
+    $("reset-range").disabled = state.to - state.from >= whole.to - whole.from;
+    drawTimeline();
+  });
+}

@@ -1,0 +1,41 @@
+
+// One trace as a waterfall.
+
+const linkMeanings = { candidate: "may belong with", outlived: "outlived its request", stall: "waited through", "read round": "shared the read round" };
+
+function pairs(flat = []) {
+  return flat.flatMap((key, i) => (i % 2 === 0 ? [[key, flat[i + 1]]] : []));
+}
+
+function openTrace(trace) {
+  $("trace-title").textContent = trace.name;
+  $("trace-note").textContent = `${iso(trace.start).slice(0, 23)} UTC · trace ${trace.id}${trace.left ? ` · ${count(trace.left, "more span")} not shown` : ""}`;
+  $("waterfall").replaceChildren(...trace.spans.map((span, i) => spanRow(trace, span, trace.spans[i + 1])));
+  if (!$("trace").open) $("trace").showModal();
+  $("close-trace").focus();
+}
+
+function spanRow(trace, span, next) {
+  const share = (ms) => `${(100 * ms) / Math.max(trace.duration, 0.001)}%`;
+  const tone = span.error ? "failed" : trace.stall ? "stall" : toneOf(span.service);
+  const bar = element("i");
+  Object.assign(bar.style, { left: share(span.start), width: share(span.duration) });
+  const attributes = pairs(span.attributes);
+  const evidence = attributes.find(([key]) => key === "hindspan.join.evidence")?.[1];
+  const name = element("span", { className: "name" },
+    element("span", { className: "key" }, span.service === "etcd" && span.depth > 0 && evidence ? `etcd: ${span.name}` : span.name),
+    span.meaning && element("small", {}, span.meaning),
+    evidence && element("small", {}, `joined by ${evidence}`),
+    span.error && span.error !== next?.error && element("small", { className: "error" }, span.error));
+  name.style.setProperty("--depth", span.depth);
+  const links = pairs(span.links).map(([type, id]) => {
+    const target = traceById.get(id);
+    return [linkMeanings[type] ?? type, target ? linkButton(`${target.name}, ${duration(target.duration)}`, () => openTrace(target)) : id];
+  });
+  const rows = [["service", span.service], ["self time", duration(span.self)], ...links, ...attributes];
+  return element("details", { className: `span ${tone}` },
+    element("summary", {}, name,
+      element("span", { className: "number", title: span.estimated ? "The bounds of this span are inferred" : "" }, `${span.estimated ? "~" : ""}${duration(span.duration)}`),
+      element("span", { className: "track" }, bar)),
+    element("dl", {}, rows.flatMap(([key, value]) => [element("dt", {}, key), element("dd", {}, value)])));
+}
