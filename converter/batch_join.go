@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -29,7 +30,7 @@ const (
 
 // parcel is a run of sorted records, packed and then prepared.
 type parcel struct {
-	data  []byte
+	data  string
 	ends  []int
 	lanes []*clock.Lane
 	items []join.Item
@@ -65,21 +66,26 @@ func (b *batch) join(ctx context.Context, offsets clock.Offsets) error {
 	})
 	preparing := parallel.Start(prepare, j.take)
 	lanes, next := b.scanner.Lanes, parcel{}
+	var packed strings.Builder
+	send := func() error {
+		full := next
+		full.data, next = packed.String(), parcel{ends: make([]int, 0, 2*len(full.ends)), lanes: make([]*clock.Lane, 0, 2*len(full.ends))}
+		packed.Reset()
+		return cmp.Or(context.Cause(ctx), preparing.Put(full))
+	}
 	err := b.sorter.Merge(func(lane int, end int64) int64 { return lanes[lane].UTC(end) }, func(lane int, payload []byte) error {
-		if next.data == nil {
-			next.data = make([]byte, 0, parcelSize+4<<10)
+		if packed.Len() == 0 {
+			packed.Grow(parcelSize + 2<<10)
 		}
-		next.data = append(next.data, payload...)
-		next.ends, next.lanes = append(next.ends, len(next.data)), append(next.lanes, lanes[lane])
-		if len(next.data) < parcelSize {
+		packed.Write(payload)
+		next.ends, next.lanes = append(next.ends, packed.Len()), append(next.lanes, lanes[lane])
+		if packed.Len() < parcelSize {
 			return nil
 		}
-		full := next
-		next = parcel{}
-		return cmp.Or(context.Cause(ctx), preparing.Put(full))
+		return send()
 	})
 	if err == nil {
-		err = preparing.Put(next)
+		err = send()
 	}
 	if err = cmp.Or(preparing.Close(), err); err == nil {
 		err = j.finish()
@@ -97,8 +103,8 @@ func (b *batch) join(ctx context.Context, offsets clock.Offsets) error {
 }
 
 func prepare(p parcel) parcel {
-	data, start := string(p.data), 0
-	p.data, p.items = nil, make([]join.Item, 0, len(p.ends))
+	data, start := p.data, 0
+	p.items = make([]join.Item, 0, len(p.ends))
 	for i, end := range p.ends {
 		r, lane := record.Decode(data[start:end]), p.lanes[i]
 		r.Origin, r.Moved, start = lane.Origin, lane.Moved, end

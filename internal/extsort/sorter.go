@@ -89,7 +89,7 @@ func (s *Sorter) spill() error {
 		}
 	}
 	s.sortRun()
-	out := bufio.NewWriterSize(s.file, 256<<10)
+	out := bufio.NewWriterSize(s.file, 128<<10)
 	for i, e := range s.entries {
 		if i == 0 || e.lane != s.entries[i-1].lane {
 			s.segments = append(s.segments, segment{lane: e.lane, first: e.time, offset: s.written})

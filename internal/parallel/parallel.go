@@ -8,7 +8,10 @@ import (
 )
 
 // maxWorkers bounds the memory in flight on machines with many cores.
-const maxWorkers = 16
+const maxWorkers = 12
+
+// queued is how many values may wait, so that no core idles while another stage has its turn.
+const queued = 6
 
 // Stage applies a function to each value that is put in, concurrently, and
 // hands the results to a consumer in the order of their arrival.
@@ -29,8 +32,8 @@ type job[In, Out any] struct {
 func Start[In, Out any](work func(In) Out, consume func(Out) error) *Stage[In, Out] {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	s := &Stage[In, Out]{
-		jobs:    make(chan job[In, Out], workers),
-		results: make(chan chan Out, workers+2),
+		jobs:    make(chan job[In, Out], workers+queued),
+		results: make(chan chan Out, workers+queued),
 		failed:  make(chan struct{}),
 	}
 	for range workers {

@@ -7,6 +7,27 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
+// Routine reports, from a glance at the start of a message at level info, that
+// Parse would find nothing in it. It may report false for a routine line, never true for another.
+func Routine(message string) bool {
+	const glance = 10
+	if len(message) < glance || strings.HasPrefix(message, "trace") || strings.HasPrefix(message, "Trace[") {
+		return false
+	}
+	switch message[:glance] {
+	case "apply requ", "failed to ", "request st", "slow fdata", "timed out ", "leader fai", "finished s", "finished d", "defragment",
+		"sent merge", "received a", "successful", "triggering", "applying s", "saved snap", "applied sn", "starting a", "starting l",
+		"starting e", "restarting", "added memb", "published ", "establishe", "started as", "raft.node:":
+		return false
+	}
+	for _, c := range []byte(message[:8]) {
+		if c-'0' > 9 && c-'a' > 5 {
+			return true
+		}
+	}
+	return false // a member's id, which opens raft's sentences
+}
+
 // parseNotice reads the structured lines that tell of a stall or of who the member is.
 func parseNotice(l *Line, p *record.Parsed) bool {
 	switch l.Message {

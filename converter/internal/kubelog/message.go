@@ -72,6 +72,24 @@ func Parse(m *Message) record.Parsed {
 	return p
 }
 
+// Routine reports, from a glance at a line's source and message, that Parse would
+// find nothing new in it. It may report false for a routine line, never true for another.
+func Routine(source, message string, knownAPIServer bool) bool {
+	if len(message) < 8 || strings.HasPrefix(source, "httplog.go") || strings.HasPrefix(source, "wrap.go") {
+		return false
+	}
+	if message[0] == '"' {
+		message = message[1:]
+	}
+	switch message[:6] {
+	case "Trace[", `HTTP" `, "timeou", "Timeou", "Failed", "failed", "[core]", "grpc: ", "leader", "Leader", "Versio":
+		return false
+	case "extern", "quota ":
+		return knownAPIServer
+	}
+	return knownAPIServer || !isAPIServerFile(source[:max(strings.IndexByte(source, ':'), 0)])
+}
+
 func isAPIServerFile(file string) bool {
 	switch file {
 	case "genericapiserver.go", "storage_rbac.go", "cacher.go", "apf_controller.go", "alloc.go", "cidrallocator.go":

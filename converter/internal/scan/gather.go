@@ -99,6 +99,9 @@ func (g *gatherer) add(e *entry, w *writer, line int) {
 	case b.tooBig() != record.NoFlaw:
 		size = 0
 	case b.hasHeader():
+		if b.after == nil {
+			b.after = make([]kubelog.Line, 0, 4)
+		}
 		b.after = append(b.after, e.block)
 	default:
 		b.before = append(b.before, e.block)

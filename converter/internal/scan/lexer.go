@@ -42,6 +42,11 @@ type entry struct {
 	unfinished *unfinished
 }
 
+// isRun reports an entry that only shows the time.
+func (e *entry) isRun() bool {
+	return e.kind == parsedLine && e.parsed.Record == nil && e.parsed.Identity == nil && e.parsed.Flaw == record.NoFlaw
+}
+
 // Lexed is a chunk that is ready for its Stream.
 type Lexed struct {
 	text    string
@@ -93,6 +98,7 @@ func Lex(chunk input.Chunk) Lexed {
 			l.wholeLine(line)
 		}
 		l.line++
+		l.skipQuiet(text, line)
 	}
 	return Lexed{text: text, lines: l.line, entries: l.entries, lexer: l}
 }
@@ -343,10 +349,12 @@ func (l *lexer) parsed(c *context, p record.Parsed) {
 	}
 	if n := len(l.entries); quiet && n > 0 {
 		run := &l.entries[n-1]
-		if q := &run.parsed; run.kind == parsedLine && q.Record == nil && q.Identity == nil && q.Flaw == record.NoFlaw &&
-			q.Component == p.Component && q.Time.Form == p.Time.Form && q.Time.Offset == p.Time.Offset &&
+		q := &run.parsed
+		// Once a line has shown the writer to be an API server, its other klog lines add nothing but time.
+		alike := q.Component == p.Component || q.Component == record.APIServer && p.Component == record.Klog
+		if run.isRun() && alike && q.Time.Form == p.Time.Form && q.Time.Offset == p.Time.Offset &&
 			stamp.Abs(p.Time.Nanos-q.Time.Nanos) < stamp.Minute && run.labels == l.labels(c) {
-			q.Time.Nanos, run.until = min(q.Time.Nanos, p.Time.Nanos), max(run.until, p.Time.Nanos)
+			q.Time.Nanos, run.until, run.to = min(q.Time.Nanos, p.Time.Nanos), max(run.until, p.Time.Nanos), l.to
 			return
 		}
 	}

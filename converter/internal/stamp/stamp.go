@@ -76,18 +76,32 @@ func date(year, month, day int) int64 {
 // Clock reads hh:mm:ss with an optional fraction from the start of s. It
 // returns the time of day and the bytes read, which is 0 on failure.
 func Clock(s string) (nanos int64, n int) {
-	hour, minute, second := digits(s, 0, 2), digits(s, 3, 2), digits(s, 6, 2)
-	if hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60 || s[2] != ':' || s[5] != ':' {
+	if len(s) < 8 || s[2] != ':' || s[5] != ':' {
 		return 0, 0
 	}
-	nanos, n = int64(hour*3600+minute*60+second)*Second, 8
-	if digits(s, 9, 1) >= 0 && s[8] == '.' {
-		n++
-		for unit := Second / 10; n < len(s) && s[n]-'0' <= 9; n, unit = n+1, unit/10 {
-			nanos += int64(s[n]-'0') * unit
+	hour, minute, second := twoDigits(s[0], s[1]), twoDigits(s[3], s[4]), twoDigits(s[6], s[7])
+	if hour > 23 || minute > 59 || second > 60 {
+		return 0, 0
+	}
+	nanos, n = (hour*3600+minute*60+second)*Second, 8
+	if len(s) > 9 && s[8] == '.' && s[9]-'0' <= 9 {
+		for n++; n < len(s) && s[n]-'0' <= 9; n++ {
+			if place := n - 9; place < len(fractionUnits) {
+				nanos += int64(s[n]-'0') * fractionUnits[place]
+			}
 		}
 	}
 	return nanos, n
+}
+
+var fractionUnits = [...]int64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+// twoDigits returns a number too large for any clock if either is no digit.
+func twoDigits(tens, ones byte) int64 {
+	if tens-'0' > 9 || ones-'0' > 9 {
+		return 100
+	}
+	return int64(tens-'0')*10 + int64(ones-'0')
 }
 
 // ISO reads a date, a clock and an optional zone from the start of s, in

@@ -99,8 +99,7 @@ func ConsoleCaller(s string) (caller, rest string, ok bool) {
 // if it opens like a log line, because messages quote JSON.
 func NextRecord(s string) int {
 	const short = 4 << 10
-	if len(s) < short && !strings.Contains(s, "Trace[") && !strings.Contains(s, ".go:") &&
-		!strings.Contains(s, `{"`) && !strings.Contains(s, " | ") && !strings.Contains(s, "raft2") {
+	if len(s) < short && !mayHoldRecord(s) {
 		return len(s)
 	}
 	for from := 0; ; {
@@ -113,6 +112,13 @@ func NextRecord(s string) int {
 		}
 		from++
 	}
+}
+
+// mayHoldRecord looks, with vector instructions, for bytes that every record has and few messages do.
+func mayHoldRecord(s string) bool {
+	bracket := strings.IndexByte(s, ']')
+	return bracket >= 0 && (strings.Contains(s, "Trace[") || strings.Contains(s, ".go:")) ||
+		strings.IndexByte(s, '{') >= 0 || strings.IndexByte(s, '|') >= 0
 }
 
 // OpensLogLine reports whether s begins as etcd's, klog's or the audit log's JSON does.
