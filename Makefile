@@ -1,0 +1,75 @@
+# Tools are built once, outside the checkout.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hindspan
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+COMPOSE ?= docker compose
+BUILD := -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
+# The race detector needs a C compiler; the product does not.
+RACE ?= $(if $(shell command -v cc gcc clang 2>/dev/null),-race)
+MODULES := . connector e2e
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DEMO := testdata/recordings/k1.29-etcd3.5
+
+JAEGER := $(CACHE)/jaeger-v1.75.0
+LINTER := $(CACHE)/golangci-lint-v2.15.0/golangci-lint
+BUILDER := $(CACHE)/builder-v0.166.0/builder
+
+.PHONY: build demo test lint e2e fuzz bench install dist collector up down clean
+
+build:
+	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/hindspan
+
+demo: build
+	@bin/hindspan convert --quiet --format tree --min-duration 3.6s $(DEMO)
+	@bin/hindspan report --quiet $(DEMO)
+	@bin/hindspan report --quiet $(DEMO) -o bin/report.html
+	@echo; echo "Open bin/report.html for the timeline, the flame graph and every trace."
+
+test:
+	go test $(RACE) ./...
+	cd connector && go test $(RACE) ./...
+
+lint: $(LINTER)
+	set -e; for module in $(MODULES); do (cd $$module && go mod tidy -diff && go vet ./... && $(LINTER) run ./...); done
+	GOOS=windows go vet ./cmd/...
+
+# Needs Chromium and docker compose, but no Docker engine.
+e2e: build collector $(JAEGER)
+	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 20m ./...
+
+FUZZTIME ?= 20s
+fuzz:
+	set -e; for package in $$(go list ./...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; done; done
+
+# Needs jq and grep. BENCH=-large adds the 2 GB runs.
+bench: build
+	go run ./internal/bench $(BENCH)
+
+install:
+	CGO_ENABLED=0 go install $(BUILD) ./cmd/hindspan
+
+dist:
+	go run ./internal/dist -version '$(VERSION)' $(PLATFORMS)
+
+collector: $(BUILDER)
+	cd connector && CGO_ENABLED=0 $(BUILDER) --config builder.yaml
+	mv bin/collector/hindspan-collector bin/
+
+up:
+	$(COMPOSE) up --detach --wait
+	@echo "Now: hindspan export LOGS --jaeger-url http://localhost:16686 --grafana-url http://localhost:3000"
+
+down:
+	$(COMPOSE) down --volumes
+
+clean:
+	rm -rf bin dist
+
+$(JAEGER):
+	cd e2e/jaeger && CGO_ENABLED=0 go build -o $@ github.com/jaegertracing/jaeger/cmd/jaeger
+
+$(LINTER):
+	GOBIN=$(@D) CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(BUILDER):
+	GOBIN=$(@D) CGO_ENABLED=0 go install go.opentelemetry.io/collector/cmd/builder@v0.166.0

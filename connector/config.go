@@ -1,0 +1,54 @@
+package connector
+
+import (
+	"errors"
+	"fmt"
+	"time"
+	_ "time/tzdata" // a Collector's image often has no zones
+)
+
+// Config is the connector's settings. docs/live.md describes them.
+type Config struct {
+	// ClusterAttribute is the resource attribute that names a log's cluster. Nothing joins across clusters.
+	ClusterAttribute string `mapstructure:"cluster_attribute"`
+	// JoinWait is how long a request is held for etcd's lines to arrive.
+	JoinWait time.Duration `mapstructure:"join_wait"`
+	// Timezone is the zone of klog's clock. If it is empty, each record's timestamp shows it, or else it is UTC.
+	Timezone string `mapstructure:"timezone"`
+	// MaxHeldRecords bounds the records that wait to be joined.
+	MaxHeldRecords int `mapstructure:"max_held_records"`
+	// MaxQueuedSpans bounds the spans that wait for the next consumer. When it is reached, logs are refused.
+	MaxQueuedSpans int `mapstructure:"max_queued_spans"`
+
+	_ struct{} // so that fields can be added
+}
+
+// Validate checks the settings.
+func (c *Config) Validate() error {
+	var all []error
+	if c.ClusterAttribute == "" {
+		all = append(all, errors.New("cluster_attribute must name a resource attribute"))
+	}
+	if c.JoinWait <= 0 {
+		all = append(all, errors.New("join_wait must be above 0"))
+	}
+	if c.MaxHeldRecords <= 0 {
+		all = append(all, errors.New("max_held_records must be above 0"))
+	}
+	if c.MaxQueuedSpans <= 0 {
+		all = append(all, errors.New("max_queued_spans must be above 0"))
+	}
+	_, err := c.location()
+	return errors.Join(append(all, err)...)
+}
+
+func (c *Config) location() (*time.Location, error) {
+	if c.Timezone == "" {
+		return nil, nil
+	}
+	location, err := time.LoadLocation(c.Timezone)
+	if err != nil {
+		return nil, fmt.Errorf("timezone %q is not a zone such as Europe/Paris", c.Timezone)
+	}
+	return location, nil
+}

@@ -1,0 +1,26 @@
+// Package connector is an OpenTelemetry Collector connector of type hindspan.
+// It turns the logs of etcd and kube-apiserver into traces.
+package connector
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/connector"
+	"go.opentelemetry.io/collector/consumer"
+)
+
+// NewFactory returns the connector's factory.
+func NewFactory() connector.Factory {
+	return connector.NewFactory(component.MustNewType("hindspan"), defaultConfig,
+		connector.WithLogsToTraces(create, component.StabilityLevelBeta))
+}
+
+func defaultConfig() component.Config {
+	return &Config{ClusterAttribute: "k8s.cluster.name", JoinWait: 3 * time.Second, MaxHeldRecords: 50000, MaxQueuedSpans: 100000}
+}
+
+func create(_ context.Context, settings connector.Settings, config component.Config, next consumer.Traces) (connector.Logs, error) {
+	return newConnector(settings.TelemetrySettings, config.(*Config), next)
+}

@@ -1,0 +1,6 @@
+type: hindspan
+
+status:
+  class: connector
+  stability:
+    beta: [logs_to_traces]

@@ -1,0 +1,45 @@
+# One Collector on one control-plane node: it reads the pod logs and sends traces to a backend.
+extensions:
+  file_storage:
+    directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
+    create_directory: true
+
+receivers:
+  file_log:
+    include:
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log
+    start_at: beginning # the start-up lines say who each process is
+    include_file_path: true
+    storage: file_storage
+    retry_on_failure:
+      enabled: true
+      max_elapsed_time: 0s
+    resource:
+      k8s.cluster.name: ${env:HINDSPAN_CLUSTER:-default}
+    operators:
+      - type: container
+
+connectors:
+  hindspan:
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:HINDSPAN_BACKEND:-localhost:4317}
+    tls:
+      insecure: ${env:HINDSPAN_INSECURE:-true}
+    # The connector has the queue, and retries for as long as it runs.
+    sending_queue:
+      enabled: false
+    retry_on_failure:
+      enabled: false
+
+service:
+  extensions: [file_storage]
+  pipelines:
+    logs:
+      receivers: [file_log]
+      exporters: [hindspan]
+    traces:
+      receivers: [hindspan]
+      exporters: [otlp_grpc]
