@@ -1,6 +1,6 @@
-// Package connector is an OpenTelemetry Collector connector of type hindspan.
+// Package hindspanconnector is an OpenTelemetry Collector connector of type hindspan.
 // It turns the logs of etcd and kube-apiserver into traces.
-package connector
+package hindspanconnector
 
 import (
 	"context"

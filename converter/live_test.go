@@ -1,0 +1,135 @@
+package converter_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"testing"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/logtest"
+	"github.com/hindspan/hindspan/internal/spantest"
+)
+
+type live struct {
+	*testing.T
+	*converter.Converter
+	spans spantest.Spans
+}
+
+func newLive(t *testing.T, options converter.Options) *live {
+	l := &live{T: t}
+	l.Converter = converter.New(options, l.spans.Consume)
+	l.at(0)
+	return l
+}
+
+func (l *live) at(seconds float64) { check(l, l.Advance(l.Context(), logtest.At(seconds))) }
+
+func (l *live) push(source, log string) {
+	for _, line := range lines(log) {
+		check(l, l.Push(l.Context(), converter.Source{ID: source, Path: source}, converter.Line{Text: line}))
+	}
+}
+
+func (l *live) wantTraces(seconds float64, want int) {
+	l.Helper()
+	l.at(seconds)
+	same(l.T, fmt.Sprint("traces at ", seconds, " s"), len(l.spans.Roots), want)
+}
+
+func TestLiveMatchesBatch(t *testing.T) {
+	for _, name := range []string{"k1.29-etcd3.5", "k1.23-etcd3.4-zap", "k1.18-etcd3.4", "k1.34-etcd3.7-ha"} {
+		l, logs := newLive(t, defaults), spantest.Load(t, spantest.Recording(name)).Logs
+		for _, path := range logs {
+			l.push(path, spantest.Read(t, path))
+		}
+		check(t, l.Flush(t.Context()))
+		same(t, name, l.spans.Shapes(), spantest.Convert(t, defaults, logs...).Shapes())
+		same(t, name+" faults", l.spans.Faults(), nil)
+	}
+}
+
+func TestLiveTiming(t *testing.T) {
+	var start, early, late, api, later logtest.Log
+	late.Serial, later.Serial = 10, 20
+	start.Klog(0, "genericapiserver.go:1", "serving")
+	early.Range("/registry/pods/shop/web", "", 0.001, 1)
+	late.Range("/registry/pods/other/x", "", 2, 3)
+	api.Handler(logtest.Request{Name: "Delete", URL: podURL, End: 40}, step("Object deleted from database", "", 0, 40))
+	later.Klog(69, "genericapiserver.go:1", "still serving")
+
+	l := newLive(t, defaults)
+	l.push("api", start.String())
+	l.at(3)
+	l.push("etcd", early.String()+late.String())
+	l.wantTraces(40, 0)
+	l.push("api", api.String())
+	l.wantTraces(42.9, 0)
+	l.wantTraces(43, 1)
+	same(t, "the early record was claimed", l.Summary().EtcdJoined, 1)
+	l.wantTraces(60, 1)
+	l.push("api", later.String()) // the API server's log has passed the other's end by 65 s
+	l.wantTraces(61, 2)
+	same(t, "held", l.Held(), 0)
+
+	quiet := newLive(t, defaults)
+	quiet.push("api", start.String())
+	quiet.push("etcd", late.String())
+	quiet.wantTraces(67, 0)
+	quiet.wantTraces(68, 1)
+
+	alone := newLive(t, defaults)
+	alone.push("etcd", late.String())
+	alone.wantTraces(3, 1)
+}
+
+func TestLiveHoldsNoMoreThanItsLimit(t *testing.T) {
+	l := newLive(t, converter.Options{MaxHeld: 100})
+	for i := range 1000 {
+		log := logtest.Log{Serial: 2 * i}
+		log.Get("a", float64(i), float64(i+1))
+		if l.push("api", log.String()); l.Held() > 100 {
+			t.Fatalf("%d records are held", l.Held())
+		}
+	}
+	check(t, l.Flush(t.Context()))
+	same(t, "traces", len(l.spans.Roots), 1000)
+	same(t, "it is said", hasNotice(l.Summary(), "than the limit"), true)
+}
+
+func TestLiveOffersRefusedSpansAgain(t *testing.T) {
+	var spans spantest.Spans
+	refusal := errors.New("not now")
+	c := converter.New(defaults, func(ctx context.Context, traces ptrace.Traces) error {
+		if refusal != nil {
+			return refusal
+		}
+		return spans.Consume(ctx, traces)
+	})
+	check(t, c.Push(t.Context(), converter.Source{ID: "a"}, converter.Line{Text: handler("Get", 1)}))
+	same(t, "refused", errors.Is(c.Flush(t.Context()), refusal), true)
+	refusal = nil
+	check(t, c.Flush(t.Context()))
+	same(t, "traces", len(spans.Roots), 1)
+}
+
+func TestFollowDeliversWhileThePipeIsOpen(t *testing.T) {
+	source, pipe := io.Pipe()
+	defer pipe.Close()
+	stop, names := make(chan struct{}), []string{}
+	go func() { _, _ = io.WriteString(pipe, handler("Get", 1)) }()
+	s, err := converter.Follow(t.Context(), []string{"-"}, converter.Options{Stdin: source, Stop: stop, JoinWait: 20 * time.Millisecond},
+		func(_ context.Context, traces ptrace.Traces) error {
+			names = append(names, traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).Name())
+			close(stop)
+			return nil
+		})
+	check(t, err)
+	same(t, "delivered, then stopped", slices.Equal(names, []string{"Get pods"}) && s.Stopped, true)
+}
