@@ -31,7 +31,7 @@ var instruments = []struct {
 		return n
 	}},
 	{"refused_log_records", "{record}", "Log records refused because the queue was full", false, func(r *reading) int64 { return r.refused }},
-	{"etcd_calls", "{call}", "etcd calls that a request could have waited for", false, func(r *reading) int64 { return int64(r.EtcdWork) }},
+	{"etcd_calls", "{call}", "etcd calls that a request could have waited for", false, func(r *reading) int64 { return int64(r.EtcdCalls) }},
 	{"joined_etcd_calls", "{call}", "etcd calls put under a request", false, func(r *reading) int64 { return int64(r.EtcdJoined) }},
 	{"sent_spans", "{span}", "Spans that the next consumer took", false, func(r *reading) int64 { return r.delivered }},
 	{"dropped_spans", "{span}", "Spans that the next consumer rejected for good", false, func(r *reading) int64 { return r.dropped }},

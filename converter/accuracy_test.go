@@ -133,8 +133,8 @@ func TestAccuracyOfNestedEnds(t *testing.T) {
 func TestAccuracyOfBlocksLoggedApart(t *testing.T) {
 	for _, name := range []string{"k1.18-etcd3.4", "k1.23-etcd3.4-zap"} {
 		s := spantest.Convert(t, defaults, spantest.Recording(name)).Summary
-		t.Logf("%s: %d/%d found their request", name, s.PartsJoined, s.Parts)
-		same(t, name, s.Parts > 30 && s.PartsJoined == s.Parts, true)
+		t.Logf("%s: %d/%d found their request", name, s.SeparateBlocksJoined, s.SeparateBlocks)
+		same(t, name, s.SeparateBlocks > 30 && s.SeparateBlocksJoined == s.SeparateBlocks, true)
 	}
 }
 

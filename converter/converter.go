@@ -27,16 +27,20 @@ type Options struct {
 	// Timezone is the zone of the times that logs give without one. If it is
 	// nil, the zone comes from evidence in the logs, or else is taken to be UTC.
 	Timezone *time.Location
+
+	// The next four concern paths, so [New] has no use for them.
+
 	// Separate makes each path a cluster of its own, so that nothing joins across paths.
 	Separate bool
-
 	// Stdin is read for the path "-". It defaults to os.Stdin.
 	Stdin io.Reader
 	// Stop ends reading when it is closed. Unlike a cancelled context, it lets
 	// what has been read be converted.
 	Stop <-chan struct{}
-	// Progress is told how many bytes have been read. total is -1 for pipes.
+	// Progress is told how many bytes have been read. total is -1 for pipes. [Follow] does not call it.
 	Progress func(read, total int64)
+
+	// The last two concern only live input.
 
 	// JoinWait is how long a live request is held for etcd's lines to arrive. It defaults to 3 seconds.
 	JoinWait time.Duration
@@ -69,9 +73,11 @@ func (e *InputError) Unwrap() error { return e.Err }
 // RecordError is a record that was skipped in whole or in part. It never ends
 // a conversion; [Summary.Skipped] lists them.
 type RecordError struct {
-	File   string
-	Line   int
-	Reason string
+	File string
+	Line int
+	// Code is one of cut, incomplete, no-header, bad-value, no-year, too-long,
+	// too-many-steps, too-deep and too-many-envelopes. Reason is for people.
+	Code, Reason string
 }
 
 func (e *RecordError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Reason) }

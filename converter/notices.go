@@ -84,10 +84,18 @@ func (s *Summary) noteClocks(lanes []*clock.Lane, offsets clock.Offsets) {
 		notices = append(notices[:shown], Notice{Text: fmt.Sprintf("moved the times of %d more logs", len(notices)-shown)})
 	}
 	s.Notices = append(s.Notices, notices...)
+	told := map[string]bool{}
 	for _, lane := range lanes {
-		if z := lane.Stretch; z != nil && z.Guessed() && z.Evidence == clock.Assumed && !offsets.Confirmed[lane] && lane.Records > 0 {
-			s.Notices = append(s.Notices, Notice{lane.Origin.Given, "times without a zone were taken as UTC; if that is wrong, pass --timezone"})
-			return
+		var text string
+		switch z := lane.Stretch; {
+		case z == nil || !z.Guessed() || offsets.Confirmed[lane] || lane.Records == 0:
+		case z.Evidence == clock.Assumed:
+			text = "times without a zone were taken as UTC; if that is wrong, pass --timezone"
+		case z.Doubtful:
+			text = "the zone changes within this log, and not every line shows on which side it lies; pass --timezone with the zone's name"
+		}
+		if text != "" && !told[text] {
+			told[text], s.Notices = true, append(s.Notices, Notice{lane.Origin.Given, text})
 		}
 	}
 }
@@ -99,11 +107,12 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	for _, lane := range lanes {
 		if lane.Traces > 0 {
 			traced[process{lane.Origin.Cluster, lane.Origin.Process}] = true
+			traced[process{lane.Origin.Given, lane.Origin.Service}] = true
 		}
 	}
 	for _, lane := range lanes {
 		o := lane.Origin
-		if traced[process{o.Cluster, o.Process}] || lane.Audit || o.Service == attr.UnknownService && len(traced) > 0 {
+		if traced[process{o.Cluster, o.Process}] || traced[process{o.Given, o.Service}] || lane.Audit || o.Service == attr.UnknownService && len(traced) > 0 {
 			continue
 		}
 		if text := silence(o, lane.Stretch != nil); text != "" && !told[text] {

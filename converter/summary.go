@@ -23,12 +23,12 @@ type Summary struct {
 	// Records counts the records that describe slow work or a stall, Duplicates their extra copies.
 	Records, Duplicates int
 	Traces, Spans       int
-	// EtcdWork counts the etcd spans that a request could have waited for. Of those,
+	// EtcdCalls counts the etcd spans that a request could have waited for. Of those,
 	// EtcdJoined went under a request and EtcdLinked got links to candidates.
-	EtcdWork, EtcdJoined, EtcdLinked int
-	// Parts counts storage and webhook blocks that were logged apart from their
-	// request, and PartsJoined those that found it.
-	Parts, PartsJoined int
+	EtcdCalls, EtcdJoined, EtcdLinked int
+	// SeparateBlocks counts storage and webhook blocks that were logged apart from their
+	// request, and SeparateBlocksJoined those that found it.
+	SeparateBlocks, SeparateBlocksJoined int
 
 	Skipped []Skipped
 	Notices []Notice
@@ -40,8 +40,9 @@ type Summary struct {
 
 // Skipped is the records that were skipped for one reason.
 type Skipped struct {
-	Reason, Advice string
-	Count          int
+	// Code is as in [RecordError].
+	Code, Reason, Advice string
+	Count                int
 	// First holds the first few.
 	First []*RecordError
 }
@@ -106,8 +107,8 @@ func (s *Summary) admit(r *record.Record, problems *scan.Problems) {
 
 func (s *Summary) addCounts(c join.Counts) {
 	s.Duplicates += c.Duplicates
-	s.EtcdWork, s.EtcdJoined, s.EtcdLinked = s.EtcdWork+c.Work, s.EtcdJoined+c.Joined, s.EtcdLinked+c.Linked
-	s.Parts, s.PartsJoined = s.Parts+c.Parts, s.PartsJoined+c.PartsJoined
+	s.EtcdCalls, s.EtcdJoined, s.EtcdLinked = s.EtcdCalls+c.Work, s.EtcdJoined+c.Joined, s.EtcdLinked+c.Linked
+	s.SeparateBlocks, s.SeparateBlocksJoined = s.SeparateBlocks+c.Parts, s.SeparateBlocksJoined+c.PartsJoined
 }
 
 func skipped(problems *scan.Problems) []Skipped {
@@ -116,10 +117,10 @@ func skipped(problems *scan.Problems) []Skipped {
 		if count == 0 {
 			continue
 		}
-		s := Skipped{Reason: record.Flaw(flaw).Reason(), Advice: record.Flaw(flaw).Advice(), Count: count}
+		s := Skipped{Code: record.Flaw(flaw).Code(), Reason: record.Flaw(flaw).Reason(), Advice: record.Flaw(flaw).Advice(), Count: count}
 		for _, p := range problems.Examples {
 			if int(p.Flaw) == flaw {
-				s.First = append(s.First, &RecordError{File: p.File, Line: p.Line, Reason: s.Reason})
+				s.First = append(s.First, &RecordError{File: p.File, Line: p.Line, Code: s.Code, Reason: s.Reason})
 			}
 		}
 		slices.SortStableFunc(s.First, func(a, b *RecordError) int {

@@ -49,6 +49,11 @@ func TestZonesAndYears(t *testing.T) {
 			[]string{"2026-10-25 00:50:00", "2026-10-25 01:10:00", "2026-10-25 02:10:00"}, false},
 		"the repeated hour, by evidence": {nil, etcdClientAt("2026-10-25T02:40:00.000+0200") + blockAt(1, "25-Oct-2026 02:50:00") +
 			blockAt(2, "25-Oct-2026 02:10:00") + etcdClientAt("2026-10-25T02:20:00.000+0100"), []string{"2026-10-25 00:50:00", "2026-10-25 01:10:00"}, false},
+		"the repeated hour, by the jump alone": {nil, etcdClientAt("2026-10-25T02:40:00.000+0200") + blockAt(1, "25-Oct-2026 02:50:00") +
+			blockAt(2, "25-Oct-2026 02:10:00") + blockAt(3, "25-Oct-2026 04:10:00"), []string{"2026-10-25 00:50:00", "2026-10-25 01:10:00", "2026-10-25 03:10:00"}, false},
+		"a change during a silence": {nil, etcdClientAt("2026-10-31T12:00:00.000-0400") + blockAt(1, "31-Oct-2026 12:01:00") +
+			blockAt(2, "02-Nov-2026 12:00:00") + etcdClientAt("2026-11-02T12:01:00.000-0500"), []string{"2026-10-31 16:01:00", "2026-11-02 17:00:00"}, false},
+		"a late shipper is no zone": {nil, prefixed("2026-07-04T12:15:30Z ")(blockAt(1, "04-Jul-2026 12:00:00")), []string{"2026-07-04 12:00:00"}, true},
 		"the skipped hour, by evidence": {nil, etcdClientAt("2026-03-29T01:40:00.000+0100") + blockAt(1, "29-Mar-2026 01:59:00") +
 			blockAt(2, "29-Mar-2026 03:01:00") + etcdClientAt("2026-03-29T03:20:00.000+0200"), []string{"2026-03-29 00:59:00", "2026-03-29 01:01:00"}, false},
 		"New Year": {nil, request("1231 23:59:51") + blockAt(1, "01-Jan-2027 00:00:10") + request("0101 00:00:21"),

@@ -133,6 +133,10 @@ var wrappers = map[string]func(string) string{
 		return regexp.MustCompile(` +\n`).ReplaceAllString(strings.Join(pieces(line, 120), "\n"), "\n")
 	}),
 	"pretty records": eachLine(func(_ int, line string) string { return indented(line) }),
+	"html":           strings.NewReplacer(`"`, "&quot;", "'", "&#x27;", "<", "&lt;", ">", "&gt;").Replace,
+	"table":          eachLine(func(_ int, line string) string { return "| 2026-12-25 11:46:31.688 | " + line + " |" }),
+	"columns":        eachLine(func(_ int, line string) string { return "EVENTS\t" + line + "\t1796083620000" }),
+	"backticks":      eachLine(func(_ int, line string) string { return "`" + line + "`" }),
 	"twice":          func(log string) string { return log + log },
 }
 
@@ -163,7 +167,7 @@ func TestWrappersInsideWrappersChangeNothing(t *testing.T) {
 	blocks := regexp.MustCompile(`(?m)^[I{].*\n(^Trace.*\n)*`).FindAllString(slowLines(t, "k1.29-etcd3.5"), -1)
 	inner := []string{"cri", "journal", "kubectl", "logfmt", "docker", "azure", "garbled", "journal json", "compose"}
 	outer := slices.DeleteFunc(slices.Sorted(maps.Keys(wrappers)), func(name string) bool {
-		return strings.Contains(name, "wrap") || name == "pretty records" || name == "syslog" // these need a bare line
+		return strings.Contains(name, "wrap") || name == "pretty records" || name == "syslog" || name == "html" // these need a bare line
 	})
 	seeded(t, func(t *rapid.T) {
 		from := rapid.IntRange(0, len(blocks)-8).Draw(t, "from")

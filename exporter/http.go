@@ -93,6 +93,9 @@ func (h *httpTransport) send(ctx context.Context, spans ptraceotlp.ExportRequest
 	case err != nil:
 		return reply{verdict: retry, connection: err}
 	}
+	if contentType == "" && len(body) == 0 {
+		return reply{reason: "its reply is empty and has no content type, as a proxy's may be; check that the spans arrived"}
+	}
 	if answer, ok := parseAnswer(contentType, body); ok {
 		return success(answer)
 	}
@@ -106,7 +109,7 @@ func parseAnswer(contentType string, body []byte) (ptraceotlp.ExportResponse, bo
 	case contentType == protobufType || contentType == "application/protobuf":
 		return answer, answer.UnmarshalProto(body) == nil
 	case len(body) == 0:
-		return answer, contentType == "" || contentType == jsonType
+		return answer, contentType == jsonType
 	case contentType == jsonType:
 		var shape struct {
 			PartialSuccess json.RawMessage `json:"partialSuccess"`

@@ -19,8 +19,8 @@ import (
 	"github.com/hindspan/hindspan/internal/attr"
 )
 
-// restAfterGivingUp is how long a server that stayed away is left alone before one more attempt.
-const restAfterGivingUp = 30 * time.Second
+// How long a server is left alone before one more attempt, after it stayed away or turned us away.
+const restAfterGivingUp, restAfterRefusal = 30 * time.Second, time.Second
 
 // OTLP sends spans to a server and accounts for every one. It is not safe for concurrent use.
 type OTLP struct {
@@ -31,6 +31,8 @@ type OTLP struct {
 	told      []string
 	// reached is set once the server has answered as an OTLP server, probed once it has been examined.
 	reached, probed bool
+	// worked is set once it has accepted spans.
+	worked bool
 	// away is why the server is not being tried, until retryAt or, if that is zero, for good.
 	away    error
 	retryAt time.Time
@@ -135,7 +137,7 @@ func (e *OTLP) deliver(ctx context.Context, spans ptrace.Traces, loss *DeliveryE
 	case accepted:
 		if r.rejected <= 0 {
 			if r.reason != "" {
-				e.notify("the server warns: " + e.target.scrub(r.reason))
+				e.notify("the server took the spans, with a warning: " + e.target.scrub(r.reason))
 			}
 			return
 		}
@@ -172,10 +174,13 @@ func (e *OTLP) sendWithRetries(ctx context.Context, spans ptrace.Traces) reply {
 	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 5 * time.Second}
 	for ctx.Err() == nil {
 		r := e.attempt(ctx, spans)
-		if r.verdict == hopeless {
+		switch {
+		case r.verdict == hopeless && e.worked: // so the settings are right, and this may pass
+			e.away, e.retryAt = errors.New(r.reason), time.Now().Add(restAfterRefusal)
+		case r.verdict == hopeless:
 			e.away, e.retryAt = errors.New(r.reason), time.Time{}
-		} else if r.verdict != retry {
-			e.away = nil
+		case r.verdict != retry:
+			e.away, e.worked = nil, e.worked || r.verdict == accepted
 		}
 		if r.verdict != retry || ctx.Err() != nil {
 			return r

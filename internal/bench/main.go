@@ -107,7 +107,10 @@ func main() {
 	row("sparse: grep", s[0], fmt.Sprintf("%3.0f MB/s", sparse.size/s[0].seconds/1e6))
 	row("sparse: convert --format proto", s[1], fmt.Sprintf("%3.0f MB/s, %.2f times grep's rate", sparse.size/s[1].seconds/1e6, s[0].seconds/s[1].seconds))
 
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // hindspan reports a broken connection
+		w.Header().Set("Content-Type", "application/x-protobuf")
+	}))
 	defer server.Close()
 	shapes("200 MB", dense, server.URL)
 	row("live: convert --follow", hindspan("convert", "--follow", "--format", "proto", dense.etcd, dense.api).once(), "the dense input, as fast as it can be read")

@@ -29,11 +29,11 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 		made += fmt.Sprintf("; the filters kept %s", terminal.Count(s.Spans-filtered, "span"))
 	}
 	line("Made %s.", made)
-	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdWork > 0 && hasAPIServer(s) {
-		line("Joined %s of %s to API requests; linked %s to candidates.", terminal.Number(s.EtcdJoined), terminal.Count(s.EtcdWork, "etcd call"), terminal.Number(s.EtcdLinked))
+	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {
+		line("Joined %s of %s to API requests; linked %s to candidates.", terminal.Number(s.EtcdJoined), terminal.Count(s.EtcdCalls, "etcd call"), terminal.Number(s.EtcdLinked))
 	}
-	if s.Parts > 0 {
-		line("Put %s of %s under their requests.", terminal.Number(s.PartsJoined), terminal.Count(s.Parts, "storage or webhook block"))
+	if s.SeparateBlocks > 0 {
+		line("Put %s of %s under their requests.", terminal.Number(s.SeparateBlocksJoined), terminal.Count(s.SeparateBlocks, "storage or webhook block"))
 	}
 	if s.Stopped && s.Unread >= 0 {
 		line("Stopped early: %s of the input was not read.", terminal.Bytes(s.Unread))

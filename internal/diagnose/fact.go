@@ -244,6 +244,8 @@ func shareRequest(n *spantree.Node, self int64, visit func(*spantree.Node, spent
 	switch {
 	case n.Int(attr.HTTPStatus) == 429:
 		give(onQueue, self)
+	case latency("total") > 0 && kube.Method(n.Str(semconv.K8sVerb)) != "GET" && !strings.HasSuffix(n.Str(semconv.K8sResource), "reviews"):
+		give(onStorage, self) // the etcd annotation leaves out transactions, and every other layer has one
 	case latency("total") > 0:
 	case n.HasLink(semconv.LinkCandidate) || strings.Contains(n.Status().Message(), "etcdserver:"):
 		give(onStorage, self)

@@ -37,10 +37,10 @@ func Verb(logged string, o Object, query string) string {
 	collection := o.Resource != "" && o.Name == ""
 	switch logged {
 	case "GET", "Get", "get":
-		switch {
+		switch watch := QueryValue(query, "watch"); {
 		case !collection:
 			return "get"
-		case QueryValue(query, "watch") == "true" || QueryValue(query, "watch") == "1":
+		case watch != "" && watch != "0" && !strings.EqualFold(watch, "false"):
 			return "watch"
 		}
 		return "list"
@@ -84,7 +84,8 @@ func LongRunning(verb string, o Object, path string) bool {
 	case "log", "exec", "attach", "portforward", "proxy":
 		return true
 	}
-	return verb == "watch" || verb == "connect" || verb == "proxy" || strings.HasPrefix(path, "/debug/pprof/")
+	return verb == "watch" || verb == "connect" || verb == "proxy" || strings.HasPrefix(path, "/debug/pprof/") ||
+		o.Version != "" && strings.Contains(path, "/"+o.Version+"/watch/")
 }
 
 // QueryValue returns one parameter of a query string, still escaped.

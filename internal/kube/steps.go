@@ -45,6 +45,19 @@ func LookUpStep(trace, name string) (Step, bool) {
 	return step, ok
 }
 
+// IsCutStepName reports a name that is only the beginning of one that we know.
+func IsCutStepName(name string) bool {
+	if _, known := LookUpStep("", name); known {
+		return false
+	}
+	for whole := range steps {
+		if strings.HasPrefix(whole+" done", name) || strings.HasPrefix(whole+" completed", name) {
+			return true
+		}
+	}
+	return false
+}
+
 func withoutOutcome(name string) string {
 	if at := strings.LastIndexByte(name, ' '); at > 0 {
 		switch name[at+1:] {

@@ -32,13 +32,13 @@ func Detect(head []byte) Format {
 	if rest, ok := bytes.CutPrefix(text, []byte("{")); ok && bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(`"resourceSpans"`)) {
 		return JSONLines
 	}
-	const firstField = 0x0a // resource_spans, and the resource within it
-	if len(head) < 8 || head[4] != firstField {
+	// The length, the field resource_spans, its own length, then any of its three fields.
+	if len(head) < 8 || head[4] != 0x0a {
 		return None
 	}
 	size := binary.BigEndian.Uint32(head)
 	inner, n := binary.Uvarint(head[5:])
-	if size > maxMessage || n <= 0 || inner >= uint64(size) || 5+n >= len(head) || head[5+n] != firstField {
+	if size > maxMessage || n <= 0 || inner >= uint64(size) || 5+n >= len(head) || bytes.IndexByte([]byte{0x0a, 0x12, 0x1a}, head[5+n]) < 0 {
 		return None
 	}
 	return Proto

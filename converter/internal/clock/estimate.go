@@ -164,7 +164,7 @@ func (o *Offsets) alignByAuditID(logs []*log) {
 // apply settles a pair of logs, given the offset that etcd's times need.
 func (o *Offsets) apply(b *ballot, offset int64, matches int) {
 	zone, _ := stamp.ZoneBetween(offset, 0, maxSkew)
-	if 5*b.supportAt(zone) >= 4*matches {
+	if 10*b.supportAt(zone) >= 9*matches {
 		offset = zone // the times fit as they are
 	}
 	offset += b.api.moved - b.etcd.moved

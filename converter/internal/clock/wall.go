@@ -18,8 +18,8 @@ const (
 	Shown                   // the same program's lines, or a wrapper's clock
 )
 
-// wrapperDelay is the most by which a wrapper's clock may trail the line that it wraps.
-const wrapperDelay = 4 * stamp.Minute
+// A wrapper's clock may be this late, or this early, for the line that it wraps.
+const wrapperLate, wrapperEarly = 2 * stamp.Minute, 30 * stamp.Second
 
 // maxStretches bounds the state kept for a log whose clock keeps jumping.
 const maxStretches = 4096
@@ -31,6 +31,9 @@ type Stretch struct {
 	Evidence Evidence
 	// Yearless is set when the times in the stretch came before any date.
 	Yearless bool
+	// Doubtful is set when the zone is borrowed across a change of the clocks that may lie on either side.
+	Doubtful bool
+	change   int64 // from the previous stretch's offset, as far as the jump between them shows
 	near     int64 // a date close to a Yearless stretch, once one is known
 }
 
@@ -138,7 +141,7 @@ func (w *Wall) Place(t, wrapper stamp.Time) (int64, *Stretch) {
 	}
 	s := w.follow(wall, yearless)
 	if wrapper.Absolute() {
-		if offset, ok := stamp.ZoneBetween(wall, wrapper.Nanos, wrapperDelay); ok {
+		if offset, ok := stamp.ZoneBetween(wall, wrapper.Nanos, wrapperLate); ok && wall-offset-wrapper.Nanos <= wrapperEarly && isRealZone(offset) {
 			w.learn(offset, Shown)
 			return wall - offset, nil
 		}
@@ -154,15 +157,32 @@ func (w *Wall) follow(wall int64, yearless bool) *Stretch {
 	switch {
 	case first:
 		s.Yearless = yearless
-	case s.Yearless != yearless, jump < -25*stamp.Minute, jump >= stamp.Hour && clocksGoForward(wall):
+	case s.Yearless != yearless, jump < -25*stamp.Minute, jump >= stamp.Hour && inSeasonOfChange(wall):
+		previous := s
 		s = w.begin(yearless)
+		// Clocks go back by an hour, early on a Sunday.
+		if at := time.Unix(0, wall).UTC(); s != previous && jump < 0 && jump >= -stamp.Hour && !yearless &&
+			inSeasonOfChange(wall) && at.Weekday() == time.Sunday && at.Hour() < 4 {
+			if s.change = -stamp.Hour; previous.Offset != 0 || previous.Evidence != Assumed {
+				s.Offset += s.change
+			}
+		}
 	}
 	return s
 }
 
-func clocksGoForward(wall int64) bool {
+func inSeasonOfChange(wall int64) bool {
 	month := time.Unix(0, wall).UTC().Month()
-	return month == time.March || month == time.April || month == time.September || month == time.October
+	return month == time.March || month == time.April || month >= time.September && month <= time.November
+}
+
+// isRealZone keeps a shipper's delay of a quarter or half of an hour from passing for a zone.
+func isRealZone(offset int64) bool {
+	switch offset / stamp.Minute {
+	case -570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825:
+		return true
+	}
+	return offset%stamp.Hour == 0
 }
 
 // inLocation converts a wall time. In the hour that autumn repeats it takes the
@@ -189,22 +209,33 @@ func (w *Wall) Settle(otherDate int64) {
 	if w.date == 0 && otherDate != 0 {
 		w.SetDate(otherDate)
 	}
-	var known *Stretch
+	last := -1 // the latest stretch with evidence
 	for i, s := range w.stretches {
 		if s.Evidence == Assumed {
 			continue
 		}
-		if known == nil {
-			for _, earlier := range w.stretches[:i] {
-				earlier.Offset, earlier.Evidence = s.Offset, Beside
+		if last < 0 {
+			for j := i - 1; j >= 0; j-- {
+				w.stretches[j].Offset, w.stretches[j].Evidence = w.stretches[j+1].Offset-w.stretches[j+1].change, Beside
+			}
+		} else {
+			w.carry(last, i)
+			for _, each := range w.stretches[last+1 : i] {
+				each.Doubtful = w.stretches[i-1].Offset+s.change != s.Offset
 			}
 		}
-		known = s
+		last = i
 	}
-	for i, s := range w.stretches {
-		if s.Evidence == Assumed && known != nil {
-			s.Offset, s.Evidence = w.stretches[i-1].Offset, Beside
-		}
+	if last >= 0 {
+		w.carry(last, len(w.stretches))
+	}
+}
+
+// carry passes the zone of one stretch on to those after it, up to another.
+func (w *Wall) carry(from, to int) {
+	for i := from + 1; i < to; i++ {
+		s := w.stretches[i]
+		s.Offset, s.Evidence = w.stretches[i-1].Offset+s.change, Beside
 	}
 }
 

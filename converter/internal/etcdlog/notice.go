@@ -55,7 +55,7 @@ func parseNotice(l *Line, p *record.Parsed) bool {
 		event(p, record.SnapshotEnded, 0, l.Message)
 	case "starting an etcd server":
 		p.Identity = &record.Identity{Version: l.text("etcd-version"), Name: l.text("name")}
-		event(p, record.Started, 0, l.Message)
+		event(p, record.Started, 0, l.Message+" "+p.Identity.Name)
 	case "starting local member", "restarting local member", "starting etcd server", "added member",
 		"published local member to cluster through raft", "established TCP streaming connection with remote peer":
 		p.Identity = &record.Identity{Version: l.text("local-server-version"),

@@ -40,8 +40,10 @@ func Parse(l *Line) record.Parsed {
 	case l.Message == "request stats":
 		parseStats(l, &p)
 	case parseNotice(l, &p):
-	case l.Cut && l.Message == "" && (strings.Contains(l.Caller, "trace") || l.text("detail") != ""):
+	case l.Cut && l.Message == "" && (isSlowWorkCaller(l.Caller) || l.text("detail") != ""):
 		p.Flaw = record.CutRecord
+	case l.text("time spent") != "" || l.text("took") != "" && l.text("request") != "":
+		p.Flaw = record.BadValue // the fields of slow work, under a message that was mangled
 	case !isServerCaller(l.Caller):
 		p.Component = record.Unrecognised
 	}
@@ -49,6 +51,10 @@ func Parse(l *Line) record.Parsed {
 		p.Flaw = record.CutRecord
 	}
 	return p
+}
+
+func isSlowWorkCaller(caller string) bool {
+	return strings.Contains(caller, "trace") || strings.Contains(caller, "/util.go") || strings.Contains(caller, "v3rpc/interceptor.go") || strings.Contains(caller, "wal/wal.go")
 }
 
 func isServerCaller(caller string) bool {

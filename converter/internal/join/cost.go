@@ -90,6 +90,13 @@ func (p *probe) cost(w *wait, offset int64) (float64, bool) {
 	if lead < -leeway || lag < -leeway || lead+lag < -2*stamp.Millisecond {
 		return 0, false
 	}
+	if w.budget >= 0 && p.ReadOnly && p.Duration() > w.budget+2*stamp.Millisecond {
+		return 0, false
+	}
+	// Most keyless writes belong to requests too quick to be logged, so one must fill a wait that could hold anything.
+	if p.Key == "" && (!w.tightStart && lead > 30*stamp.Millisecond || !w.tightEnd && lag > 60*stamp.Millisecond) {
+		return 0, false
+	}
 	start, end := leadCost(lead), 0.8*spread(lag, 10*stamp.Millisecond)
 	if p.applyOnly() {
 		return looseEdge/2 + 2*spread(lag, 4*stamp.Millisecond) + spread(lead, stamp.Second)/2, true

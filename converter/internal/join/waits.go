@@ -1,6 +1,11 @@
 package join
 
 import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -28,6 +33,9 @@ type wait struct {
 	start, end int64
 	object     *kube.Object
 	calls      calls
+	// budget is the time that the request spent on etcd by its own account, or -1.
+	// It binds only reads, since the recorded audit logs leave transactions out of it.
+	budget int64
 	// tightStart and tightEnd are set where nothing else happens between that edge and the call.
 	tightStart, tightEnd bool
 	// unnamed is set when the object is some member of a collection, as in a POST.
@@ -40,7 +48,13 @@ func appendWaits(waits []wait, u *unit) []wait {
 	if u.LongRunning || u.top.Kind == layout.Trace && u.top.Role != kube.Handler && !u.top.Role.IsStorage() {
 		return waits
 	}
-	f := waitFinder{waits: waits, unit: u, object: &u.Object}
+	if strings.HasSuffix(u.Resource, "reviews") { // they store nothing
+		return waits
+	}
+	f := waitFinder{waits: waits, unit: u, object: &u.Object, budget: -1}
+	if r := u.top.Record.Request; r != nil && !f.readAccount(r) {
+		return waits
+	}
 	if u.Verb == "create" && u.Name == "" {
 		// Only the storage trace has the name, which a read after a failed create shares.
 		u.top.Walk(func(s *layout.Span) {
@@ -65,6 +79,18 @@ type waitFinder struct {
 	waits  []wait
 	unit   *unit
 	object *kube.Object
+	// queued and budget come from the request's own account of its time.
+	queued, budget int64
+}
+
+// readAccount reads an audit event or request line. It reports false if the request was turned away before any handler.
+func (f *waitFinder) readAccount(r *record.Request) bool {
+	const prefix = "apiserver.latency.k8s.io/"
+	f.queued, _ = stamp.Duration(cmp.Or(kubelog.Value(r.Fields, prefix+"apf-queue-wait"), kubelog.Value(r.Fields, "fl_priorityandfairness"), "0"))
+	if kubelog.Value(r.Fields, prefix+"total") != "" && f.unit.handler == nil {
+		f.budget, _ = stamp.Duration(cmp.Or(kubelog.Value(r.Fields, prefix+"etcd"), "0"))
+	}
+	return r.Status != http.StatusUnauthorized && r.Status != http.StatusTooManyRequests || f.unit.handler != nil
 }
 
 // keyed returns the object in a storage trace's key, or else outer.
@@ -88,7 +114,7 @@ func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
 		object = keyed(s, object)
 	}
 	w := f.describe(s)
-	w.owner, w.host, w.object = f.unit, s, object
+	w.owner, w.host, w.object, w.budget = f.unit, s, object, f.budget
 	if object.Resource == "" {
 		w.calls = 0 // not a resource, or a custom one before Kubernetes 1.25
 	}
@@ -98,7 +124,9 @@ func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
 		start, _ := trueStart(s)
 		offset = start - s.Start
 	}
-	w.start = s.Start + offset
+	if w.start = s.Start + offset; s.Kind == layout.Request {
+		w.start += f.queued
+	}
 	for _, child := range s.Children {
 		if child.Etcd != nil && s.Activity == kube.StorageWrite {
 			return // one transaction, already found

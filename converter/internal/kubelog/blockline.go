@@ -7,6 +7,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/kube"
 )
 
 // LineKind is the part of a block that a line is.
@@ -168,7 +169,7 @@ func (l *Line) parseItemTail(text string) (rest string) {
 		before := strings.TrimRight(text[:open], " \n")
 		space := strings.LastIndexAny(before, " \n")
 		duration, ok := stamp.Duration(before[space+1:])
-		if !ok || space < 0 {
+		if !ok || space < 0 || !strings.HasSuffix(before, "ms") {
 			continue
 		}
 		after := text[open+n+2:]
@@ -190,17 +191,47 @@ func (l *Line) parseBrackets(text string) (rest string) {
 		return ""
 	}
 	l.At, l.Duration = at, duration
-	if after, ok := strings.CutPrefix(message, "END"); ok && (after == "" || after[0] < 'A' || after[0] == '\\' || after[0] > 'z') {
+	if after, ok := strings.CutPrefix(message, "END"); ok && (after == "" || !isLetter(after[0])) {
 		l.Kind = End
 		return after
 	}
+	end := endOfMessage(message)
+	message, rest = strings.TrimSpace(message[:end]), message[end:]
 	l.Kind, l.Name = OldStep, message
 	if colon := strings.IndexByte(message, ':'); colon > 0 {
 		if space := strings.LastIndexByte(message[:colon], ' '); space > 0 && colon+1 < len(message) && message[colon+1] != ' ' {
 			l.Name, l.Fields = message[:space], message[space+1:]
 		}
 	}
-	return ""
+	l.Cut = rest == "" && kube.IsCutStepName(l.Name)
+	return rest
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+
+// endOfMessage finds the end of an old step's message, which has no mark of its
+// own: the next column of a table, a closing quote, or the next line's timestamp.
+func endOfMessage(text string) int {
+	for at := range len(text) {
+		rest := text[at:]
+		switch rest[0] {
+		case '\t', '\n', '|', '`', '"', '\\':
+			return at
+		case '\'':
+			if len(rest) == 1 || !isLetter(rest[1]) {
+				return at
+			}
+		case ',':
+			if nextKey(rest) != 0 && !strings.HasPrefix(rest, ", ") {
+				return at
+			}
+		case ' ':
+			if _, n := stamp.ISO(rest[1:]); n > 0 || stamp.Month(rest[1:]) > 0 && len(rest) > 15 && rest[10] == ':' || strings.HasPrefix(rest, " [") {
+				return at
+			}
+		}
+	}
+	return len(text)
 }
 
 // Detach copies the line's text, so that it no longer holds on to its buffer.

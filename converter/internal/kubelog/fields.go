@@ -69,7 +69,7 @@ func nextKey(text string) int {
 }
 
 func isKeyByte(c byte) bool {
-	return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '-' || c == '.' || c == '_'
+	return isLetter(c) || c == '-' || c == '.' || c == '_'
 }
 
 func (l *layout) split(text string, into []record.Field) []record.Field {

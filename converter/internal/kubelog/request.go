@@ -38,7 +38,7 @@ func parseRequestLine(m *Message, p *record.Parsed) {
 	if !ok || r.URI == "" || m.Time.Form == stamp.None {
 		p.Flaw = record.CutRecord
 	} else if duration >= shortestRequest {
-		id := record.Hash(record.KindRequestLine).Text(r.AuditID).Text(r.URI).Int(duration).Int(m.Time.Nanos / stamp.Millisecond % 60000)
+		id := record.Hash(record.KindRequestLine).Text(r.AuditID).Text(r.URI).Int(duration).Int(m.Time.Nanos)
 		p.Record = &record.Record{Kind: record.KindRequestLine, ID: uint64(id), Start: m.Time.Nanos - duration,
 			Duration: duration, Incomplete: !whole, Request: r}
 	}

@@ -137,17 +137,21 @@ func (b *builder) settle(s *Span) {
 
 // ceilingOf returns the latest end of the nested trace s.Children[i]: the start of the first thing known to follow it.
 func ceilingOf(s *Span, i int, floor int64) int64 {
-	const lookAhead = 64
+	const lookAhead, together = 64, 100 * stamp.Millisecond
 	nested, ceiling := s.Children[i], s.End
+	// A step's time counts from the end of the item listed before it, which after parallel calls may be any of them.
+	afterParallel := false
 	for j := max(i-lookAhead, 0); j < min(i+lookAhead, len(s.Children)); j++ {
 		switch other := s.Children[j]; {
-		case j == i || other.Role == kube.ValidatingWebhook && nested.Role == kube.ValidatingWebhook && other.Start < floor-rounding:
+		case j == i:
+		case mayOverlap(other, nested) && (other.Start < floor-rounding || other.Start-nested.Start < together):
+			afterParallel = afterParallel || j > i
 		case other.Kind == Nested:
 			if j > i {
 				ceiling = min(ceiling, max(other.Start, nested.Start))
 			}
 		case j < i && s.Role != kube.StorageUpdate, other.Clock < floor-rounding, ranInsideUpdate(other):
-		case other.Start >= floor-2*rounding && other.Start <= other.Clock:
+		case other.Start >= floor-2*rounding && other.Start <= other.Clock && (!afterParallel || !nested.Open):
 			ceiling = min(ceiling, max(other.Start, floor))
 		default: // the step's time began inside the nested trace, and only its end is a bound
 			ceiling = min(ceiling, max(other.Clock, floor))

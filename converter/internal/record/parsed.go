@@ -54,7 +54,7 @@ var flawTexts = [Flaws][2]string{
 		"export whole lines and blocks: grep for 'Trace\\[', not for a name, and use journalctl --no-pager"},
 	NoHeader: {"lines of a Trace block without its header",
 		"export whole blocks: grep for 'Trace\\[', not for a step's name, and include the previous rotated file"},
-	BadValue: {"record has a time or duration that cannot be read", "check that the line was not edited"},
+	BadValue: {"record has a message, time or duration that cannot be read", "check that the line was not edited"},
 	NoYear: {"klog line has no year, and nothing else in the input gives one",
 		"export with kubectl logs --timestamps or journalctl -o short-iso, or add the etcd or audit log"},
 	TooLong:         {"record is longer than 4 MiB", "check that the file is a text log"},
@@ -62,6 +62,12 @@ var flawTexts = [Flaws][2]string{
 	TooDeep:         {"trace is nested more than 64 deep", "check that the log was not repeated or generated"},
 	TooManyWrappers: {"record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
 }
+
+var flawCodes = [Flaws]string{CutRecord: "cut", PartlyKept: "incomplete", NoHeader: "no-header", BadValue: "bad-value", NoYear: "no-year",
+	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes"}
+
+// Code is a name for programs, which must not change.
+func (f Flaw) Code() string { return flawCodes[f] }
 
 // Reason says what is wrong.
 func (f Flaw) Reason() string { return flawTexts[f][0] }

@@ -270,6 +270,15 @@ func (l *lexer) blockLine(c *context, s string) (rest string) {
 			line, rest, end = whole, after, min(len(s), end+4<<10)
 		}
 	}
+	if line.Cut && end < len(s) && holdsError(s[:end]) { // which may quote another log
+		limit := len(s)
+		if next := strings.Index(s[end:], "Trace["); next >= 0 {
+			limit = end + next
+		}
+		if whole, after := kubelog.ParseLine(s[:limit]); !whole.Cut || limit == len(s) {
+			line, rest, end = whole, after, limit
+		}
+	}
 	if line.Cut && end == len(s) && !l.final {
 		l.unfinished(c, cutBlockLine, s)
 		return ""
@@ -280,6 +289,10 @@ func (l *lexer) blockLine(c *context, s string) (rest string) {
 		end -= len(rest)
 	}
 	return s[end:]
+}
+
+func holdsError(line string) bool {
+	return strings.Contains(line, "err:") || strings.Contains(line, "error:")
 }
 
 func (l *lexer) consoleLine(c *context, s string) (rest string) {

@@ -29,7 +29,7 @@ func (l *lexer) object(c *context, s string) (rest string) {
 	l.members = l.members[:mark]
 	if how == jsonscan.Broken {
 		// The next record may have begun inside the value that was being read.
-		if again := strings.Index(s[1:min(len(s), n+64<<10)], `{"level":`); again >= 0 {
+		if again := strings.Index(s[1:min(len(s), n+16)], `{"level":`); again >= 0 {
 			return s[1+again:]
 		}
 	}

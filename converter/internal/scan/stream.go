@@ -36,12 +36,15 @@ type Stream struct {
 	// Lanes holds the first few lanes of a live stream.
 	Lanes []*clock.Lane
 
-	section      record.Labels
-	writers      map[record.Labels]*writer
-	lastLabels   *record.Labels
-	lastWriter   *writer
-	line         int
-	lastTooLong  int
+	section     record.Labels
+	writers     map[record.Labels]*writer
+	lastLabels  *record.Labels
+	lastWriter  *writer
+	line        int
+	lastTooLong int
+	// lastCutWidth is that of the last line that was continued; ragged is set once two such differ.
+	lastCutWidth int
+	ragged       bool
 	pending      *unfinished
 	pendingSince int64
 	blocks       gatherer

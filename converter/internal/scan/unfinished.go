@@ -1,7 +1,10 @@
 package scan
 
 import (
+	"bytes"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
@@ -13,6 +16,9 @@ import (
 
 // maxContinuations bounds the lines that are tried as the rest of a cut record.
 const maxContinuations = 200
+
+// screenWidths are those at which a line was more likely broken by a terminal than between words.
+var screenWidths = []int{80, 100, 120, 132, 160, 200}
 
 // reason is why a line may go on in the next one.
 type reason uint8
@@ -33,14 +39,16 @@ type unfinished struct {
 	text    string
 	line    int
 	// joined is text with the later lines so far.
-	joined  []byte
-	added   int
+	joined []byte
+	added  int
+	// width is that of the latest line.
+	width   int
 	tooLong bool
 	objects []openObject
 }
 
 func (l *lexer) unfinished(c *context, why reason, text string) {
-	l.add(c, unfinishedLine).unfinished = &unfinished{reason: why, context: *c, text: text}
+	l.add(c, unfinishedLine).unfinished = &unfinished{reason: why, context: *c, text: text, width: utf8.RuneCountInString(c.prefix + text)}
 }
 
 // hold makes u the stream's pending line.
@@ -155,13 +163,21 @@ func (s *Stream) continueCut(line string, number int) bool {
 		return false
 	}
 	piece := payload[:end]
-	joints := u.joints(piece)
+	if !holdsError(u.text) && strings.HasPrefix(piece, "  ") {
+		piece = " " + strings.TrimLeft(piece, " ") // a wrapped line may be indented
+	}
+	width := utf8.RuneCountInString(line)
+	s.ragged = s.ragged || s.lastCutWidth != 0 && s.lastCutWidth != u.width
+	joints := u.joints(piece, !s.ragged && (u.width == width || u.width == s.lastCutWidth || slices.Contains(screenWidths, u.width)))
+	s.lastCutWidth, u.width = u.width, width
 	for _, joint := range joints {
 		if !strings.ContainsAny(piece, ")}]DN") {
 			break
 		}
 		if whole := string(u.joined) + joint + piece; u.isWhole(whole) {
-			s.pending = nil
+			if s.pending = nil; strings.HasSuffix(u.context.prefix, ": '") {
+				whole = strings.ReplaceAll(whole, "''", "'") // a string of YAML
+			}
 			s.relex(u.context, whole, u.line, lexFinal)
 			s.relex(context{Wrapping: u.context.Wrapping}, payload[end:], number, lexOpen)
 			return true
@@ -174,16 +190,24 @@ func (s *Stream) continueCut(line string, number int) bool {
 	return true
 }
 
-// joints returns what may have stood at the line break, the likeliest first.
-func (u *unfinished) joints(next string) []string {
-	inNumber := next != "" && next[0]-'0' <= 9 && u.joined[len(u.joined)-1]-'0' <= 9
+// joints returns what may have stood at the line break, the likeliest first: a
+// newline in an error, a space where words were wrapped, or nothing.
+func (u *unfinished) joints(next string, fixedWidth bool) []string {
+	last := u.joined[len(u.joined)-1]
+	inNumber := next != "" && next[0]-'0' <= 9 && last-'0' <= 9
+	word := u.joined[bytes.LastIndexAny(u.joined, ` "`)+1:]
+	inPath := bytes.ContainsAny(word, "/") && !strings.Contains(`;>]),`, string(rune(last)))
 	switch {
-	case u.reason == cutBlockLine && !inNumber && (strings.Contains(u.text, "err:") || strings.Contains(u.text, "error:")):
+	case u.reason == cutBlockLine && !inNumber && holdsError(u.text):
 		return []string{"\n", ""}
-	case strings.HasPrefix(next, "(") && u.joined[len(u.joined)-1] != ' ':
+	case last == ' ' || strings.HasPrefix(next, " "):
+		return []string{""}
+	case strings.HasPrefix(next, "("):
 		return []string{" "}
+	case inNumber || inPath || fixedWidth:
+		return []string{"", " "}
 	}
-	return []string{"", " "}
+	return []string{" ", ""}
 }
 
 func (u *unfinished) isWhole(text string) bool {

@@ -45,7 +45,7 @@ func shapeAt(s string, at int) Shape {
 			return BlockLine
 		}
 	case '{':
-		if inside := strings.TrimLeft(rest[1:], " \t\r\n"); strings.HasPrefix(inside, `"`) || strings.HasPrefix(inside, `\"`) {
+		if inside := strings.TrimLeft(rest[1:], " \t\r\n"); strings.HasPrefix(strings.TrimLeft(inside[:min(len(inside), 16)], `\`), `"`) {
 			return Object
 		}
 	case '2':

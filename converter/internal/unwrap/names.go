@@ -57,7 +57,7 @@ func PathLabels(name string) record.Labels {
 			l.Node = folders[i-1] // kind export logs
 		}
 		switch fields := strings.Split(folder, "_"); {
-		case len(fields) == 3 && i == len(folders)-2: // namespace_pod_uid/container/0.log
+		case len(fields) == 3 && i == len(folders)-2 && isRestartCount(Stem(file)): // namespace_pod_uid/container/0.log
 			l.Namespace, l.Pod, l.Container = fields[0], fields[1], folders[i+1]
 		case folder == "namespaces" && i+4 < len(folders) && folders[i+2] == "pods": // must-gather
 			l.Namespace, l.Pod, l.Container = folders[i+1], folders[i+3], folders[i+4]
@@ -71,19 +71,26 @@ func PathLabels(name string) record.Labels {
 		if dash := strings.LastIndexByte(fields[2], '-'); dash > 0 && len(fields[2])-dash > 12 {
 			l.Pod, l.Namespace, l.Container, l.ContainerID = fields[0], fields[1], fields[2][:dash], fields[2][dash+1:]
 		}
-	} else if file == "logs.txt" && len(folders) >= 2 { // kubectl cluster-info dump --output-directory
-		l.Namespace, l.Pod = folders[len(folders)-2], folders[len(folders)-1]
+	} else if n := len(folders); file == "logs.txt" && n >= 2 && strings.HasPrefix(folders[n-2], "kube-") {
+		l.Namespace, l.Pod = folders[n-2], folders[n-1] // kubectl cluster-info dump --output-directory
 	}
 	return l
 }
 
-// Stem returns a path without the endings that rotation and compression add.
+func isRestartCount(stem string) bool { return stem != "" && strings.Trim(stem, "0123456789") == "" }
+
+// Stem returns a path without the endings that its type, rotation and compression add.
 func Stem(name string) string {
 	folder, file := path.Split(name)
-	for _, ending := range []string{".log", ".txt", ".json", ".gz", ".zst", ".xz", ".bz2"} {
-		if at := strings.Index(file, ending); at > 0 {
-			file = file[:at]
+	for {
+		ending := path.Ext(file)
+		switch kind := strings.TrimRight(ending, "0123456789-_T"); kind {
+		case ".", ".log", ".txt", ".json", ".gz", ".zst", ".xz", ".bz", ".old":
+			if len(ending) < len(file) {
+				file = strings.TrimSuffix(file, ending)
+				continue
+			}
 		}
+		return folder + file
 	}
-	return folder + file
 }

@@ -7,16 +7,34 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
-// pasteMarks are left by editors, browsers and syslog. None is ever part of a record's syntax.
-var pasteMarks = strings.NewReplacer("\u00a0", " ", "\ufeff", "", "\u200b", "", "“", `"`, "”", `"`, "‘", "'", "’", "'",
-	"#033[", "\x1b[", "&quot;", `"`, "&#34;", `"`, "&#39;", "'", "&gt;", ">", "&lt;", "<")
+var (
+	// invisibleMarks are left by editors, browsers and syslog.
+	invisibleMarks = strings.NewReplacer("\u00a0", " ", "\ufeff", "", "\u200b", "", "#033[", "\x1b[")
+	apostrophes    = strings.NewReplacer("‘", "'", "’", "'", "&#39;", "'", "&#x27;", "'")
+	quotes         = strings.NewReplacer("“", `"`, "”", `"`, "&quot;", `"`, "&#34;", `"`, "&gt;", ">", "&lt;", "<", "&amp;", "&")
+)
+
+// straighten restores the quotes of lines that have lost them all. Elsewhere a curly quote is part of the text.
+func straighten(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(invisibleMarks.Replace(text)) {
+		if !strings.Contains(line, `"`) {
+			line = quotes.Replace(line)
+		}
+		if strings.Contains(line, "(duration:") {
+			line = apostrophes.Replace(line)
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
 
 // Clean undoes what copying does to text: colours, typographic spaces and
 // quotes, and fixed-width wrapping. Every record stays on the line on which it began.
 func Clean(text string) string {
-	for _, mark := range []string{"\xe2\x80", "\xc2\xa0", "\ufeff", "#033[", "&quot;", "&#34;"} {
+	for _, mark := range []string{"\xe2\x80", "\xc2\xa0", "\ufeff", "#033[", "&quot;", "&#"} {
 		if containsRare(text, mark) {
-			text = pasteMarks.Replace(text)
+			text = straighten(text)
 			break
 		}
 	}
@@ -98,11 +116,8 @@ func wrapWidth(text string) int {
 
 // beginsLine reports whether line is the start of a new log line, and not the rest of previous.
 func beginsLine(previous, line string) bool {
-	if line == "" {
+	if line == "" || strings.HasSuffix(previous, "}") && strings.HasPrefix(line, `{"`) {
 		return true
-	}
-	if _, n := stamp.ISO(line); n > 0 {
-		return !strings.HasSuffix(previous, `"`) && !strings.HasSuffix(previous, "started: ")
 	}
 	if opensShape[line[0]] && line[0] != '{' && shapeAt(line, 0) != NoShape || OpensLogLine(line) {
 		// Unless it is just where a wrapper's prefix or a klog header ended.
