@@ -70,7 +70,7 @@ func (j *judgement) pathRule() bool {
 
 func (j *judgement) storageRule() bool {
 	frozen := j.freezes.requests*2 >= j.requests.count && j.freezes.requests >= 3
-	if j.waits.total*3 < j.requests.total && !frozen || j.requests.count == 0 {
+	if j.waits.total*3 < j.requests.total-j.queued.total && !frozen || j.requests.count == 0 || j.waits.count == 0 && !frozen {
 		return false
 	}
 	if j.waits.count > 0 {

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/pflag"
+
+	"github.com/hindspan/hindspan/internal/diagnose"
+	"github.com/hindspan/hindspan/internal/otlptest"
+	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/terminal"
+	"github.com/hindspan/hindspan/internal/waterfall"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hindspan": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+		server := otlptest.Start(t, "http/protobuf", nil, nil)
+		rejecting := otlptest.Start(t, "grpc", nil, func(context.Context, otlptest.Request) otlptest.Answer {
+			return otlptest.Answer{Rejected: 2, Message: "too old"}
+		})
+		env.Vars = append(env.Vars, "DATA="+spantest.Path("testdata"), "LOGS="+spantest.Recording("k1.23-etcd3.4-zap"),
+			"OTLP="+server.URL, "REJECTING="+rejecting.URL, "CLOSED="+otlptest.ClosedPort(t))
+		env.Values["server"] = server
+		return nil
+	}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+		// received TOTAL DISTINCT checks the spans at $OTLP.
+		"received": func(ts *testscript.TestScript, _ bool, args []string) {
+			if got := fmt.Sprint(ts.Value("server").(*otlptest.Server).Spans()); got != strings.Join(args, " ") {
+				ts.Fatalf("the server has %s spans", got)
+			}
+		},
+		// exits CODE ARGUMENTS... runs hindspan in this process.
+		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+			a := &app{stdin: strings.NewReader(""), stdout: ts.Stdout(), stderr: ts.Stderr(), interrupt: context.Background(), cleanUp: make(chan func(), 1)}
+			if code := fmt.Sprint(a.run(args[1:])); code != args[0] {
+				ts.Fatalf("exit code %s", code)
+			}
+		},
+		// await FILE TEXT waits until a file holds some text.
+		"await": func(ts *testscript.TestScript, _ bool, args []string) {
+			for range 3000 {
+				if content, _ := os.ReadFile(ts.MkAbs(args[0])); strings.Contains(string(content), args[1]) {
+					return
+				}
+				time.Sleep(10 * time.Millisecond)
+			}
+			ts.Fatalf("%s never held %q", args[0], args[1])
+		},
+	}})
+}
+
+func output(t *testing.T, arguments ...string) string {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	a := &app{stdout: &stdout, stderr: &stderr, interrupt: t.Context(), cleanUp: make(chan func(), 1)}
+	if code := a.run(arguments); code != 0 {
+		t.Fatalf("exit %d: %s", code, &stderr)
+	}
+	return stdout.String()
+}
+
+func TestGoldenOutput(t *testing.T) {
+	for name, arguments := range map[string][]string{
+		"report.txt":  {"report", spantest.Recording("k1.34-etcd3.7-ha")},
+		"tree.txt":    {"convert", "--format", "tree", "--min-duration", "2s", spantest.Recording("k1.23-etcd3.4-zap")},
+		"spans.jsonl": {"convert", spantest.Path("testdata", "cases", "journal-k3s-mixed.log")},
+	} {
+		got, path := output(t, arguments...), spantest.Path("testdata", "golden", name)
+		if *update {
+			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if diff := cmp.Diff(spantest.Read(t, path), got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestTheReadmeShowsRealOutput(t *testing.T) {
+	got := output(t, "convert", "--format", "tree", "--min-duration", "4s", spantest.Recording("k1.29-etcd3.5"))
+	if !strings.Contains(spantest.Read(t, spantest.Path("README.md")), strings.TrimSpace(got)) {
+		t.Errorf("the README should show:\n%s", got)
+	}
+}
+
+func TestEveryFlagAndJSONFieldIsDocumented(t *testing.T) {
+	var docs string
+	for _, page := range []string{"usage", "export", "live", "report"} {
+		docs += spantest.Read(t, spantest.Path("docs", page+".md"))
+	}
+	a := &app{}
+	for _, flags := range []*pflag.FlagSet{a.convertCommand().Flags(), a.exportCommand().Flags(), a.reportCommand().Flags()} {
+		flags.VisitAll(func(f *pflag.Flag) {
+			if !strings.Contains(docs, "`--"+f.Name) {
+				t.Errorf("--%s is not in the docs", f.Name)
+			}
+		})
+	}
+	report := output(t, "report", "--format", "json", "--cluster", "c", spantest.Recording("k1.34-etcd3.7-ha"), spantest.Recording("k1.29-etcd3.5"))
+	if err := json.Unmarshal([]byte(report), new(diagnose.Report)); err != nil {
+		t.Fatal(err)
+	}
+	for _, field := range regexp.MustCompile(`(?m)^ *"(\w+)":`).FindAllStringSubmatch(report, -1) {
+		if !strings.Contains(docs, "`"+field[1]+"`") {
+			t.Fatalf("the JSON field %s is not in the docs", field[1])
+		}
+	}
+}
+
+func TestTheTreeFitsAnyScreen(t *testing.T) {
+	spans := spantest.Convert(t, new(input).options, spantest.Recording("k1.34-etcd3.7-ha"))
+	for _, width := range []int{40, 80, 100, 250} {
+		var out strings.Builder
+		if err := waterfall.New(&out, terminal.Screen{Width: width}).Export(t.Context(), spans.Messages[0]); err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.SplitSeq(out.String(), "\n") {
+			if terminal.Width(line) > width {
+				t.Fatalf("at %d columns: %q", width, line)
+			}
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package exporter_test
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"io"
+	"math/big"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/otlptest"
+)
+
+// selfSigned makes a certificate that serves as CA, server and client.
+func selfSigned(t *testing.T) (security *tls.Config, certFile, keyFile string) {
+	public, private, keyErr := ed25519.GenerateKey(rand.Reader)
+	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	cert, certErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	key, marshalErr := x509.MarshalPKCS8PrivateKey(private)
+	certPEM, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+	pair, pairErr := tls.X509KeyPair(certPEM, keyPEM)
+	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	if err := errors.Join(keyErr, certErr, marshalErr, pairErr, os.WriteFile(certFile, certPEM, 0o600), os.WriteFile(keyFile, keyPEM, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	security = &tls.Config{Certificates: []tls.Certificate{pair}, ClientCAs: x509.NewCertPool()}
+	security.ClientCAs.AppendCertsFromPEM(certPEM)
+	return security, certFile, keyFile
+}
+
+func TestTLS(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		security, cert, key := selfSigned(t)
+		mutual := security.Clone()
+		mutual.ClientAuth = tls.RequireAndVerifyClientCert
+		plainURL, tlsURL, mutualURL := otlptest.Start(t, protocol, nil, nil).URL, otlptest.Start(t, protocol, security, nil).URL, otlptest.Start(t, protocol, mutual, nil).URL
+		for _, test := range []struct {
+			config exporter.Config
+			reason string
+		}{
+			{exporter.Config{Endpoint: tlsURL, CAFile: cert}, ""},
+			{exporter.Config{Endpoint: mutualURL, CAFile: cert, CertFile: cert, KeyFile: key}, ""},
+			{exporter.Config{Endpoint: tlsURL}, "is not trusted"},
+			{exporter.Config{Endpoint: mutualURL, CAFile: cert}, "wants a TLS client certificate"},
+			{exporter.Config{Endpoint: strings.Replace(tlsURL, "https", "http", 1)}, "expects TLS"},
+			{exporter.Config{Endpoint: strings.Replace(plainURL, "http", "https", 1)}, "speaks plain text"},
+		} {
+			test.config.Protocol, test.config.RetryFor = protocol, 5*time.Second
+			got, reason := export(t.Context(), t, test.config, traces(1, 1))
+			want(t, "delivered", got == "delivered", test.reason == "")
+			mentions(t, reason, test.reason)
+		}
+	})
+}
+
+func TestTheUsualMistakesAreNamed(t *testing.T) {
+	page := func(status int, contentType, body string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", contentType)
+			w.Header().Set("Location", "/login")
+			w.WriteHeader(status)
+			_, _ = io.WriteString(w, body)
+		}))
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	for _, test := range []struct{ endpoint, protocol, reason string }{
+		{otlptest.ClosedPort(t), "http/protobuf", "nothing is listening"},
+		{otlptest.ClosedPort(t), "grpc", "nothing is listening"},
+		{otlptest.Start(t, "grpc", nil, nil).URL, "http/protobuf", "speaks gRPC, not HTTP"},
+		{otlptest.Start(t, "http/protobuf", nil, nil).URL, "grpc", "speaks HTTP, not gRPC"},
+		{page(200, "text/html", "<html>Jaeger UI</html>"), "http/protobuf", "port of a web UI"},
+		{page(200, "application/json", `{"ok":true}`), "http/protobuf", "not with an OTLP reply"},
+		{page(404, "text/plain", "404 page not found"), "http/protobuf", "no OTLP receiver at"},
+		{page(302, "text/plain", ""), "http/protobuf", "no OTLP receiver at"},
+	} {
+		got, reason := export(t.Context(), t, exporter.Config{Endpoint: test.endpoint, Protocol: test.protocol, RetryFor: 200 * time.Millisecond}, traces(1, 1))
+		want(t, test.reason, got, "0 rejected, 3 undelivered")
+		mentions(t, reason, test.reason)
+	}
+}
