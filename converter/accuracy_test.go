@@ -47,8 +47,9 @@ func (a *accuracy) add(f *spantest.Fixture, spans *spantest.Spans) {
 	}
 }
 
-func (a *accuracy) require(t *testing.T, what string, precision, recall int) {
+func (a *accuracy) require(t *testing.T, what string, recall int) {
 	t.Helper()
+	const precision = 99
 	t.Logf("%s: precision %d/%d, recall %d/%d", what, a.right, a.made, a.found, a.joinable)
 	if a.right*100 < a.made*precision || a.found*100 < a.joinable*recall || a.joinable == 0 {
 		t.Errorf("%s: want at least %d%% precision and %d%% recall", what, precision, recall)
@@ -63,11 +64,11 @@ func TestAccuracyOfJoins(t *testing.T) {
 		etcd := slices.DeleteFunc(slices.Clone(f.Logs), func(log string) bool { return strings.HasSuffix(log, "apiserver.log") })
 		auditOnly.add(f, spantest.Convert(t, defaults, append(etcd, f.Audit)...))
 	}
-	blocks.require(t, "blocks and etcd", 99, 97)
-	auditOnly.require(t, "audit and etcd", 99, 90)
+	blocks.require(t, "blocks and etcd", 97)
+	auditOnly.require(t, "audit and etcd", 90)
 	f := spantest.Load(t, spantest.Recording("k1.30-etcd3.6-busy"))
 	busy.add(f, spantest.Convert(t, defaults, f.Logs...))
-	busy.require(t, "busy", 99, 95)
+	busy.require(t, "busy", 95)
 }
 
 var zapTimestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|\+\d{4})`)
@@ -102,7 +103,7 @@ func TestAccuracyWithSkew(t *testing.T) {
 				}
 			}
 		}
-		a.require(t, "etcd moved by "+skew.String(), 99, 97)
+		a.require(t, "etcd moved by "+skew.String(), 97)
 	}
 }
 

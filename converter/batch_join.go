@@ -95,6 +95,7 @@ func (b *batch) join(ctx context.Context, offsets clock.Offsets) error {
 	s.Records, s.Events, s.Traces = j.counts.Records, j.counts.Events, s.Traces+j.counts.Traces
 	for _, w := range j.windows {
 		s.addCounts(w.Counts)
+		s.noteUnplaced(w.Counts)
 	}
 	if j.overflowed {
 		s.Notices = append(s.Notices, Notice{Text: "more records were in flight at once than the join can hold, so some left unjoined; none was lost"})

@@ -135,9 +135,9 @@ func (c *Converter) source(source Source) *liveSource {
 	labelFor := map[string]*string{attr.Namespace: &labels.Namespace, attr.Pod: &labels.Pod, attr.Container: &labels.Container, attr.Node: &labels.Node}
 	for _, each := range source.Resource {
 		if label := labelFor[string(each.Key)]; label != nil {
-			*label = each.Value.Emit()
+			*label = each.Value.String()
 		} else if each.Key != attribute.Key(attr.ServiceName) { // a collector's guess would merge etcd with the API server
-			description.Extra = append(description.Extra, record.Field{Key: string(each.Key), Value: each.Value.Emit()})
+			description.Extra = append(description.Extra, record.Field{Key: string(each.Key), Value: each.Value.String()})
 		}
 	}
 	s := &liveSource{stream: c.scanner.Open(description), cluster: key.cluster, salted: source.Cluster != ""}

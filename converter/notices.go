@@ -100,6 +100,14 @@ func (s *Summary) noteClocks(lanes []*clock.Lane, offsets clock.Offsets) {
 	}
 }
 
+// noteUnplaced tells of the failures that have no span to show on.
+func (s *Summary) noteUnplaced(c join.Counts) {
+	if first := c.FirstUnplaced; first != nil {
+		s.Notices = append(s.Notices, Notice{first.Origin.Given, fmt.Sprintf(
+			"time-outs or failed webhook calls whose requests are not in these logs: %d, the first on line %d; the audit log has such requests", c.Unplaced, first.Line)})
+	}
+}
+
 // noteSilences explains each component whose log has no trace records, so that silence is not taken for health.
 func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	type process struct{ cluster, name string }
@@ -153,9 +161,10 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 			c = &sides{}
 			byCluster[lane.Origin.Cluster], clusters = c, append(clusters, lane.Origin.Cluster)
 		}
-		if lane.Origin.Service == attr.Etcd {
+		switch lane.Origin.Service {
+		case attr.Etcd:
 			c.etcd = append(c.etcd, lane.Periods()...)
-		} else if lane.Origin.Service == attr.APIServer {
+		case attr.APIServer:
 			c.api = append(c.api, lane.Periods()...)
 		}
 	}

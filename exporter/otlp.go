@@ -109,7 +109,7 @@ func (e *OTLP) Export(ctx context.Context, traces ptrace.Traces) error {
 	for _, r := range traces.ResourceSpans().All() {
 		for _, each := range e.extra {
 			if value, existed := r.Resource().Attributes().GetOrPutEmpty(string(each.Key)); !existed {
-				value.SetStr(each.Value.Emit())
+				value.SetStr(each.Value.String())
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -21,11 +22,14 @@ func (a *app) convertCommand() *cobra.Command {
   hindspan convert must-gather.tar.gz -o spans.jsonl`,
 	}
 	var format, output string
-	command.Flags().StringVar(&format, "format", "", "tree, jsonl or proto (default: tree on a terminal, else jsonl)")
+	command.Flags().StringVar(&format, "format", "", "tree, jsonl or proto (default: tree on a terminal, proto for -o *.pb, else jsonl)")
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file`")
 	choices(command, "format", "tree", "jsonl", "proto")
 	in := a.newInput(command, true)
 	command.RunE = in.runE(func(ctx context.Context) error {
+		if format == "" && filepath.Ext(output) == ".pb" {
+			format = "proto"
+		}
 		if format != "" && format != "tree" && format != "jsonl" && format != "proto" {
 			return usagef("unknown format %q: use tree, jsonl or proto", format)
 		}

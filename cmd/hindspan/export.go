@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,7 +67,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return usageError{err}
 		}
 		defer server.Close()
-		options.Live, options.Inputs, options.Resend = in.follow, in.paths, resendCommand(flags, server.Endpoint())
+		options.Live, options.Inputs, options.Resend = in.follow, in.paths, resendCommand(flags, server.Endpoint(), config.Headers)
 		return in.export(ctx, server, options)
 	})
 	return command
@@ -106,18 +108,25 @@ func parseHeaders(pairs []string) (http.Header, error) {
 }
 
 // resendCommand repeats the flags that describe the server, with placeholders for secrets.
-func resendCommand(flags *pflag.FlagSet, endpoint string) string {
+func resendCommand(flags *pflag.FlagSet, endpoint string, headers http.Header) string {
 	words := []string{"hindspan export"}
 	if flags.Changed("endpoint") {
-		words = append(words, "--endpoint", delivery.Quote(strings.TrimSuffix(endpoint, "/v1/traces")))
+		given, shown := flags.Lookup("endpoint").Value.String(), strings.TrimSuffix(endpoint, "/v1/traces")
+		if strings.Contains(given, "@") {
+			shown = strings.Replace(shown, "://", "://USER:PASSWORD@", 1)
+		}
+		if strings.Contains(given, "?") {
+			shown += "?QUERY"
+		}
+		words = append(words, "--endpoint", delivery.Quote(shown))
 	}
 	for _, name := range []string{"protocol", "ca-cert", "client-cert", "client-key", "compression", "timeout", "rate"} {
 		if flags.Changed(name) {
 			words = append(words, "--"+name, delivery.Quote(flags.Lookup(name).Value.String()))
 		}
 	}
-	if flags.Changed("header") {
-		words = append(words, "--header 'NAME=VALUE'")
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		words = append(words, "--header", delivery.Quote(name+"=VALUE"))
 	}
 	return strings.Join(words, " ")
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -135,10 +133,12 @@ func (in *input) read(ctx context.Context, drain bool, consume converter.Consume
 	return err
 }
 
+func (in *input) failsStrict() bool { return in.strict && len(in.summary.Skipped) > 0 }
+
 // conclude prints the summary, and adds the failure that --strict asks for.
 func (in *input) conclude(err error) error {
 	s := &in.summary
-	strictFailure := in.strict && len(s.Skipped) > 0
+	strictFailure := in.failsStrict()
 	if (!in.quiet || strictFailure) && (s.Bytes > 0 || err == nil) && !errors.Is(err, errInterrupted) {
 		closing.Write(in.stderr, s, in.filtered)
 	}
@@ -146,35 +146,4 @@ func (in *input) conclude(err error) error {
 		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))
 	}
 	return err
-}
-
-// progress is a bar that appears only once the work has proved long.
-type progress struct {
-	screen  io.Writer
-	started time.Time
-	bar     *progressbar.ProgressBar
-}
-
-func (p *progress) set(read, total int64) {
-	if p.bar == nil && p.screen != nil && time.Since(p.started) > 500*time.Millisecond {
-		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.screen), progressbar.OptionShowBytes(true),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetDescription("reading"), progressbar.OptionSetWidth(20),
-			progressbar.OptionSetSpinnerChangeInterval(0))
-	}
-	if p.bar != nil {
-		if total > 0 && read >= total {
-			p.bar.Describe("joining")
-			read = total - 1
-		}
-		_ = p.bar.Set64(read) // a bar that cannot be drawn harms nothing
-	}
-}
-
-func (p *progress) hideIf(hide bool) {
-	if hide && p.bar != nil {
-		_ = p.bar.Clear()
-	}
-	if hide {
-		p.screen, p.bar = nil, nil
-	}
 }

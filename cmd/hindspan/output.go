@@ -1,10 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/outfile"
@@ -15,11 +20,8 @@ func (in *input) writeTo(name string, write func(io.Writer) error) error {
 	if name == "" || name == "-" {
 		return write(in.stdout)
 	}
-	for _, path := range in.paths {
-		output, err := os.Stat(name)
-		if source, sourceErr := os.Stat(path); err == nil && sourceErr == nil && os.SameFile(output, source) {
-			return usagef("%s is both an input and the output", name)
-		}
+	if in.isInput(name) {
+		return usagef("%s is both an input and the output", name)
 	}
 	file, err := outfile.Create(name, in.follow)
 	if err != nil {
@@ -27,11 +29,11 @@ func (in *input) writeTo(name string, write func(io.Writer) error) error {
 	}
 	defer file.Abort()
 	in.cleanUp <- file.Abort
-	if err = write(file); err == nil {
+	if err = write(file); err == nil && !in.failsStrict() {
 		return file.Commit()
 	}
 	// What could be read of a damaged input is worth having, but not in place of an earlier result.
-	if !onlyInputErrors(err) || in.summary.Files == 0 {
+	if err != nil && !onlyInputErrors(err) || in.summary.Files == 0 {
 		return err
 	}
 	if file.Replaces() {
@@ -39,6 +41,32 @@ func (in *input) writeTo(name string, write func(io.Writer) error) error {
 		err = errors.Join(err, fmt.Errorf("left %s as it was, and wrote what could be read to %s.partial", name, name))
 	}
 	return errors.Join(err, file.Commit())
+}
+
+// isInput reports whether a file is one of the paths, or a log in one of them. An earlier result in there is neither.
+func (in *input) isInput(name string) bool {
+	absolute, err := filepath.Abs(name)
+	if info, statErr := os.Stat(name); err != nil || statErr != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	given := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && slices.ContainsFunc(in.paths, func(each string) bool {
+			source, err := os.Stat(each)
+			return err == nil && os.SameFile(info, source)
+		})
+	}
+	for path := absolute; !given(path); path = filepath.Dir(path) {
+		if path == filepath.Dir(path) {
+			return false
+		}
+	}
+	if given(absolute) {
+		return true
+	}
+	// Only the summary matters, so the first spans end the reading.
+	summary, _ := converter.Convert(in.interrupt, []string{name}, converter.Options{}, func(context.Context, ptrace.Traces) error { return io.EOF })
+	return summary.Files > 0 && summary.Lines > 0
 }
 
 // onlyInputErrors reports whether a conversion ran to its end although some input could not be read.

@@ -51,6 +51,9 @@ func (in *input) report(ctx context.Context, format string, w io.Writer) error {
 	defer analyzer.Close()
 	readErr := in.read(ctx, false, func(_ context.Context, traces ptrace.Traces) error {
 		for _, root := range spantree.Build(traces) {
+			if analyzer.Repeats(root) {
+				continue
+			}
 			if err := analyzer.Add(root); err != nil {
 				return err
 			}
@@ -66,6 +69,9 @@ func (in *input) report(ctx context.Context, format string, w io.Writer) error {
 	report, err := analyzer.Report(&in.summary, in.filter.ByContent())
 	if err != nil {
 		return err
+	}
+	if report.Totals.Traces == 0 && in.filtered > 0 {
+		report.Verdict = diagnose.Verdict{Text: "No trace passed the filters."}
 	}
 	if readErr != nil {
 		report.Notes = append(report.Notes, "Some of the input could not be read, so this report may be missing evidence.")

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"encoding/binary"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Analyzer struct {
 	totals Totals
 	// start and end bound all traces.
 	start, end int64
+	// recent and earlier hold the latest traces that Repeats was asked about.
+	recent, earlier map[uint64]struct{}
 }
 
 // New returns an empty Analyzer.
@@ -35,6 +38,20 @@ func (a *Analyzer) Close() error { return a.sorter.Close() }
 func Counted(root *spantree.Node) bool {
 	return root.Kind != semconv.KindStall && !root.Bool(semconv.LongRunning) && !isRound(root) &&
 		(!root.HasLink(semconv.LinkCandidate) && !root.HasLink(semconv.LinkOutlived) || root.Str(semconv.K8sVerb) != "")
+}
+
+// Repeats reports whether a trace has come before, as it does when span files overlap each other or the logs.
+func (a *Analyzer) Repeats(root *spantree.Node) bool {
+	const remembered = 1 << 17
+	trace, span := root.TraceID(), root.SpanID()
+	key := binary.BigEndian.Uint64(trace[:]) ^ binary.LittleEndian.Uint64(span[:])
+	_, inRecent := a.recent[key]
+	_, inEarlier := a.earlier[key]
+	if a.recent == nil || len(a.recent) == remembered {
+		a.recent, a.earlier = map[uint64]struct{}{}, a.recent
+	}
+	a.recent[key] = struct{}{}
+	return inRecent || inEarlier
 }
 
 // Add takes one trace.
@@ -124,6 +141,6 @@ func (a *Analyzer) Report(summary *converter.Summary, filtered bool) (*Report, e
 	r.Incidents, r.Findings = log.finish()
 	a.tables.fill(r)
 	r.Notes = notes(summary, filtered)
-	r.Verdict = verdict(r, summary)
+	r.Verdict = verdict(r, summary, filtered)
 	return r, nil
 }

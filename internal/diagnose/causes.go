@@ -46,6 +46,9 @@ func (p *period) judge() Incident {
 			break
 		}
 	}
+	if p.cluster.filtered {
+		j.incident.Confidence = Low
+	}
 	j.addWorst()
 	j.addDamage()
 	return j.incident
@@ -102,6 +105,9 @@ func (j *judgement) unavailableRule() bool {
 		j.chain("no leader")
 		return j.conclude(EtcdUnavailable, High, stall.member, "etcd had no quorum, so nothing could be read or written.")
 	case unreachable.count == 0:
+		return false
+	case j.failed.count == 0 && j.requests.count > 0 && j.requests.worst.start > unreachable.start && j.requests.worst.end+periodGap < unreachable.end:
+		j.cite(unreachable.worst, "connections to one etcd address failed throughout, but requests succeeded, so the others were up")
 		return false
 	// With other members up, a refused connection to one is a symptom or a bystander.
 	case election.count > 0, j.calls.count > 0 && j.calls.covered*2 > j.waits.covered && j.failed.count == 0 && j.voters != 1,
@@ -212,7 +218,8 @@ func (j *judgement) largeListRule() bool {
 		return false // the lists are victims like the rest
 	}
 	mostly := lists.total*10 >= j.requests.total*6
-	confidence, what := High, ""
+	var what string
+	confidence := High
 	switch large := &j.largeLists; {
 	case large.count > 0 && (large.total*10 >= j.requests.total*3 || large.covered*10 >= j.requests.covered*7):
 		what = "Large lists"
@@ -230,7 +237,7 @@ func (j *judgement) largeListRule() bool {
 	}
 	if client.Name != "" {
 		what += " from " + client.Name
-		j.cite(nil, fmt.Sprintf("%s sent %d of the %s; %d of all lists were unpaginated", client.Name, client.Count, terminal.Count(j.requests.count, "slow request"), j.unpaginated))
+		j.cite(nil, fmt.Sprintf("%s sent %d of the %s; %s had no limit", client.Name, client.Count, terminal.Count(j.requests.count, "slow request"), terminal.Count(j.unpaginated, "list")))
 	}
 	return j.conclude(LargeList, confidence, client.Name, what+" took the time.")
 }

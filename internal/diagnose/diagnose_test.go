@@ -108,6 +108,29 @@ func TestCausesOnConstructedLogs(t *testing.T) {
 			s.etcd.Zap(300, "finished scheduled compaction", "took", "9ms")
 			s.api.Handler(logtest.Request{Name: "Get", URL: "/api/v1/namespaces/a/pods/b/log", End: 3600})
 		}, "", []string{"Nothing slow"}},
+		"one dead member is a bystander": {func(s *scene) {
+			for at := 0.0; at < 120; at += 4 {
+				s.api.Klog(at, "logging.go:59", `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed to connect to {Addr: "10.0.0.3:2379", ServerName: "10.0.0.3:2379", }. Err: connection error: desc = "transport: Error while dialing: dial tcp 10.0.0.3:2379: connect: connection refused"`)
+				if at == 40 {
+					s.list("backup/v1", "count:50000", 35, 38, 41)
+				}
+			}
+		}, "large-list backup", []string{"the others were up"}},
+		"lists that never left the queue": {func(s *scene) {
+			for i := range 8 {
+				s.other.Audit(logtest.Request{Name: "List", URL: "/api/v1/pods?limit=500", Agent: "app/v1", Start: float64(i), End: float64(i) + 15}, 429, latency+"apf-queue-wait", "14.99s")
+			}
+		}, "queueing app", nil},
+		"a webhook's time-out with no block of its own": {func(s *scene) {
+			s.api.Klog(10.001, "dispatcher.go:129", `Failed calling webhook, failing open policy.example.com: failed calling webhook "policy.example.com": Post "https://policy.svc:443/validate?timeout=10s": context deadline exceeded`)
+			s.api.Block("Create", "url:/api/v1/namespaces/shop/pods,user-agent:app/v1,client:192.0.2.7", 0, 10.012, logtest.Step("Object stored in database", "", 0.001, 10.011))
+			s.api.Get("c", 500, 500.6)
+		}, "webhook policy.example.com; storage ", nil},
+		"failures with no slow request": {func(s *scene) {
+			s.etcd.StartUp(0, 0, 1)
+			s.api.Klog(5, "dispatcher.go:129", `Failed calling webhook, failing closed policy.example.com: connection refused`)
+			s.api.Klog(9, "server.go:220", "leaderelection lost")
+		}, "", []string{"A leader lease was lost", "not in these logs: 1, the first on line 1"}},
 		"one file does not prove one member": {func(s *scene) { s.freeze(0, 2, true) }, "etcd-consensus logs/etcd.log", []string{"cannot tell", "round_trip"}},
 		"one slow member": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)

@@ -169,6 +169,10 @@ func factOfRequest(root *spantree.Node) fact {
 			longestWebhook, f.subject = self, name
 		}
 	})
+	// Before 1.26 a webhook's time-out is in a step that is named for storage.
+	if wait := f.time[onStorage]; f.subject != "" && longestWebhook == 0 && root.Kind == semconv.KindTrace && wait >= second && wait%second < 100*millisecond {
+		f.time[onWebhook], f.time[onStorage] = f.time[onWebhook]+wait, 0
+	}
 	paged := false
 	root.Walk(func(n *spantree.Node) {
 		if n.Kind != semconv.KindStall && n.Str(semconv.Operation) != "List(recursive=false) etcd3" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/closing"
@@ -55,7 +56,9 @@ func (l *incidentLog) add(incident Incident) {
 	f := &l.findings[at]
 	f.Incidents, f.Requests, f.EtcdCalls, f.Failed = f.Incidents+1, f.Requests+incident.Requests, f.EtcdCalls+incident.EtcdCalls, f.Failed+incident.Failed
 	f.End, f.Worst, f.ActionNeeded = incident.End, max(f.Worst, incident.Worst), f.ActionNeeded || incident.serious
-	f.Every = int64(incident.Start.Sub(f.Start)) / int64(max(f.Incidents-1, 1))
+	if f.Incidents >= 3 {
+		f.Every = int64(incident.Start.Sub(f.Start)) / int64(f.Incidents-1)
+	}
 	l.incidents = append(l.incidents, incident)
 	lesser := len(l.incidents) - 1
 	if example := &l.incidents[f.Example]; cmp.Or(incident.Failed-example.Failed, cmp.Compare(incident.Worst, example.Worst)) > 0 {
@@ -96,10 +99,25 @@ func Size(requests, etcdCalls int) string {
 	if requests == 0 && etcdCalls > 0 {
 		return terminal.Count(etcdCalls, "slow etcd call")
 	}
+	if requests == 0 {
+		return "stalls with no slow request logged"
+	}
 	return terminal.Count(requests, "slow request")
 }
 
-func verdict(r *Report, summary *converter.Summary) Verdict {
+func verdict(r *Report, summary *converter.Summary, filtered bool) Verdict {
+	v := verdictOnFindings(r, summary)
+	switch lost := slices.IndexFunc(summary.Events, func(e converter.Event) bool { return e.Kind == converter.EventLeaseLost }); {
+	case filtered:
+		v.Text += " This rests only on what passed the filters; run without them to check the cause."
+	case lost >= 0 && !v.ActionNeeded:
+		e := summary.Events[lost]
+		v = Verdict{ActionNeeded: true, Text: fmt.Sprintf("A leader lease was lost at %s (%s:%d), and no slow request in these logs explains it.", e.Time.Format(time.RFC3339), e.File, e.Line)}
+	}
+	return v
+}
+
+func verdictOnFindings(r *Report, summary *converter.Summary) Verdict {
 	if len(r.Findings) == 0 {
 		text := "Nothing slow was found in these logs."
 		if len(summary.Notices)+len(summary.Skipped) > 0 {
@@ -110,7 +128,7 @@ func verdict(r *Report, summary *converter.Summary) Verdict {
 	worst := r.Findings[0]
 	what := strings.TrimSuffix(worst.Title+" ("+worst.Culprit+")", " ()")
 	if !worst.ActionNeeded {
-		return Verdict{Text: fmt.Sprintf("Nothing needs action. %s, the worst %s, and no request failed. The likeliest cause: %s.",
+		return Verdict{Text: fmt.Sprintf("Nothing needs action. %s, the worst %s, and no slow request failed. The likeliest cause: %s.",
 			terminal.Count(len(r.Incidents), "brief slow moment"), length(worst.Worst), what)}
 	}
 	text := fmt.Sprintf("%s: %s, the worst %s", what, Size(worst.Requests, worst.EtcdCalls), length(worst.Worst))

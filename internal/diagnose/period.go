@@ -142,6 +142,7 @@ func (p *period) addRequest(f *fact) {
 		p.hasReadWait = p.hasReadWait || f.read
 	case onQueue, beforeHandler:
 		p.queued.add(f)
+		return // what it asked for cost nothing
 	case onResponse:
 		p.responses.add(f)
 		p.responseClients.add(f.client, "", f.duration())

@@ -112,7 +112,7 @@ type Finding struct {
 	Start     time.Time `json:"start"`
 	End       time.Time `json:"end"`
 	Incidents int       `json:"incidents"`
-	// Every is the mean time between incidents, if there are several.
+	// Every is the mean time between incidents, if there are three or more.
 	Every        int64 `json:"every_ns,omitempty"`
 	Requests     int   `json:"requests"`
 	EtcdCalls    int   `json:"etcd_calls"`

@@ -60,7 +60,7 @@ func Read(r io.Reader, format Format, visit func(ptrace.Traces) error, damaged f
 		if format == JSONLines {
 			message = bytes.Trim(message, "\ufeff \t\r\n")
 		}
-		if readErr != nil && readErr != io.EOF {
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			damaged(number, readErr)
 			return nil
 		}
@@ -72,7 +72,7 @@ func Read(r io.Reader, format Format, visit func(ptrace.Traces) error, damaged f
 				return err
 			}
 		}
-		if readErr != nil {
+		if errors.Is(readErr, io.EOF) {
 			return nil
 		}
 	}
@@ -105,7 +105,7 @@ func nextFrame(in *bufio.Reader, into *bytes.Buffer) error {
 		return errTooBig
 	}
 	_, err := io.CopyN(into, in, size)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errDamaged
 	}
 	return err

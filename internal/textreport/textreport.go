@@ -80,7 +80,10 @@ func (w *writer) finding(number int, f *diagnose.Finding) {
 	w.paragraph(terminal.Bold, fmt.Sprintf("%d. ", number), title)
 	when := span(f.Start, f.End)
 	if f.Incidents > 1 {
-		when += fmt.Sprintf(", %s times, about every %s", terminal.Number(f.Incidents), terminal.Duration(f.Every))
+		when += ", " + terminal.Number(f.Incidents) + " times"
+	}
+	if f.Every > 0 {
+		when += ", on average every " + terminal.Duration(f.Every)
 	}
 	w.paragraph("", "   ", fmt.Sprintf("%s; %s, the worst %s.", when, diagnose.Size(f.Requests, f.EtcdCalls), terminal.Duration(f.Worst)))
 }

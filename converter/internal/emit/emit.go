@@ -6,6 +6,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -66,7 +67,11 @@ func (e *emitter) begin(origin *record.Origin, id uint64, parent pcommon.SpanID,
 }
 
 func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
-	out := e.begin(s.Record.Origin, s.ID(), parent, s.Start, s.End, s.Kind)
+	end := s.End
+	if s.Kind == layout.Stall {
+		end = max(end, s.Start+int64(time.Microsecond)) // one line gives no length, and Jaeger warns of a span without one
+	}
+	out := e.begin(s.Record.Origin, s.ID(), parent, s.Start, end, s.Kind)
 	switch {
 	case s.Etcd != nil:
 		e.etcd(s, out)

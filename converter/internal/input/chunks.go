@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func (c *Chunker) Each(r io.Reader, visit func(Chunk) error) error {
 			held = copy(c.buffer, c.buffer[len(chunk.Text):held])
 		}
 		switch {
-		case readErr == io.EOF:
+		case errors.Is(readErr, io.EOF):
 			return nil
 		case readErr != nil:
 			return ReadError{damaged(readErr)}

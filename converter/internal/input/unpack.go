@@ -102,7 +102,7 @@ func (w *Walker) untar(file File, r io.Reader, depth nesting) error {
 	archive := tar.NewReader(r)
 	for {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			// Only the end of a compressed stream shows whether it was whole.
 			if _, err = io.Copy(io.Discard, r); err == nil {
 				return nil

@@ -55,6 +55,9 @@ type Counts struct {
 	Work, Joined, Linked int
 	// Parts counts storage and webhook blocks that were logged apart.
 	Parts, PartsJoined int
+	// Unplaced counts the failure lines that fit no logged request.
+	Unplaced      int
+	FirstUnplaced *record.Record
 }
 
 // Item is a record that is ready for the engine.

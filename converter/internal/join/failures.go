@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/kube"
 )
 
 // failureTarget is a span that a failure line may be about.
@@ -20,7 +22,11 @@ const (
 	failureByID = iota
 	failureByPath
 	failureByWebhook
+	failureByWrite
 )
+
+// printDelay is how far apart a failure line and its span's end may be.
+const printDelay = 100 * stamp.Millisecond
 
 // markFailures gives time-out lines to their requests, and webhook failures to their calls.
 func (e *Engine) markFailures(h *Horizon) {
@@ -40,9 +46,20 @@ func (e *Engine) markFailures(h *Horizon) {
 		}
 		// A timed-out call began its time-out ago; otherwise the latest to begin are the likeliest.
 		latestStart := at - webhookTimeout(event.Message) + 20*stamp.Millisecond
+		offered := false
 		for _, entry := range byKey.before(key, latestStart, 4*nearby) {
 			if cost, ok := failureCost(event, at, targets[entry.id].span); ok {
 				m.offer(entry.id, cost)
+				offered = true
+			}
+		}
+		// Without the call's own block, a write that began a time-out ago and ends just now is the one that made it.
+		if timeout := webhookTimeout(event.Message); !offered && timeout > 0 {
+			for _, entry := range byKey.before(keyOf(failureByWrite, ""), latestStart, 4*nearby) {
+				write := targets[entry.id].span
+				if lag := write.End - at; lag > -3*stamp.Millisecond && lag < printDelay && at-write.Start < timeout+stamp.Second+printDelay {
+					m.offer(entry.id, spread(stamp.Abs(lag), 20*stamp.Millisecond))
+				}
 			}
 		}
 		m.next()
@@ -60,6 +77,9 @@ func (e *Engine) markFailures(h *Horizon) {
 			}
 		case ok || !h.workDue(item.record.End(), item.arrived):
 			waiting = append(waiting, item)
+		default:
+			e.Counts.Unplaced++
+			e.Counts.FirstUnplaced = cmp.Or(e.Counts.FirstUnplaced, item.record)
 		}
 	}
 	e.failures = waiting
@@ -73,6 +93,9 @@ func (e *Engine) shelveFailureTargets() (targets []failureTarget, byKey shelf) {
 		if u.handler != nil || u.isRequest() {
 			byKey.put(keyOf(failureByID, u.AuditID), u.top.Start, len(targets))
 			byKey.put(keyOf(failureByPath, u.Path), u.top.Start, len(targets))
+			if u.handler != nil && isWrite(u.handler) {
+				byKey.put(keyOf(failureByWrite, ""), u.top.Start, len(targets))
+			}
 			targets = append(targets, failureTarget{u.top, u})
 		}
 		u.top.Walk(func(s *layout.Span) {
@@ -87,6 +110,11 @@ func (e *Engine) shelveFailureTargets() (targets []failureTarget, byKey shelf) {
 	return targets, byKey
 }
 
+func isWrite(handler *layout.Span) bool {
+	name, _ := handler.Text()
+	return slices.Contains([]string{"Create", "Update", "Patch", "Delete"}, kube.ParseTraceName(name).Base)
+}
+
 // webhookTimeout returns the time-out in a failed call's URL, if the call ran into it.
 func webhookTimeout(message string) int64 {
 	_, rest, _ := strings.Cut(message, "?timeout=")
@@ -98,7 +126,6 @@ func webhookTimeout(message string) int64 {
 }
 
 func failureCost(event *record.Event, at int64, target *layout.Span) (float64, bool) {
-	const printDelay = 100 * stamp.Millisecond
 	lag := target.End - at
 	switch {
 	case event.AuditID != "":
@@ -122,8 +149,10 @@ func (t failureTarget) mark(event *record.Event, at int64) {
 		request.TimedOut, request.Failure = true, event.Message
 		return
 	}
-	t.span.Note().Failure, request.FailedWebhook = event.Message, event.Subject
-	t.span.EndAt(at)
+	if request.FailedWebhook = event.Subject; t.span.Role.IsWebhook() {
+		t.span.Note().Failure = event.Message
+		t.span.EndAt(at)
+	}
 	if strings.Contains(event.Message, "failing closed") {
 		request.Failure = event.Message
 	}

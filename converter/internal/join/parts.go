@@ -20,7 +20,10 @@ func (e *Engine) attachParts() {
 	}
 	const retries = 8
 	for _, inStage := range stages {
-		for round := 0; round < retries && e.attachRound(inStage); round++ {
+		for range retries {
+			if !e.attachRound(inStage) {
+				break
+			}
 		}
 	}
 }

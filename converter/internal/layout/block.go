@@ -184,9 +184,14 @@ func (s *Span) resolveOverlaps() {
 				child.End = next
 			}
 			inTrace := child.Start < traceEnd-rounding && child.End <= traceEnd+2*rounding
-			if len(child.Children) == 0 && (child.Start > child.End || child.End > next || inTrace) {
+			squeezed := child.End <= max(reached+stamp.Microsecond, s.Start) && child.Item > 0 && child.Logged().Duration > 0
+			if len(child.Children) == 0 && (child.Start > child.End || child.End > next || inTrace || squeezed) {
 				s.Note().Covered = append(s.Note().Covered, child)
 				continue
+			}
+			// Jaeger warns of a span with no length, and "0ms" was rounded down.
+			if child.Start == child.End {
+				child.Start = max(child.End-stamp.Microsecond, s.Start)
 			}
 			// Jaeger's critical path skips a span that begins just as the one before it ends.
 			if child.Start <= reached {

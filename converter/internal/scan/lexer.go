@@ -244,7 +244,7 @@ func (l *lexer) klogLine(c *context, s string) (rest string) {
 		c.printed = m.Time
 		return l.blockLine(c, body)
 	}
-	end := len(body)
+	var end int
 	// A request line quotes what the client sent, which must not pass for a record.
 	for from := 0; ; from = end + 1 {
 		end = from + unwrap.NextRecord(body[from:])

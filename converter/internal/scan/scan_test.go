@@ -48,7 +48,7 @@ func TestNoMessageThatMattersIsRoutine(t *testing.T) {
 		}
 		return all
 	}
-	for _, message := range append(literals("../etcdlog/notice.go", `(?s)switch l.Message \{.*?default:`), "request stats", "apply request took too long") {
+	for _, message := range append(literals("../etcdlog/notice.go", `(?s)\tcase ".*?:\n`), "request stats", "apply request took too long") {
 		if strings.Contains(message, " ") && etcdlog.Routine(message) {
 			t.Errorf("etcd's %q would be passed over", message)
 		}

@@ -36,9 +36,13 @@ function searchText(trace) {
 }
 
 // element builds a node. Strings among the children become text, never markup.
+// Control and direction characters would hide or reorder text, and act on a terminal that it is pasted into.
+const visible = (text) => text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false && child !== ""));
+  const shown = children.flat().filter((child) => child !== null && child !== undefined && child !== false && child !== "");
+  node.append(...shown.map((child) => (typeof child === "string" ? visible(child) : child)));
   return node;
 }
 

@@ -29,7 +29,8 @@ function findingCard(finding, index) {
   const when = [
     finding.cluster,
     period(Date.parse(finding.start), Date.parse(finding.end)),
-    finding.incidents > 1 && `${number(finding.incidents)} times, about every ${duration(finding.every_ns / 1e6)}`,
+    finding.incidents > 1 && `${number(finding.incidents)} times`,
+    finding.every_ns > 0 && `on average every ${duration(finding.every_ns / 1e6)}`,
     size,
     `worst ${duration(finding.worst_ns / 1e6)}`,
     finding.failed > 0 && `${number(finding.failed)} failed`,

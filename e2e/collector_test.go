@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/otlptest"
+	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/spantree"
+)
+
+// podLogs lays a recording out as the kubelet would, in CRI form.
+func podLogs(t *testing.T) string {
+	t.Helper()
+	folder, recording := t.TempDir(), spantest.Recording("k1.29-etcd3.5")
+	year := time.Unix(0, spantest.Load(t, recording).Faults[0].Start).UTC().Format("2006")
+	for _, program := range []string{"etcd", "kube-apiserver"} {
+		var log strings.Builder
+		var now time.Time
+		for line := range strings.Lines(spantest.Read(t, filepath.Join(recording, program+".log"))) {
+			_, ts, _ := strings.Cut(line, `"ts":"`)
+			ts, _, _ = strings.Cut(ts, `"`)
+			if at, err := time.Parse(time.RFC3339Nano, ts); err == nil {
+				now = at
+			} else if at, err := time.Parse("20060102 15:04:05.000000", year+line[1:min(len(line), 21)]); err == nil {
+				now = at
+			}
+			if !now.IsZero() {
+				fmt.Fprintf(&log, "%s stderr F %s", now.Add(50*time.Microsecond).UTC().Format(time.RFC3339Nano), line)
+			}
+		}
+		writeFile(t, filepath.Join(folder, "kube-system_"+program+"-cp0_0b5e7c1a9d3f4e62a8c07b1d5e9f3a24", program, "0.log"), log.String())
+	}
+	return folder
+}
+
+func startCollector(t *testing.T, config string, environment ...string) (stop func()) {
+	t.Helper()
+	return serve(t, append(environment, "HINDSPAN_STATE="+t.TempDir()), spantest.Path("bin", "hindspan-collector"),
+		"--config", spantest.Path("deploy", "collector", config), "--set", "service.telemetry.metrics.level=none")
+}
+
+// lineage describes each span by its times and its ancestors. Ids cannot be compared, because a cluster's name goes into them.
+func lineage(roots []*spantree.Node) (lines []string) {
+	for _, root := range roots {
+		root.Walk(func(n *spantree.Node) {
+			line := ""
+			for ; n != nil; n = n.Parent {
+				line += fmt.Sprintf("%d-%d %s %q < ", n.Start, n.End, n.Service, n.Name())
+			}
+			lines = append(lines, line)
+		})
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func countSpans(roots []*spantree.Node) int { return len((&spantest.Spans{Roots: roots}).All()) }
+
+func TestTheConnectorGivesJaegerWhatConvertGives(t *testing.T) {
+	j, logs := startJaeger(t), podLogs(t)
+	want := spantest.Convert(t, converter.Options{}, logs).Roots
+	stop := startCollector(t, "node.yaml", "HINDSPAN_POD_LOGS="+logs, "HINDSPAN_BACKEND="+j.grpc)
+	// The last etcd records wait for requests that may still come, until the Collector stops.
+	eventually(t, "most spans", func() bool { n, _ := j.tempo.Spans(); return n*10 >= countSpans(want)*8 })
+	stop()
+
+	found := map[string]*spantree.Node{}
+	for _, service := range []string{"etcd", "kube-apiserver"} {
+		query := url.Values{"query.service_name": {service}, "query.search_depth": {"10000"}, "query.num_traces": {"10000"},
+			"query.start_time_min": {"2000-01-01T00:00:00Z"}, "query.start_time_max": {"2100-01-01T00:00:00Z"}}
+		for _, root := range j.read(t, "traces?"+query.Encode()) {
+			found[root.SpanID().String()] = root
+		}
+	}
+	var got []*spantree.Node
+	for _, root := range found {
+		if got = append(got, root); attr.Str(root.Resource, "k8s.pod.name") != root.Service+"-cp0" {
+			t.Fatalf("a span of %s has the resource %v", root.Service, root.Resource.AsRaw())
+		}
+	}
+	sameLines(t, lineage(got), lineage(want))
+}
+
+func TestAPoolOfConvertersKeepsIdenticalClustersApart(t *testing.T) {
+	logs := podLogs(t)
+	want := spantest.Convert(t, converter.Options{}, logs).Roots
+	var backends []*otlptest.Server
+	var pool []string
+	var stops []func()
+	for range 2 {
+		backend, address := otlptest.Start(t, "grpc", nil, nil), freeAddress(t)
+		stops = append(stops, startCollector(t, "fleet-converter.yaml", "HINDSPAN_LISTEN="+address, "HINDSPAN_BACKEND="+strings.TrimPrefix(backend.URL, "http://")))
+		backends, pool = append(backends, backend), append(pool, address)
+		awaitListener(t, address)
+	}
+	received := func(cluster string) (roots []*spantree.Node) {
+		for _, backend := range backends {
+			for _, request := range backend.Accepted() {
+				roots = append(roots, slices.DeleteFunc(spantree.Build(request.Traces), func(n *spantree.Node) bool { return attr.Str(n.Resource, attr.Cluster) != cluster })...)
+			}
+		}
+		return roots
+	}
+	// With three clusters, two share a converter however they are routed.
+	clusters := []string{"east", "west", "north"}
+	for _, cluster := range clusters {
+		stop := startCollector(t, "fleet-agent.yaml", "HINDSPAN_POD_LOGS="+logs, "HINDSPAN_CLUSTER="+cluster, "HINDSPAN_CONVERTERS=["+strings.Join(pool, ", ")+"]")
+		stops = slices.Insert(stops, 0, stop)
+	}
+	for _, cluster := range clusters {
+		eventually(t, "most spans of "+cluster, func() bool { return countSpans(received(cluster))*10 >= countSpans(want)*8 })
+	}
+	for _, stop := range stops {
+		stop()
+	}
+	for _, cluster := range clusters {
+		got := received(cluster)
+		sameLines(t, lineage(got), lineage(want))
+		for _, n := range (&spantest.Spans{Roots: got}).All() {
+			if other := attr.Str(n.Resource, attr.Cluster); other != cluster {
+				t.Fatalf("%q of %s is in a trace of %s", n.Name(), other, cluster)
+			}
+		}
+	}
+}
