@@ -157,7 +157,7 @@ func TestConcurrentCalls(t *testing.T) {
 			callers.Go(func() { r.feedSlowGet(fmt.Sprint("cluster-", i)) })
 		}
 		callers.Wait()
-		if got := r.finish(); len(got.Roots) != clusters || len(got.Named("range")) != clusters {
+		if got := r.finish(); len(got.Roots) != clusters || len(got.Named("range configmaps")) != clusters {
 			t.Errorf("got\n%s", got.Outline())
 		}
 	})
@@ -194,7 +194,7 @@ func TestAFullQueueRefusesWholeBatchesAndLosesNothing(t *testing.T) {
 		r.refusal.Store(nil)
 		time.Sleep(time.Second)
 		r.feed(later)
-		if got := r.finish(); len(got.Roots) != 2 || len(got.Named("range")) != 1 {
+		if got := r.finish(); len(got.Roots) != 2 || len(got.Named("range configmaps")) != 1 {
 			t.Errorf("got\n%s", got.Outline())
 		}
 	})

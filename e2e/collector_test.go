@@ -44,7 +44,7 @@ func podLogs(t *testing.T) string {
 func startCollector(t *testing.T, config string, environment ...string) (stop func()) {
 	t.Helper()
 	return serve(t, append(environment, "HINDSPAN_STATE="+t.TempDir()), spantest.Path("bin", "hindspan-collector"),
-		"--config", spantest.Path("deploy", "collector", config), "--set", "service.telemetry.metrics.level=none")
+		"--feature-gates=stanza.synchronousLogEmitter", "--config", spantest.Path("deploy", "collector", config), "--set", "service.telemetry.metrics.level=none")
 }
 
 // lineage describes each span by its times and its ancestors. Ids cannot be compared, because a cluster's name goes into them.

@@ -1,4 +1,5 @@
 # One agent on each control-plane node. It sends all of a cluster's lines to the same converter.
+# Run it with --feature-gates=stanza.synchronousLogEmitter, or file_log may reorder lines.
 extensions:
   file_storage:
     directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
@@ -24,6 +25,8 @@ exporters:
   load_balancing:
     routing_key: attributes
     routing_attributes: [k8s.cluster.name]
+    sending_queue:
+      enabled: false # its consumers would reorder the lines; each converter has a queue below
     resolver:
       # Every agent needs the same list. For a headless Service, use the dns resolver instead.
       static:
@@ -35,6 +38,9 @@ exporters:
         sending_queue:
           num_consumers: 1 # more would reorder the lines of a block
           block_on_overflow: true
+          batch:
+            flush_timeout: 100ms
+            min_size: 500
         retry_on_failure:
           max_elapsed_time: 0s
 

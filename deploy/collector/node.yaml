@@ -1,4 +1,5 @@
 # One Collector on one control-plane node: it reads the pod logs and sends traces to a backend.
+# Run it with --feature-gates=stanza.synchronousLogEmitter, or file_log may reorder lines.
 extensions:
   file_storage:
     directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}

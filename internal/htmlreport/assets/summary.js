@@ -60,7 +60,7 @@ function findingCard(finding, index) {
 
 function evidenceLine(evidence) {
   const trace = traceById.get(evidence.trace_id);
-  return element("p", {}, evidence.text, " ",
+  return element("p", { className: "evidence" }, evidence.text, " ",
     evidence.file && element("code", {}, `${evidence.file}:${evidence.line}`), " ",
     trace ? linkButton("open trace", () => openTrace(trace)) : evidence.trace_id && element("code", {}, evidence.trace_id));
 }
