@@ -17,7 +17,7 @@ import (
 	"github.com/hindspan/hindspan/internal/spantree"
 )
 
-// From bytes to each output. docs/performance.md says how its profile becomes cmd/hindspan/default.pgo.
+// From bytes to each output.
 func BenchmarkConvert(b *testing.B) {
 	grow := func(copies, noise int) []byte {
 		var log bytes.Buffer
