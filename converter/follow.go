@@ -3,6 +3,7 @@ package converter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -53,7 +54,7 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 		summary.Unread = -1
 	}
 	if err == nil && summary.Files == 0 && len(f.failures) == 0 && !f.stopped {
-		err = ErrNoLogs
+		err = fmt.Errorf("%w; archives and files of spans cannot be followed", ErrNoLogs)
 	}
 	if err != nil {
 		return summary, err
