@@ -80,7 +80,7 @@ func TestShiftMakesACopyWithIDsOfItsOwn(t *testing.T) {
 
 func TestNoNameSurvivesRedaction(t *testing.T) {
 	names := regexp.MustCompile(`shop|depot|bulk|kube-system|cfg-\d|web[-.]\w|node-\d|cp-?[0-2ab]\b|admin"|ingress-leader|-lock|-key|till|widget-operator|backup-agent|` +
-		`example\.com|127\.0\.0\.1|192\.0\.2|2001:db8|inventory|orders/|prod-eu|k1\.\d\d-|sidecar`)
+		`example\.com|127\.0\.0\.1|192\.0\.2|2001:db8|inventory|orders/|prod-eu|k1\.\d\d-|sidecar|testdata`)
 	for _, path := range slices.Concat(spantest.Recordings(), spantest.Cases()) {
 		spans, redactor := spantest.Convert(t, converter.Options{Cluster: "prod-eu"}, path), transform.NewRedactor()
 		text := func(s *spantest.Spans) []byte {
@@ -89,14 +89,17 @@ func TestNoNameSurvivesRedaction(t *testing.T) {
 				encoded, _ := (&ptrace.JSONMarshaler{}).MarshalTraces(message)
 				all = append(all, encoded...)
 			}
-			return all
+			// Each distinct string once, since the expression is slow.
+			pieces := bytes.SplitAfter(all, []byte(`"`))
+			slices.SortFunc(pieces, bytes.Compare)
+			return bytes.Join(slices.CompactFunc(pieces, bytes.Equal), []byte("\n"))
 		}
 		if len(spans.Roots) > 0 && !names.Match(text(spans)) {
 			t.Fatalf("%s has no name to lose", path)
 		}
 		redactor.Summary(&spans.Summary)
 		redacted := text(changed(t, spans, redactor.Apply))
-		if at := names.FindIndex(redacted); at != nil || bytes.Contains(redacted, []byte("testdata")) {
+		if at := names.FindIndex(redacted); at != nil {
 			t.Errorf("%s: a name survives in %s", path, redacted[max(at[0]-80, 0):at[1]])
 		}
 	}
