@@ -70,9 +70,6 @@ func (in *input) report(ctx context.Context, format string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if report.Totals.Traces == 0 && in.filtered > 0 {
-		report.Verdict = diagnose.Verdict{Text: "No trace passed the filters."}
-	}
 	if readErr != nil {
 		report.Notes = append(report.Notes, "Some of the input could not be read, so this report may be missing evidence.")
 	}
