@@ -163,3 +163,12 @@ func TestRecordingsOfOtherTimesDoNotMoveEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrongZoneIsPointedOut(t *testing.T) {
+	for hours, want := range map[int]bool{0: false, 2: true} {
+		options := defaults
+		options.Timezone = time.FixedZone("given", hours*3600)
+		spans := spantest.Convert(t, options, spantest.Recording("k1.29-etcd3.5"))
+		same(t, "a notice about the zone", hasNotice(spans.Summary, "if --timezone is wrong"), want)
+	}
+}

@@ -96,6 +96,9 @@ func (b *batch) join(ctx context.Context, offsets clock.Offsets) error {
 	for _, w := range j.windows {
 		s.addCounts(w.Counts)
 		s.noteUnplaced(w.Counts)
+		if b.options.Timezone != nil {
+			s.noteDoubtfulZone(w.Counts)
+		}
 	}
 	if j.overflowed {
 		s.Notices = append(s.Notices, Notice{Text: "more records were in flight at once than the join can hold, so some left unjoined; none was lost"})

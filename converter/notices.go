@@ -108,6 +108,14 @@ func (s *Summary) noteUnplaced(c join.Counts) {
 	}
 }
 
+// noteDoubtfulZone tells of requests that came out twice, as they do when a given zone parts them from their audit events.
+func (s *Summary) noteDoubtfulZone(c join.Counts) {
+	if c.RepeatedIDs > 0 {
+		s.Notices = append(s.Notices, Notice{Text: fmt.Sprintf(
+			"audit ids that occur at two different times: %d; if --timezone is wrong those requests count twice, so try without it", c.RepeatedIDs)})
+	}
+}
+
 // noteSilences explains each component whose log has no trace records, so that silence is not taken for health.
 func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	type process struct{ cluster, name string }

@@ -97,6 +97,7 @@ func (s *scene) timeOut(start, end float64) {
 
 func TestCausesOnConstructedLogs(t *testing.T) {
 	const latency = "apiserver.latency.k8s.io/"
+	const refused = `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed to connect to {Addr: "10.0.0.3:2379", ServerName: "10.0.0.3:2379", }. Err: connection error: desc = "transport: Error while dialing: dial tcp 10.0.0.3:2379: connect: connection refused"`
 	for name, test := range map[string]struct {
 		build func(*scene)
 		// findings lists each cause and culprit; says is text that the report must hold.
@@ -108,9 +109,12 @@ func TestCausesOnConstructedLogs(t *testing.T) {
 			s.etcd.Zap(300, "finished scheduled compaction", "took", "9ms")
 			s.api.Handler(logtest.Request{Name: "Get", URL: "/api/v1/namespaces/a/pods/b/log", End: 3600})
 		}, "", []string{"Nothing slow"}},
+		"an outage with no year is no all-clear": {func(s *scene) {
+			s.api.Klog(0, "logging.go:59", refused)
+		}, "", []string{"No verdict", "--timestamps"}},
 		"one dead member is a bystander": {func(s *scene) {
 			for at := 0.0; at < 120; at += 4 {
-				s.api.Klog(at, "logging.go:59", `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed to connect to {Addr: "10.0.0.3:2379", ServerName: "10.0.0.3:2379", }. Err: connection error: desc = "transport: Error while dialing: dial tcp 10.0.0.3:2379: connect: connection refused"`)
+				s.api.Klog(at, "logging.go:59", refused)
 				if at == 40 {
 					s.list("backup/v1", "count:50000", 35, 38, 41)
 				}

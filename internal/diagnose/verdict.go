@@ -17,7 +17,7 @@ func Size(requests, etcdCalls int) string {
 		return terminal.Count(etcdCalls, "slow etcd call")
 	}
 	if requests == 0 {
-		return "stalls with no slow request logged"
+		return "no slow API request logged"
 	}
 	return terminal.Count(requests, "slow request")
 }
@@ -37,6 +37,10 @@ func verdict(r *Report, summary *converter.Summary, filtered bool) Verdict {
 }
 
 func verdictOnFindings(r *Report, summary *converter.Summary) Verdict {
+	if r.Totals.Traces == 0 && len(summary.Skipped) > 0 {
+		first := summary.Skipped[0]
+		return Verdict{Text: fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)}
+	}
 	if len(r.Findings) == 0 {
 		text := "Nothing slow was found in these logs."
 		if len(summary.Notices)+len(summary.Skipped) > 0 {

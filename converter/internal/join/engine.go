@@ -55,6 +55,8 @@ type Counts struct {
 	Work, Joined, Linked int
 	// Parts counts storage and webhook blocks that were logged apart.
 	Parts, PartsJoined int
+	// RepeatedIDs counts the traces whose audit id an earlier one had.
+	RepeatedIDs int
 	// Unplaced counts the failure lines that fit no logged request.
 	Unplaced      int
 	FirstUnplaced *record.Record

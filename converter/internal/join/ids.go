@@ -61,7 +61,11 @@ func (e *Engine) nameTraces() {
 		var ok bool
 		u.id, ok = parseUUID(u.AuditID)
 		key := record.Hash(binary.BigEndian.Uint64(u.id[:8])).Int(int64(binary.BigEndian.Uint64(u.id[8:])))
-		if !ok || e.auditIDs.add(uint64(key), recentAuditIDs) {
+		if ok && e.auditIDs.add(uint64(key), recentAuditIDs) {
+			e.Counts.RepeatedIDs++
+			ok = false
+		}
+		if !ok {
 			u.id = hashedTraceID(u.main().Record)
 		}
 	}
