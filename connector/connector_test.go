@@ -22,9 +22,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/attr"
-	"github.com/hindspan/hindspan/internal/logtest"
-	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 func batch(cluster, pod string, bodies ...string) plog.Logs {

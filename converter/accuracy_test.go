@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hindspan/hindspan/internal/spantest"
-	"github.com/hindspan/hindspan/internal/spantree"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
 )
 

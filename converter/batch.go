@@ -13,7 +13,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
-	"github.com/hindspan/hindspan/internal/extsort"
+	"github.com/hindspan/hindspan/internal/base/extsort"
 )
 
 // Convert reads files, folders and archives, and hands the spans to consume in

@@ -16,7 +16,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/parallel"
+	"github.com/hindspan/hindspan/internal/base/parallel"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/scan"
-	"github.com/hindspan/hindspan/internal/attr"
-	"github.com/hindspan/hindspan/internal/parallel"
-	"github.com/hindspan/hindspan/internal/spanfile"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/parallel"
+	"github.com/hindspan/hindspan/internal/base/spanfile"
 )
 
 // maxFailures bounds the errors kept for a bundle in which nothing can be read.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/diagnose"
-	"github.com/hindspan/hindspan/internal/logtest"
-	"github.com/hindspan/hindspan/internal/spantest"
-	"github.com/hindspan/hindspan/internal/spantree"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/diagnose"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 // From bytes to each output.

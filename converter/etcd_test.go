@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hindspan/hindspan/internal/attr"
-	"github.com/hindspan/hindspan/internal/logtest"
-	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
 )
 

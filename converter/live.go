@@ -19,7 +19,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 const (

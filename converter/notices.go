@@ -11,7 +11,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
-	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 // describeLogs adds what is known of the logs as a whole: what they cover, their clocks, and their silences.

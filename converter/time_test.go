@@ -8,7 +8,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 // blockAt words a one-second block that began at a wall time such as "25-Oct-2026 02:30:00".

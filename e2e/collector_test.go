@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/attr"
-	"github.com/hindspan/hindspan/internal/otlptest"
-	"github.com/hindspan/hindspan/internal/spantest"
-	"github.com/hindspan/hindspan/internal/spantree"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/otlptest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 // podLogs lays a recording out as the kubelet would, in CRI form.

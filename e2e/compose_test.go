@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/delivery"
-	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/command/delivery"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 func TestTheComposeFileIsValidAndStaysOnLoopback(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hindspan/hindspan/internal/otlptest"
-	"github.com/hindspan/hindspan/internal/spantest"
+	"github.com/hindspan/hindspan/internal/dev/otlptest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 // patience only keeps a broken test from hanging. Nothing here measures speed.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/utils/trace"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/spantest"
-	"github.com/hindspan/hindspan/internal/spantree"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 // recorder does random work under the real tracing library, and notes what it did.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/otlptest"
+	"github.com/hindspan/hindspan/internal/dev/otlptest"
 )
 
 func TestEndpointRules(t *testing.T) {

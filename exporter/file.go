@@ -9,8 +9,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/internal/parallel"
-	"github.com/hindspan/hindspan/internal/spanfile"
+	"github.com/hindspan/hindspan/internal/base/parallel"
+	"github.com/hindspan/hindspan/internal/base/spanfile"
 )
 
 // File writes spans in one of the two formats that hindspan reads back. It

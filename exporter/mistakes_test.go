@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/otlptest"
+	"github.com/hindspan/hindspan/internal/dev/otlptest"
 )
 
 // selfSigned makes a certificate that serves as CA, server and client.

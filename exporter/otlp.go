@@ -16,7 +16,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	"golang.org/x/time/rate"
 
-	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 // How long a server is left alone before one more attempt, after it stayed away or turned us away.

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/otlptest"
-	"github.com/hindspan/hindspan/internal/spantree"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/otlptest"
 )
 
 type (

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/terminal"
-	"github.com/hindspan/hindspan/internal/waterfall"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/waterfall"
 )
 
 func (a *app) convertCommand() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/delivery"
-	"github.com/hindspan/hindspan/internal/terminal"
+	"github.com/hindspan/hindspan/internal/command/delivery"
+	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 func (a *app) exportCommand() *cobra.Command {

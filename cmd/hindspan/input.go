@@ -10,9 +10,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/closing"
-	"github.com/hindspan/hindspan/internal/terminal"
-	"github.com/hindspan/hindspan/internal/transform"
+	"github.com/hindspan/hindspan/internal/command/closing"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/transform"
 )
 
 // input is the flags and wiring that all three commands share: reading, filtering, redacting and the summary.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hindspan/hindspan/internal/terminal"
+	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 const (

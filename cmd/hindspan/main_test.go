@@ -16,11 +16,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/pflag"
 
-	"github.com/hindspan/hindspan/internal/diagnose"
-	"github.com/hindspan/hindspan/internal/otlptest"
-	"github.com/hindspan/hindspan/internal/spantest"
-	"github.com/hindspan/hindspan/internal/terminal"
-	"github.com/hindspan/hindspan/internal/waterfall"
+	"github.com/hindspan/hindspan/internal/command/diagnose"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/waterfall"
+	"github.com/hindspan/hindspan/internal/dev/otlptest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/outfile"
+	"github.com/hindspan/hindspan/internal/command/outfile"
 )
 
 // writeTo runs write on standard output, or on a file that replaces an older one only if it is whole.

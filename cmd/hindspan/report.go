@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/internal/diagnose"
-	"github.com/hindspan/hindspan/internal/htmlreport"
-	"github.com/hindspan/hindspan/internal/spantree"
-	"github.com/hindspan/hindspan/internal/terminal"
-	"github.com/hindspan/hindspan/internal/textreport"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/diagnose"
+	"github.com/hindspan/hindspan/internal/command/htmlreport"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/textreport"
 )
 
 func (a *app) reportCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
-	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/semconv"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/hindspan/hindspan/internal/scratch"
+	"github.com/hindspan/hindspan/internal/base/scratch"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/kube"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/kube"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // failureTarget is a span that a failure line may be about.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/kube"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // LineKind is the part of a block that a line is.

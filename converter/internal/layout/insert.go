@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/kube"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // Leeway returns how far a record's span may be moved from its logged time to fit in a parent.

@@ -1,6 +1,6 @@
 package record
 
-import "github.com/hindspan/hindspan/internal/codec"
+import "github.com/hindspan/hindspan/internal/base/codec"
 
 // Append packs r, apart from its Origin and Moved, onto buffer.
 func (r *Record) Append(buffer []byte) []byte {

@@ -10,7 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
-	"github.com/hindspan/hindspan/internal/attr"
+	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 // startUp is how long after its start a member may still be replaying old changes of membership.

@@ -1,0 +1,61 @@
+package spantree
+
+import (
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// Trace classifies a trace or a nested trace by its logged name.
+func (n *Node) Trace() kube.TraceName { return kube.ParseTraceName(n.Str(semconv.Operation)) }
+
+// Step describes a step. It reports false for other spans, and for steps that we do not know.
+func (n *Node) Step() (kube.Step, bool) {
+	if n.Kind != semconv.KindStep || n.Parent == nil {
+		return kube.Step{}, false
+	}
+	return kube.LookUpStep(n.Parent.Trace().Base, n.Name())
+}
+
+var stallMeanings = map[string]string{
+	semconv.StallSync:            "one write of etcd's log to disk; nothing commits on this member meanwhile",
+	semconv.StallElection:        "the cluster had no leader; the wait began an election time-out earlier",
+	semconv.StallNoLeader:        "this member found no leader, so it could not serve",
+	semconv.StallHeartbeat:       "the leader was too busy, or its disk too slow, to reach its followers",
+	semconv.StallReadIndex:       "reads failed because the leader did not confirm itself",
+	semconv.StallCompaction:      "deleting old revisions, in batches between requests",
+	semconv.StallDefragmentation: "rewriting the database; this member serves nothing meanwhile",
+	semconv.StallSnapshot:        "saving, sending or applying a snapshot",
+	semconv.StallUnreachable:     "the API server could not connect to etcd",
+}
+
+// Meaning says in plain words what the span's time was spent on, or "".
+func (n *Node) Meaning() string {
+	switch {
+	case n.Kind == semconv.KindStep:
+		step, _ := n.Step()
+		return step.Meaning
+	case n.Kind == semconv.KindStall:
+		return stallMeanings[n.Str(semconv.StallType)]
+	case n.Bool(semconv.LongRunning):
+		return "a stream, which is long by design"
+	case n.Bool(semconv.EtcdReplica):
+		return "applying a write that another member served"
+	case n.Name() == "linearizableReadLoop":
+		return "one round of agreement, shared by all waiting reads"
+	case n.IsEtcd() && n.Failed() && len(n.Children) == 0:
+		return "a call that failed, of which etcd logs no steps"
+	case len(n.Children) > 0:
+		return ""
+	}
+	switch role := n.Trace().Role; {
+	case role.IsWebhook():
+		return "waiting for the webhook, which gave no answer"
+	case role == kube.StorageList:
+		return "reading the list from etcd and decoding it"
+	case role.IsStorage():
+		return "waiting for etcd or the watch cache"
+	case role == kube.Serialize:
+		return "encoding and sending the response"
+	}
+	return ""
+}

@@ -1,0 +1,136 @@
+// Package spantree turns a flat message of spans into trees, for the code that
+// draws or judges them.
+package spantree
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// Node is a span in its tree.
+type Node struct {
+	ptrace.Span
+	Resource   pcommon.Map
+	Service    string
+	Kind       string
+	Start, End int64
+	Parent     *Node
+	Children   []*Node // in order of start
+}
+
+// Build returns the roots in a message, in order of start. A span whose parent is missing is a root.
+func Build(traces ptrace.Traces) []*Node {
+	type key struct {
+		trace pcommon.TraceID
+		span  pcommon.SpanID
+	}
+	nodes := make([]Node, 0, traces.SpanCount())
+	byKey := make(map[key]*Node, cap(nodes))
+	Each(traces, func(resource pcommon.Map, span ptrace.Span) {
+		start := int64(span.StartTimestamp())
+		nodes = append(nodes, Node{Span: span, Resource: resource, Service: attr.Str(resource, attr.ServiceName),
+			Kind: attr.Str(span.Attributes(), semconv.Kind), Start: start, End: max(int64(span.EndTimestamp()), start)})
+		byKey[key{span.TraceID(), span.SpanID()}] = &nodes[len(nodes)-1]
+	})
+	var roots []*Node
+	for i := range nodes {
+		n := &nodes[i]
+		if parent := byKey[key{n.TraceID(), n.ParentSpanID()}]; parent != nil && parent != n {
+			n.Parent, parent.Children = parent, append(parent.Children, n)
+		} else {
+			roots = append(roots, n)
+		}
+	}
+	byStart := func(a, b *Node) int { return cmp.Compare(a.Start, b.Start) }
+	for i := range nodes {
+		slices.SortStableFunc(nodes[i].Children, byStart)
+	}
+	slices.SortStableFunc(roots, byStart)
+	return roots
+}
+
+// Each calls visit for every span in a message, with the attributes of its resource.
+func Each(traces ptrace.Traces, visit func(resource pcommon.Map, span ptrace.Span)) {
+	for _, r := range traces.ResourceSpans().All() {
+		for _, scope := range r.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				visit(r.Resource().Attributes(), span)
+			}
+		}
+	}
+}
+
+// Duration is the span's length.
+func (n *Node) Duration() int64 { return n.End - n.Start }
+
+// Str returns a string attribute, or "".
+func (n *Node) Str(key string) string { return attr.Str(n.Attributes(), key) }
+
+// Int returns an integer attribute, or 0.
+func (n *Node) Int(key string) int64 { return attr.Int(n.Attributes(), key) }
+
+// Bool reports whether an attribute is true.
+func (n *Node) Bool(key string) bool { return attr.Bool(n.Attributes(), key) }
+
+// Failed reports whether the span's status is an error.
+func (n *Node) Failed() bool { return n.Status().Code() == ptrace.StatusCodeError }
+
+// IsEtcd reports whether etcd logged the span.
+func (n *Node) IsEtcd() bool { return n.Service == attr.Etcd }
+
+// Walk calls visit for n and everything below it.
+func (n *Node) Walk(visit func(*Node)) {
+	visit(n)
+	for _, child := range n.Children {
+		child.Walk(visit)
+	}
+}
+
+// HasLink reports whether the span has a link of the given type.
+func (n *Node) HasLink(linkType string) bool {
+	for _, link := range n.Links().All() {
+		if attr.Str(link.Attributes(), semconv.LinkType) == linkType {
+			return true
+		}
+	}
+	return false
+}
+
+// File is the file that a record's span came from.
+func (n *Node) File() string { return cmp.Or(n.Str(attr.FilePath), n.Str(attr.FileName)) }
+
+// Client is a short name for whoever sent the request: the program in its user agent, or else its user or address.
+func (n *Node) Client() string {
+	program, _, _ := strings.Cut(n.Str(attr.UserAgent), "/")
+	if len(program) > 64 {
+		program = strings.ToValidUTF8(program[:64], "") + "…"
+	}
+	return cmp.Or(program, n.Str(attr.UserName), n.Str(attr.ClientAddress))
+}
+
+// Object is the URL or key that the span is about.
+func (n *Node) Object() string {
+	return cmp.Or(n.Str(attr.URLPath), n.Str(semconv.EtcdKey), n.Str(semconv.StorageKey))
+}
+
+// EachSelfTime shares the root's duration among its spans so that no moment counts
+// twice: each goes to the innermost span that covers it, and among parallel siblings to the first.
+func (n *Node) EachSelfTime(visit func(span *Node, self int64)) { n.shareTime(n.Start, n.End, visit) }
+
+func (n *Node) shareTime(from, to int64, visit func(*Node, int64)) {
+	self, reached := to-from, from
+	for _, child := range n.Children {
+		start := min(max(child.Start, reached), to)
+		end := max(min(child.End, to), start)
+		child.shareTime(start, end, visit)
+		self, reached = self-(end-start), end
+	}
+	visit(n, self)
+}

@@ -1,0 +1,98 @@
+// Package closing writes the summary that ends every command.
+package closing
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+const mostNotices = 20
+
+// Write says what was read, what was made, and what was skipped and why. filtered is the spans that filters dropped.
+func Write(w io.Writer, s *converter.Summary, filtered int) {
+	var text strings.Builder
+	line := func(format string, parts ...string) {
+		for _, part := range parts {
+			before, after, _ := strings.Cut(format, "%s")
+			text.WriteString(before + terminal.Safe(part))
+			format = after
+		}
+		text.WriteString(format + "\n")
+	}
+	line("Read %s (%s): %s.", terminal.Count(s.Files, "file"), terminal.Bytes(s.Bytes), read(s))
+	made := fmt.Sprintf("%s in %s", terminal.Count(s.Spans, "span"), terminal.Count(s.Traces, "trace"))
+	if filtered > 0 {
+		made += fmt.Sprintf("; the filters kept %s", terminal.Count(s.Spans-filtered, "span"))
+	}
+	line("Made %s.", made)
+	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {
+		line("Joined %s of %s to API requests; linked %s to candidates.", terminal.Number(s.EtcdJoined), terminal.Count(s.EtcdCalls, "etcd call"), terminal.Number(s.EtcdLinked))
+	}
+	if s.SeparateBlocks > 0 {
+		line("Put %s of %s under their requests.", terminal.Number(s.SeparateBlocksJoined), terminal.Count(s.SeparateBlocks, "storage or webhook block"))
+	}
+	if s.Stopped && s.Unread >= 0 {
+		line("Stopped early: %s of the input was not read.", terminal.Bytes(s.Unread))
+	} else if s.Stopped {
+		line("Stopped early: the rest of the input, whose size is not known, was not read.")
+	}
+	for _, skipped := range s.Skipped {
+		line("Problem in %s: %s.", terminal.Count(skipped.Count, "record"), skipped.Reason)
+		line("  At %s.", Places(skipped))
+		line("  What to do: %s.", skipped.Advice)
+	}
+	for _, notice := range s.Notices[:min(len(s.Notices), mostNotices)] {
+		line("Note: %s.", Notice(notice))
+	}
+	if extra := len(s.Notices) - mostNotices; extra > 0 {
+		line("And %s.", terminal.Count(extra, "more note"))
+	}
+	_, _ = io.WriteString(w, text.String()) // there is nowhere left to report a failure
+}
+
+// Notice words a notice with its file.
+func Notice(n converter.Notice) string {
+	if n.File == "" {
+		return n.Text
+	}
+	return n.File + ": " + n.Text
+}
+
+// Places lists where records were skipped.
+func Places(s converter.Skipped) string {
+	var places []string
+	for _, e := range s.First {
+		places = append(places, fmt.Sprintf("%s:%d", e.File, e.Line))
+	}
+	if extra := s.Count - len(places); extra > 0 {
+		places = append(places, "and "+terminal.Number(extra)+" more")
+	}
+	return strings.Join(places, ", ")
+}
+
+func read(s *converter.Summary) string {
+	text := terminal.Count(s.Lines, "line") + ", " + terminal.Count(s.Records, "record") + " of slow work"
+	if s.Lines == 0 && s.Spans > 0 {
+		text = "spans that were already converted"
+	}
+	if s.Duplicates > 0 {
+		text += ", " + terminal.Count(s.Duplicates, "duplicate") + " left out"
+	}
+	if s.PassedOver > 0 {
+		text += "; passed over " + terminal.Count(s.PassedOver, "unrelated or binary file")
+	}
+	return text
+}
+
+func hasAPIServer(s *converter.Summary) bool {
+	for _, c := range s.Coverage {
+		if strings.Contains(c.Service, "apiserver") {
+			return true
+		}
+	}
+	return false
+}

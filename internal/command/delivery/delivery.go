@@ -1,0 +1,140 @@
+// Package delivery runs an export from start to finish: it gathers spans into
+// large requests, saves what the server does not take, and accounts for every span.
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+// gatherBytes is just under what the exporter sends in one request.
+const gatherBytes = 768 << 10
+
+// Options describes an export.
+type Options struct {
+	// Live sends each message at once.
+	Live bool
+	// ShiftToNow holds all spans back until their latest end is known.
+	ShiftToNow bool
+	// Undelivered names the file for spans that were not delivered; "" picks a name.
+	Undelivered string
+	// Inputs are the files being read, which are never written to.
+	Inputs                []string
+	JaegerURL, GrafanaURL string
+	// Resend is the command that sends a file, without the file's name.
+	Resend string
+}
+
+// Delivery is one export.
+type Delivery struct {
+	options Options
+	server  *exporter.OTLP
+	// interrupt ends when the user wants the rest saved and not sent.
+	interrupt context.Context
+
+	gathered ptrace.Traces
+	size     int
+	spool    *spool
+	leftover leftover
+	finder   finder
+
+	made, rejected, undelivered int
+	reasons                     []string
+}
+
+// New begins an export. Once interrupt ends, spans go to the file of undelivered spans.
+func New(interrupt context.Context, server *exporter.OTLP, options Options) *Delivery {
+	d := &Delivery{options: options, server: server, interrupt: interrupt, gathered: ptrace.NewTraces()}
+	d.leftover = leftover{wanted: options.Undelivered, inputs: options.Inputs}
+	if options.ShiftToNow {
+		d.spool = &spool{}
+	}
+	return d
+}
+
+// Export takes spans. It blocks while the server is slow, which slows the reading too.
+func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
+	if d.spool != nil {
+		return d.spool.add(ctx, traces)
+	}
+	return d.gather(ctx, traces)
+}
+
+func (d *Delivery) gather(ctx context.Context, traces ptrace.Traces) error {
+	d.made += traces.SpanCount()
+	d.finder.note(traces)
+	d.size += (&ptrace.ProtoMarshaler{}).TracesSize(traces)
+	traces.ResourceSpans().MoveAndAppendTo(d.gathered.ResourceSpans())
+	if d.size < gatherBytes && !d.options.Live {
+		return nil
+	}
+	return d.send(ctx)
+}
+
+func (d *Delivery) send(ctx context.Context) error {
+	traces := d.gathered
+	d.gathered, d.size = ptrace.NewTraces(), 0
+	var loss *exporter.DeliveryError
+	if err := d.server.Export(d.interrupt, traces); !errors.As(err, &loss) {
+		return err
+	}
+	const mostReasons = 5
+	if reason := loss.Err.Error(); len(d.reasons) < mostReasons && !slices.Contains(d.reasons, reason) {
+		d.reasons = append(d.reasons, reason)
+	}
+	d.rejected += loss.Rejected
+	d.undelivered += loss.Undelivered.SpanCount()
+	return d.leftover.save(ctx, loss.Undelivered)
+}
+
+// Finish sends what is still held.
+func (d *Delivery) Finish(ctx context.Context) error {
+	var err error
+	if d.spool != nil {
+		err = d.spool.replay(time.Now(), func(traces ptrace.Traces) error { return d.gather(ctx, traces) })
+	}
+	return errors.Join(err, d.send(ctx), d.leftover.close())
+}
+
+// Loss describes the spans that did not arrive and what to do about them, or is nil.
+func (d *Delivery) Loss() error {
+	if d.rejected+d.undelivered == 0 {
+		return nil
+	}
+	var all []error
+	for _, reason := range d.reasons {
+		all = append(all, errors.New(reason))
+	}
+	all = append(all, errors.New(d.counts()))
+	if d.leftover.saved > 0 {
+		all = append(all, fmt.Errorf("%s saved in %s; send them with: %s %s",
+			terminal.Count(d.leftover.saved, "undelivered span"), d.leftover.name, d.options.Resend, Quote(d.leftover.name)))
+	}
+	return errors.Join(all...)
+}
+
+func (d *Delivery) delivered() int { return d.made - d.rejected - d.undelivered }
+
+func (d *Delivery) counts() string {
+	return fmt.Sprintf("%s made = %s delivered + %s rejected + %s undelivered", terminal.Count(d.made, "span"),
+		terminal.Number(d.delivered()), terminal.Number(d.rejected), terminal.Number(d.undelivered))
+}
+
+// Report writes what arrived, and how to find it in the backend.
+func (d *Delivery) Report(w io.Writer) {
+	if d.delivered() == d.made {
+		fmt.Fprintf(w, "Sent to %s: %s.\n", terminal.Safe(d.server.Endpoint()), d.counts())
+	}
+	if d.delivered() > 0 {
+		d.finder.write(w, d.options, time.Now())
+	}
+}

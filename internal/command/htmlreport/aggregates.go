@@ -1,0 +1,128 @@
+package htmlreport
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+const (
+	mostBuckets = 400
+	mostFrames  = 800
+	// bandsPerDoubling is the timeline's resolution in duration. timeline.js uses the same number.
+	bandsPerDoubling = 3
+)
+
+// frame is a node of the merged flame graph. Parent is -1 at the top.
+type frame struct {
+	Parent  int    `json:"parent"`
+	Name    string `json:"name"`
+	Service string `json:"service"`
+}
+
+// bucket sums the traces that start in one stretch of time.
+type bucket struct {
+	self   map[int]int64 // by frame
+	counts map[int]int64 // by band of duration
+}
+
+// bucketData holds a bucket's maps as flat lists of pairs. Start and self times are milliseconds.
+type bucketData struct {
+	Start  int64   `json:"start"`
+	Self   []int64 `json:"self"`
+	Counts []int64 `json:"counts"`
+}
+
+// aggregates sums every trace, by time and by stack. The buckets widen as needed.
+type aggregates struct {
+	frames  []frame
+	indexOf map[frame]int
+	width   int64
+	buckets map[int64]*bucket
+}
+
+func (a *aggregates) add(root *spantree.Node, counted bool) {
+	if a.buckets == nil {
+		a.indexOf, a.buckets, a.width = map[frame]int{}, map[int64]*bucket{}, 250e6
+	}
+	if root.Kind == semconv.KindStall {
+		return
+	}
+	b := a.bucketAt(root.Start / a.width)
+	b.counts[int(math.Log2(max(float64(root.Duration())/1e6, 1))*bandsPerDoubling)]++
+	if counted {
+		root.EachSelfTime(func(n *spantree.Node, self int64) {
+			if self > 0 {
+				b.self[a.frameOf(n)] += self
+			}
+		})
+	}
+	for len(a.buckets) > mostBuckets {
+		a.widen()
+	}
+}
+
+func (a *aggregates) bucketAt(index int64) *bucket {
+	if a.buckets[index] == nil {
+		a.buckets[index] = &bucket{map[int]int64{}, map[int]int64{}}
+	}
+	return a.buckets[index]
+}
+
+// frameOf returns the frame of a span. Once there are too many, new stacks count towards their parents.
+func (a *aggregates) frameOf(n *spantree.Node) int {
+	f := frame{-1, n.Name(), n.Service}
+	if n.Parent != nil {
+		f.Parent = a.frameOf(n.Parent)
+	}
+	index, known := a.indexOf[f]
+	if !known && len(a.frames) >= mostFrames {
+		if f.Parent >= 0 {
+			return f.Parent
+		}
+		f = frame{Parent: -1, Name: "other requests"}
+		index, known = a.indexOf[f]
+	}
+	if !known {
+		f.Name = strings.Clone(f.Name)
+		index, a.indexOf[f] = len(a.frames), len(a.frames)
+		a.frames = append(a.frames, frame{f.Parent, clip(f.Name), f.Service})
+	}
+	return index
+}
+
+func (a *aggregates) widen() {
+	narrow := a.buckets
+	a.buckets, a.width = map[int64]*bucket{}, 2*a.width
+	for index, from := range narrow {
+		to := a.bucketAt(index / 2)
+		for frame, self := range from.self {
+			to.self[frame] += self
+		}
+		for band, count := range from.counts {
+			to.counts[band] += count
+		}
+	}
+}
+
+func (a *aggregates) export() (frames []frame, width int64, buckets []bucketData) {
+	pairs := func(m map[int]int64, unit int64) []int64 {
+		flat := []int64{}
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			if value := m[key] / unit; value > 0 {
+				flat = append(flat, int64(key), value)
+			}
+		}
+		return flat
+	}
+	buckets = []bucketData{}
+	for _, index := range slices.Sorted(maps.Keys(a.buckets)) {
+		b := a.buckets[index]
+		buckets = append(buckets, bucketData{index * a.width / 1e6, pairs(b.self, 1e6), pairs(b.counts, 1)})
+	}
+	return append([]frame{}, a.frames...), a.width / 1e6, buckets
+}

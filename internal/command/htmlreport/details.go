@@ -1,0 +1,143 @@
+package htmlreport
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+const (
+	// detailBudget leaves room under 20 MB for the aggregates and the report.
+	detailBudget  = 10 << 20
+	spansPerTrace = 500
+	longestValue  = 1 << 10
+)
+
+// trace is one trace in full. Times are milliseconds: Start since 1970, and a span's since Start.
+type trace struct {
+	ID       string  `json:"id"`
+	Start    float64 `json:"start"`
+	Client   string  `json:"client"`
+	Object   string  `json:"object"`
+	Stall    bool    `json:"stall,omitempty"`
+	Counted  bool    `json:"counted,omitempty"`
+	Spans    []span  `json:"spans"`
+	Left     int     `json:"left,omitempty"`
+	rootTime int64
+}
+
+type span struct {
+	Name     string  `json:"name"`
+	Service  string  `json:"service"`
+	Depth    int     `json:"depth"`
+	Start    float64 `json:"start"`
+	Duration float64 `json:"duration"`
+	Self     float64 `json:"self"`
+	Meaning  string  `json:"meaning,omitempty"`
+	Error    string  `json:"error,omitempty"`
+	Guess    bool    `json:"estimated,omitempty"`
+	// Attributes and Links are flat lists of pairs: key and value, type and trace id.
+	Attributes []string `json:"attributes"`
+	Links      []string `json:"links,omitempty"`
+}
+
+type kept struct {
+	rank, start int64
+	encoded     json.RawMessage
+}
+
+// details keeps the slowest traces that fit the budget.
+type details struct {
+	kept []kept
+	size int
+	// floor is the rank at or below which a trace has already been dropped.
+	floor int64
+}
+
+func milliseconds(nanos int64) float64 { return float64(nanos/1e3) / 1e3 }
+
+func (d *details) offer(root *spantree.Node, counted bool) {
+	rank := root.Duration() + 1
+	if root.Bool(semconv.LongRunning) {
+		rank = 1
+	} else if root.Failed() || root.Str(semconv.StallType) == semconv.StallElection {
+		rank += 5e9 // these matter more than their length says
+	}
+	if rank <= d.floor {
+		return
+	}
+	t := trace{ID: root.TraceID().String(), Start: milliseconds(root.Start), Client: root.Client(), Object: clip(root.Object()),
+		Stall: root.Kind == semconv.KindStall, Counted: counted, rootTime: root.Start}
+	self := map[*spantree.Node]int64{}
+	root.EachSelfTime(func(n *spantree.Node, time int64) { self[n] = time })
+	t.addSpan(root, 0, self)
+	encoded, _ := json.Marshal(t) // strings and finite numbers only
+	d.kept, d.size = append(d.kept, kept{rank, root.Start, encoded}), d.size+len(encoded)
+	if d.size > detailBudget*5/4 {
+		d.trim()
+	}
+}
+
+func (d *details) trim() {
+	slices.SortStableFunc(d.kept, func(a, b kept) int { return cmp.Compare(b.rank, a.rank) })
+	for n := len(d.kept); d.size > detailBudget; n-- {
+		d.floor, d.size = d.kept[n-1].rank, d.size-len(d.kept[n-1].encoded)
+		d.kept = slices.Delete(d.kept, n-1, n)
+	}
+}
+
+func (d *details) sorted() []json.RawMessage {
+	d.trim()
+	slices.SortStableFunc(d.kept, func(a, b kept) int { return cmp.Compare(a.start, b.start) })
+	all := make([]json.RawMessage, len(d.kept))
+	for i, k := range d.kept {
+		all[i] = k.encoded
+	}
+	return all
+}
+
+func clip(text string) string {
+	if len(text) > longestValue {
+		return strings.ToValidUTF8(text[:longestValue], "") + "…"
+	}
+	return text
+}
+
+func (t *trace) addSpan(n *spantree.Node, depth int, self map[*spantree.Node]int64) {
+	if len(t.Spans) == spansPerTrace {
+		n.Walk(func(*spantree.Node) { t.Left++ })
+		return
+	}
+	s := span{Name: clip(n.Name()), Service: n.Service, Depth: depth, Start: milliseconds(n.Start - t.rootTime), Duration: milliseconds(n.Duration()),
+		Self: milliseconds(self[n]), Meaning: n.Meaning(), Guess: n.Bool(semconv.Estimated), Attributes: []string{}}
+	if n.Failed() {
+		s.Error = cmp.Or(clip(n.Status().Message()), "failed")
+	}
+	add := func(m pcommon.Map) {
+		for key, value := range m.All() {
+			if key != attr.ServiceName && key != semconv.Estimated {
+				s.Attributes = append(s.Attributes, key, clip(value.AsString()))
+			}
+		}
+	}
+	if add(n.Attributes()); n.Parent == nil || n.Parent.Service != n.Service {
+		add(n.Resource)
+	}
+	for _, event := range n.Events().All() {
+		s.Attributes = append(s.Attributes, "covered step", clip(event.Name()))
+	}
+	for _, link := range n.Links().All() {
+		s.Links = append(s.Links, attr.Str(link.Attributes(), semconv.LinkType), link.TraceID().String())
+	}
+	t.Spans = append(t.Spans, s)
+	for _, child := range n.Children {
+		t.addSpan(child, depth+1, self)
+	}
+}

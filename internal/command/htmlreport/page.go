@@ -1,0 +1,109 @@
+// Package htmlreport writes a report as one page that loads nothing from the network.
+package htmlreport
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/diagnose"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// scripts run as one module, in this order.
+var scripts = []string{"common.js", "summary.js", "timeline.js", "flame.js", "requests.js", "trace.js", "main.js"}
+
+const (
+	mostFindings = 50
+	mostMarks    = 2000
+)
+
+// Page gathers traces in bounded memory: aggregates of all, and the full detail of the slowest.
+type Page struct {
+	details    details
+	aggregates aggregates
+}
+
+// Add takes one trace.
+func (p *Page) Add(root *spantree.Node) {
+	counted := diagnose.Counted(root)
+	p.details.offer(root, counted)
+	p.aggregates.add(root, counted)
+}
+
+// mark is an incident on the timeline, in milliseconds since 1970.
+type mark struct {
+	Start int64          `json:"start"`
+	End   int64          `json:"end"`
+	Cause diagnose.Cause `json:"cause"`
+}
+
+type pageData struct {
+	Report diagnose.Report `json:"report"`
+	// Findings and Incidents count all of them, shown or not.
+	Findings  int               `json:"findings"`
+	Incidents int               `json:"incidents"`
+	Marks     []mark            `json:"marks"`
+	Traces    []json.RawMessage `json:"traces"`
+	Frames    []frame           `json:"frames"`
+	Width     int64             `json:"bucketWidth"`
+	Buckets   []bucketData      `json:"buckets"`
+}
+
+func (p *Page) data(r *diagnose.Report) pageData {
+	d := pageData{Report: *r, Findings: len(r.Findings), Incidents: len(r.Incidents), Marks: []mark{}, Traces: p.details.sorted()}
+	d.Frames, d.Width, d.Buckets = p.aggregates.export()
+	// The page shows each finding's worst incident, and only marks the others.
+	d.Report.Findings, d.Report.Incidents = slices.Clone(r.Findings[:min(len(r.Findings), mostFindings)]), []diagnose.Incident{}
+	for i := range d.Report.Findings {
+		f := &d.Report.Findings[i]
+		d.Report.Incidents, f.Example = append(d.Report.Incidents, r.Incidents[f.Example]), i
+	}
+	worstFirst := slices.Clone(r.Incidents)
+	slices.SortStableFunc(worstFirst, func(a, b diagnose.Incident) int { return cmp.Compare(b.Worst, a.Worst) })
+	for _, i := range worstFirst[:min(len(worstFirst), mostMarks)] {
+		d.Marks = append(d.Marks, mark{i.Start.UnixMilli(), i.End.UnixMilli() + 1, i.Cause})
+	}
+	return d
+}
+
+func asset(name string) string {
+	text, _ := assets.ReadFile("assets/" + name) // embedded, and a test runs the page
+	return string(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// Write writes the page. Text from logs reaches it only as JSON, in which
+// encoding/json escapes every <, and the scripts only ever set it as text.
+// The content security policy allows nothing but our own script and style.
+func (p *Page) Write(w io.Writer, r *diagnose.Report) error {
+	var script strings.Builder
+	for _, name := range scripts {
+		script.WriteString(asset(name))
+	}
+	style := asset("style.css")
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; script-src " + digest(script.String()) + "; style-src " + digest(style)
+	page := strings.NewReplacer("{{policy}}", policy, "/*{{style}}*/", style, "/*{{script}}*/", script.String()).Replace(asset("page.html"))
+	before, after, _ := strings.Cut(page, "{{data}}")
+	if _, err := io.WriteString(w, before); err != nil {
+		return err
+	}
+	if err := json.NewEncoder(w).Encode(p.data(r)); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, after)
+	return err
+}

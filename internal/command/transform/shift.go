@@ -1,0 +1,62 @@
+package transform
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+func shifted(span ptrace.Span) bool {
+	_, ok := span.Attributes().Get(semconv.TrueStart)
+	return ok
+}
+
+// LatestEnd returns the end of the last span that has not been shifted, or 0.
+func LatestEnd(traces ptrace.Traces) (latest int64) {
+	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
+		if !shifted(span) {
+			latest = max(latest, int64(span.EndTimestamp()))
+		}
+	})
+	return latest
+}
+
+// Shift moves spans in time and keeps their true start. They get ids of their own,
+// so that a backend does not mix them with another copy. A span is never shifted twice.
+func Shift(traces ptrace.Traces, by int64) {
+	move := func(t pcommon.Timestamp) pcommon.Timestamp { return pcommon.Timestamp(int64(t) + by) }
+	rehash := func(id []byte) []byte {
+		sum := sha256.Sum256(binary.BigEndian.AppendUint64(id, uint64(by)))
+		return sum[:]
+	}
+	traceID := func(id pcommon.TraceID) pcommon.TraceID { return pcommon.TraceID(rehash(id[:])) }
+	spanID := func(id pcommon.SpanID) pcommon.SpanID {
+		if id.IsEmpty() {
+			return id
+		}
+		return pcommon.SpanID(rehash(id[:]))
+	}
+	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
+		if shifted(span) {
+			return
+		}
+		span.Attributes().PutInt(semconv.TrueStart, int64(span.StartTimestamp()))
+		span.SetStartTimestamp(move(span.StartTimestamp()))
+		span.SetEndTimestamp(move(span.EndTimestamp()))
+		span.SetTraceID(traceID(span.TraceID()))
+		span.SetSpanID(spanID(span.SpanID()))
+		span.SetParentSpanID(spanID(span.ParentSpanID()))
+		for _, event := range span.Events().All() {
+			event.SetTimestamp(move(event.Timestamp()))
+		}
+		for _, link := range span.Links().All() {
+			link.SetTraceID(traceID(link.TraceID()))
+			link.SetSpanID(spanID(link.SpanID()))
+		}
+	})
+}

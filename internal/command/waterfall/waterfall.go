@@ -1,0 +1,158 @@
+// Package waterfall draws traces as text, for reading without a server.
+package waterfall
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+const (
+	serviceWidth  = len("kube-apiserver ")
+	durationWidth = len(" ~1234 ms ")
+	// widest keeps a bar near its name on a very wide screen.
+	widest = 160
+	// deepest stops indenting where it would leave no room for the name.
+	deepest = 12
+)
+
+// Printer draws traces on one screen.
+type Printer struct {
+	out                io.Writer
+	screen             terminal.Screen
+	service, name, bar int
+	text               strings.Builder
+}
+
+// New returns a Printer whose lines fit the screen.
+func New(out io.Writer, screen terminal.Screen) *Printer {
+	screen.Width = min(screen.Width, widest)
+	p := &Printer{out: out, screen: screen, bar: screen.Width / 5}
+	if screen.Width >= 100 {
+		p.service = serviceWidth
+	}
+	p.name = screen.Width - p.service - durationWidth - p.bar
+	return p
+}
+
+// Export draws each trace in a message.
+func (p *Printer) Export(_ context.Context, traces ptrace.Traces) error {
+	p.text.Reset()
+	for _, root := range spantree.Build(traces) {
+		p.heading(root)
+		p.span(root, root, "", "")
+		p.text.WriteByte('\n')
+	}
+	_, err := io.WriteString(p.out, p.text.String())
+	return err
+}
+
+func (p *Printer) line(style terminal.Style, text string) {
+	p.text.WriteString(p.screen.Paint(style, terminal.Clip(terminal.Safe(text), p.screen.Width)) + "\n")
+}
+
+func (p *Printer) heading(root *spantree.Node) {
+	p.line(terminal.Bold, fmt.Sprintf("%s  trace %s", time.Unix(0, root.Start).UTC().Format("2006-01-02 15:04:05.000Z"), root.TraceID()))
+	details := []string{fmt.Sprintf("%s:%d", root.File(), root.Int(semconv.LogLine)), root.Client(), root.Object()}
+	p.line(terminal.Dim, strings.Join(strings.FieldsFunc(strings.Join(details, "\x00"), func(r rune) bool { return r == 0 }), "  "))
+}
+
+// span draws n after lead, and its children after indent.
+func (p *Printer) span(root, n *spantree.Node, lead, indent string) {
+	service, name := "", terminal.Safe(n.Name())
+	if n.Parent == nil || n.Parent.Service != n.Service {
+		service = terminal.Safe(n.Service)
+		if p.service == 0 && n.Service != attr.APIServer {
+			name = service + ": " + name
+		}
+	}
+	if p.service > 0 {
+		p.text.WriteString(p.screen.Paint(colourOf(n), terminal.Fit(service, p.service-1)) + " ")
+	}
+	length := fmt.Sprintf("%d ms", n.Duration()/1e6)
+	if n.Duration() >= 10e9 {
+		length = terminal.Duration(n.Duration())
+	}
+	if n.Bool(semconv.Estimated) {
+		length = "~" + length
+	}
+	fmt.Fprintf(&p.text, "%s %*s %s\n", terminal.Fit(lead+name, p.name), durationWidth-2, length, p.screen.Paint(colourOf(n), p.drawBar(root, n)))
+	below := indent + "  "
+	if len(n.Children) > 0 {
+		below = indent + "│ "
+	}
+	p.remarks(root, n, strings.Repeat(" ", p.service)+below)
+	for i, child := range n.Children {
+		branch, rail := "├ ", "│ "
+		if i == len(n.Children)-1 {
+			branch, rail = "└ ", "  "
+		}
+		if terminal.Width(indent) >= 2*deepest {
+			rail = ""
+		}
+		p.span(root, child, indent+branch, indent+rail)
+	}
+}
+
+func (p *Printer) remarks(root, n *spantree.Node, lead string) {
+	// A step that is filled by its children is explained by them.
+	if meaning := n.Meaning(); meaning != "" && n.Duration()*10 >= root.Duration() && (len(n.Children) == 0 || n.Kind == semconv.KindStep || n.Parent == nil) {
+		p.line(terminal.Dim, lead+"= "+meaning)
+	}
+	if evidence := n.Str(semconv.JoinEvidence); evidence != "" && evidence != semconv.JoinAuditID {
+		p.line(terminal.Dim, lead+"joined by "+evidence)
+	}
+	if wait := n.Int(semconv.QueueWait); wait*10 >= root.Duration() && wait > 0 {
+		p.line(terminal.Dim, lead+"queued for "+terminal.Duration(wait)+" in priority and fairness")
+	}
+	for _, remark := range linkRemarks {
+		if n.HasLink(remark[0]) && (remark[0] != semconv.LinkStall || n == root) {
+			p.line(terminal.Dim, lead+remark[1])
+		}
+	}
+	repeated := false
+	for _, child := range n.Children {
+		repeated = repeated || child.Failed() && child.Status().Message() == n.Status().Message()
+	}
+	if n.Failed() && !repeated {
+		p.line(terminal.Red, lead+"error: "+n.Status().Message())
+	}
+}
+
+var linkRemarks = [][2]string{
+	{semconv.LinkCandidate, "not joined: linked to the candidates that fit"},
+	{semconv.LinkOutlived, "went on after its request had ended"},
+	{semconv.LinkStall, "waited through a stall"},
+}
+
+func (p *Printer) drawBar(root, n *spantree.Node) string {
+	column := func(t int64) int {
+		return min(max(int(float64(t-root.Start)/float64(max(root.Duration(), 1))*float64(p.bar)+0.5), 0), p.bar)
+	}
+	from, to := min(column(n.Start), p.bar-1), column(n.End)
+	if to <= from {
+		return strings.Repeat(" ", from) + "▏"
+	}
+	return strings.Repeat(" ", from) + strings.Repeat("█", to-from)
+}
+
+func colourOf(n *spantree.Node) terminal.Style {
+	switch {
+	case n.Failed():
+		return terminal.Red
+	case n.Kind == semconv.KindStall:
+		return terminal.Yellow
+	case n.IsEtcd():
+		return terminal.Cyan
+	}
+	return terminal.Blue
+}

@@ -1,0 +1,111 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+)
+
+const recording = "testdata/recordings/k1.29-etcd3.5"
+
+var recordedOn = time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
+
+// input is a folder with a pair of logs. Sizes are bytes.
+type input struct {
+	folder, etcd, api string
+	size, etcdSize    float64
+}
+
+func write(name string, fill func(io.Writer) error) float64 {
+	check(os.MkdirAll(filepath.Dir(name), 0o755))
+	file, err := os.Create(name)
+	check(err)
+	check(fill(file))
+	size, err := file.Seek(0, io.SeekCurrent)
+	check(errors.Join(err, file.Sync(), file.Close())) // so that writing back does not run beside a measurement
+	return float64(size)
+}
+
+func grow(folder string, size float64, noise int) input {
+	etcd, err := os.ReadFile(recording + "/etcd.log")
+	check(err)
+	api, err := os.ReadFile(recording + "/kube-apiserver.log")
+	check(err)
+	copies := int(size) / ((len(etcd) + len(api)) * (noise + 1))
+	in := input{folder: folder, etcd: folder + "/etcd.log", api: folder + "/kube-apiserver.log"}
+	in.etcdSize = write(in.etcd, func(w io.Writer) error { return logtest.Repeat(w, etcd, recordedOn, copies, noise) })
+	in.size = in.etcdSize + write(in.api, func(w io.Writer) error { return logtest.Repeat(w, api, recordedOn, copies, noise) })
+	return in
+}
+
+func (in input) eachLog(visit func(name string, log *bufio.Reader)) {
+	for _, name := range []string{in.etcd, in.api} {
+		file, err := os.Open(name)
+		check(err)
+		visit(filepath.Base(name), bufio.NewReader(file))
+		check(file.Close())
+	}
+}
+
+func (in input) gzipped() string {
+	write(in.folder+".gz", func(w io.Writer) error {
+		compressed := gzip.NewWriter(w)
+		in.eachLog(func(_ string, log *bufio.Reader) {
+			_, err := log.WriteTo(compressed)
+			check(err)
+		})
+		return compressed.Close()
+	})
+	return in.folder + ".gz"
+}
+
+// split cuts the logs into rotated files, at line ends but in the middle of blocks.
+func (in input) split(files int) string {
+	folder := in.folder + "-rotated"
+	check(os.MkdirAll(folder, 0o755))
+	in.eachLog(func(name string, log *bufio.Reader) {
+		for n := 0; ; n++ {
+			piece := make([]byte, int(in.size)/files)
+			size, _ := io.ReadFull(log, piece) // a short read is the last piece
+			rest, _ := log.ReadBytes('\n')
+			if size == 0 {
+				return
+			}
+			check(os.WriteFile(fmt.Sprintf("%s/%s.%05d", folder, name, n), append(piece[:size], rest...), 0o644))
+		}
+	})
+	return folder
+}
+
+// storm writes a stall in which 50,000 reads pile up and are released together.
+func storm(folder string) string {
+	var api, etcd logtest.Log
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 50000 {
+		name, start, end := "hot", 20*random.Float64(), 30+random.Float64()/2
+		if i%2 == 0 {
+			name = "cold-" + strconv.Itoa(i)
+		}
+		api.Get(name, start, end)
+		etcd.Range("/registry/configmaps/shop/"+name, "", start+0.001, end-0.002)
+	}
+	for name, log := range map[string]*logtest.Log{"etcd.log": &etcd, "kube-apiserver.log": &api} {
+		write(filepath.Join(folder, name), func(w io.Writer) error {
+			_, err := io.WriteString(w, log.String())
+			return err
+		})
+	}
+	return folder
+}

@@ -1,0 +1,97 @@
+package spantest
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// Faults lists the ways in which the spans break the rules.
+func (s *Spans) Faults() (faults []string) {
+	type id struct {
+		trace pcommon.TraceID
+		span  pcommon.SpanID
+	}
+	spans, traces := map[id]bool{}, map[pcommon.TraceID]bool{}
+	all := s.All()
+	for _, n := range all {
+		require := func(holds bool, what string) {
+			if !holds {
+				faults = append(faults, fmt.Sprintf("%q (%s:%d) %s", n.Name(), n.File(), n.Int(semconv.LogLine), what))
+			}
+		}
+		require(!n.TraceID().IsEmpty() && !n.SpanID().IsEmpty(), "has a zero id")
+		require(!spans[id{n.TraceID(), n.SpanID()}], "repeats a span id")
+		spans[id{n.TraceID(), n.SpanID()}] = true
+		if n.Parent == nil {
+			require(n.ParentSpanID().IsEmpty(), "lacks its parent in the same message")
+			require(!traces[n.TraceID()], "is a second root of its trace")
+			traces[n.TraceID()] = true
+		}
+		checkTimes(n, require)
+		checkContent(n, require)
+	}
+	for _, n := range all {
+		for _, link := range n.Links().All() {
+			if !spans[id{link.TraceID(), link.SpanID()}] || attr.Str(link.Attributes(), semconv.LinkType) == "" {
+				faults = append(faults, fmt.Sprintf("%q has a link with no target or no type", n.Name()))
+			}
+		}
+	}
+	return faults
+}
+
+func checkTimes(n *spantree.Node, require func(bool, string)) {
+	require(n.EndTimestamp() >= n.StartTimestamp(), "ends before it starts")
+	if p := n.Parent; p != nil {
+		require(p.Start <= n.Start && n.End <= p.End, "lies outside "+p.Name())
+	}
+	for _, event := range n.Events().All() {
+		require(n.StartTimestamp() <= event.Timestamp() && event.Timestamp() <= n.EndTimestamp(), "has an event outside it")
+	}
+	var latest, latestInSeries *spantree.Node // the children that end last, of all and of those that cannot run in parallel
+	for _, child := range n.Children {
+		parallel, rival := child.Trace().Role == kube.ValidatingWebhook, latest
+		if parallel {
+			rival = latestInSeries
+		}
+		if rival != nil && child.End > child.Start {
+			require(rival.End <= child.Start, "counts the time of "+rival.Name()+" and "+child.Name()+" twice")
+		}
+		if latest == nil || child.End > latest.End {
+			latest = child
+		}
+		if !parallel && (latestInSeries == nil || child.End > latestInSeries.End) {
+			latestInSeries = child
+		}
+	}
+}
+
+func checkContent(n *spantree.Node, require func(bool, string)) {
+	require(n.Service != "", "has no service")
+	require(utf8.ValidString(n.Name()) && utf8.ValidString(n.Status().Message()), "has invalid UTF-8")
+	for key, value := range n.Attributes().All() {
+		require(utf8.ValidString(key) && utf8.ValidString(value.Str()), "has invalid UTF-8 in "+key)
+	}
+	require(!strings.HasPrefix(n.File(), "/"), "holds an absolute path")
+	switch n.Kind {
+	case semconv.KindTrace, semconv.KindRequest, semconv.KindStall:
+		require(n.Int(semconv.LogLine) > 0, "has no line")
+		require(n.Parent == nil || n.Str(semconv.JoinEvidence) != "", "is joined without evidence")
+		require(n.Kind != semconv.KindStall || n.Str(semconv.StallType) != "", "is a stall of no type")
+	case semconv.KindNested:
+		_, logged := n.Attributes().Get(semconv.LoggedDuration)
+		require(n.Bool(semconv.Estimated) && logged, "does not mark its inferred end")
+	case semconv.KindStep:
+		require(n.Parent != nil, "is a step of nothing")
+	default:
+		require(false, "has no kind")
+	}
+}
