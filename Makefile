@@ -11,9 +11,11 @@ DEMO := testdata/recordings/k1.29-etcd3.5
 
 JAEGER := $(CACHE)/jaeger-v1.75.0
 LINTER := $(CACHE)/golangci-lint-v2.15.0/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := $(CACHE)/apidiff-$(APIDIFF_VERSION)/apidiff
 BUILDER := $(CACHE)/builder-v0.166.0/builder
 
-.PHONY: build demo test lint e2e fuzz bench install dist collector up down clean
+.PHONY: build demo test lint api lock e2e fuzz bench install dist collector up down clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/hindspan
@@ -32,6 +34,21 @@ lint: $(LINTER)
 	set -e; for module in $(MODULES); do (cd $$module && go mod tidy -diff && go vet ./... && $(LINTER) run ./...); done
 	GOOS=windows go vet ./cmd/...
 
+# Fails if an exported Go name that was released is gone or has changed. "make test" holds the rest of what was released.
+api: $(APIDIFF)
+	$(call compare-api,.,hindspan.api)
+	$(call compare-api,connector,connector.api)
+
+# apidiff exits 0 whatever it finds, so any output is the failure.
+compare-api = cd $(1) && broken=$$($(APIDIFF) -m -incompatible $(CURDIR)/testdata/released/$(2) $$(go list -m)) && \
+	{ test -z "$$broken" || { echo "$$broken"; exit 1; }; }
+
+# Run at a release: adds this commit's promises to testdata/released.
+lock: api build
+	GOFLAGS=-trimpath $(APIDIFF) -m -w testdata/released/hindspan.api $$(go list -m)
+	cd connector && GOFLAGS=-trimpath $(APIDIFF) -m -w ../testdata/released/connector.api $$(go list -m)
+	go test ./cmd/hindspan -run WhatWasReleased -release $(CURDIR)/bin/hindspan
+
 # Needs Chromium and docker compose, but no Docker engine.
 e2e: build collector $(JAEGER)
 	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 20m ./...
@@ -43,13 +60,13 @@ fuzz:
 
 # Needs jq and grep. BENCH=-large adds the 2 GB runs.
 bench: build
-	go run ./internal/bench $(BENCH)
+	go run ./internal/dev/bench $(BENCH)
 
 install:
 	CGO_ENABLED=0 go install $(BUILD) ./cmd/hindspan
 
 dist:
-	go run ./internal/dist -version '$(VERSION)' $(PLATFORMS)
+	go run ./internal/dev/dist -version '$(VERSION)' $(PLATFORMS)
 
 collector: $(BUILDER)
 	cd connector && CGO_ENABLED=0 $(BUILDER) --config builder.yaml
@@ -73,3 +90,6 @@ $(LINTER):
 
 $(BUILDER):
 	GOBIN=$(@D) CGO_ENABLED=0 go install go.opentelemetry.io/collector/cmd/builder@v0.166.0
+
+$(APIDIFF):
+	GOBIN=$(@D) CGO_ENABLED=0 go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
