@@ -2,7 +2,7 @@
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hindspan
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 COMPOSE ?= docker compose
-BUILD := -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
+BUILD := -trimpath -ldflags '-s -w -X github.com/hindspan/hindspan/internal/base/release.linked=$(VERSION)'
 # The race detector needs a C compiler; the product does not.
 RACE ?= $(if $(shell command -v cc gcc clang 2>/dev/null),-race)
 MODULES := . connector e2e

@@ -9,7 +9,6 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/metric"
@@ -36,6 +35,8 @@ type logsToTraces struct {
 	metrics metric.Registration
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// refusing is set while the next consumer is. It belongs to the goroutine that delivers.
+	refusing bool
 
 	// mu guards the rest.
 	mu        sync.Mutex
@@ -82,7 +83,7 @@ func (c *logsToTraces) Start(ctx context.Context, _ component.Host) error {
 		}
 	}
 	c.running.Go(func() { every(func() { c.advance(ctx) }) })
-	c.running.Go(func() { every(func() { _ = c.drain(ctx) }) }) // after a refusal, the next tick tries again
+	c.running.Go(func() { every(func() { c.deliver(ctx) }) })
 	return nil
 }
 
@@ -130,6 +131,26 @@ func (c *logsToTraces) advance(ctx context.Context) {
 	}
 }
 
+// deliver drains the queue. After a refusal it waits for as long as the server asked, and the next tick tries again.
+func (c *logsToTraces) deliver(ctx context.Context) {
+	refusal := c.drain(ctx)
+	if refusal == nil {
+		if c.refusing {
+			c.logger.Info("The next consumer is taking spans again")
+		}
+		c.refusing = false
+		return
+	}
+	if !c.refusing && ctx.Err() == nil {
+		c.logger.Warn("The next consumer is refusing spans; they wait in the queue", zap.Error(refusal))
+	}
+	c.refusing = true
+	select {
+	case <-time.After(requestedDelay(refusal)):
+	case <-ctx.Done():
+	}
+}
+
 // drain offers the queue to the next consumer until it is empty or refused.
 func (c *logsToTraces) drain(ctx context.Context) error {
 	for {
@@ -145,7 +166,7 @@ func (c *logsToTraces) drain(ctx context.Context) error {
 		offered := ptrace.NewTraces()
 		traces.CopyTo(offered)
 		err := c.next.ConsumeTraces(ctx, offered)
-		if err != nil && !consumererror.IsPermanent(err) {
+		if err != nil && !isFinal(err) {
 			return err
 		}
 		c.dequeue(traces, err)

@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/exporter/exporterhelper"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -240,4 +241,33 @@ func BenchmarkRecording(b *testing.B) {
 		r.finish()
 	}
 	b.ReportMetric(float64(count*b.N)/b.Elapsed().Seconds(), "lines/s")
+}
+
+func TestARateLimitLosesNothingAndItsDelayIsObeyed(t *testing.T) {
+	for name, test := range map[string]struct {
+		refusal error
+		delay   time.Duration
+	}{
+		"Tempo 2":  {consumererror.NewPermanent(errors.New("rpc error: code = ResourceExhausted desc = RATE_LIMITED: ingestion rate limit exceeded")), 0},
+		"throttle": {exporterhelper.NewThrottleRetry(errors.New("busy"), time.Minute), time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := start(t, defaults())
+				r.refusal.Store(&test.refusal)
+				r.feedSlowGet("a")
+				time.Sleep(10 * time.Second)
+				r.refusal.Store(nil)
+				time.Sleep(10 * time.Second)
+				if waiting := r.counter("sent_spans") == 0; waiting != (test.delay > 0) {
+					t.Errorf("still waiting = %v", waiting)
+				}
+				time.Sleep(test.delay)
+				if sent, dropped := r.counter("sent_spans"), r.counter("dropped_spans"); sent == 0 || dropped != 0 {
+					t.Errorf("%d spans were sent and %d dropped", sent, dropped)
+				}
+				r.finish()
+			})
+		})
+	}
 }

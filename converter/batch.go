@@ -106,6 +106,7 @@ func convert(ctx context.Context, options Options, consume Consumer, walk func(*
 	if err = b.sortErr; err == nil {
 		err = b.join(ctx, offsets)
 	}
+	err = cmp.Or(err, context.Cause(ctx)) // the consumer may have cancelled it, and then dropped spans
 	b.scanner.ReportLoose()
 	b.summary.Lines, b.summary.Skipped = b.scanner.Lines, skipped(&b.scanner.Problems)
 	b.summary.describeLogs(b.scanner.Lanes, offsets)

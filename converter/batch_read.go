@@ -33,11 +33,13 @@ type reading struct {
 	tally Summary
 }
 
-// piece is a chunk of a file or, with no text, the end of the file.
+// piece is a chunk of a file, or the end of the file.
 type piece struct {
 	file  *openFile
 	chunk input.Chunk
 	lexed scan.Lexed
+	// last marks the end. failed is then set if the file could not be read to it.
+	last, failed bool
 }
 
 type openFile struct {
@@ -119,7 +121,7 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 		r.progress()
 		return r.lexing.Put(piece{file: open, chunk: chunk})
 	})
-	if closeErr := r.lexing.Put(piece{file: open}); closeErr != nil {
+	if closeErr := r.lexing.Put(piece{file: open, last: true, failed: err != nil}); closeErr != nil {
 		return closeErr
 	}
 	return err
@@ -161,7 +163,7 @@ func (r *reading) passOn(ctx context.Context, file input.File, source io.Reader,
 }
 
 func lex(p piece) piece {
-	if p.chunk.Text != "" {
+	if !p.last {
 		p.lexed = scan.Lex(p.chunk)
 	}
 	return p
@@ -172,13 +174,16 @@ func (b *batch) assemble(p piece) error {
 	if file.stream == nil {
 		file.stream = b.scanner.Open(scan.Source{Path: file.Path, Given: file.Given, Cluster: file.cluster})
 	}
-	if p.chunk.Text != "" {
+	if !p.last {
 		file.stream.Consume(p.lexed)
 		return b.sortErr
 	}
 	if file.stream.Close(); file.stream.Known {
 		b.summary.Files++
 		return b.sortErr
+	}
+	if p.failed {
+		return b.sortErr // it has an error of its own, and may well be a log
 	}
 	if b.summary.PassedOver++; !file.Found {
 		b.summary.Notices = append(b.summary.Notices, Notice{file.Given, "no line of an etcd, Kubernetes or audit log was found here"})

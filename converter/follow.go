@@ -1,6 +1,7 @@
 package converter
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/internal/base/spanfile"
 )
 
 // arrival is a chunk of a pipe or, with done set, its end.
@@ -54,7 +56,7 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 		summary.Unread = -1
 	}
 	if err == nil && summary.Files == 0 && len(f.failures) == 0 && !f.stopped {
-		err = fmt.Errorf("%w; archives and files of spans cannot be followed", ErrNoLogs)
+		err = ErrNoLogs
 	}
 	if err != nil {
 		return summary, err
@@ -129,7 +131,11 @@ func (f *follower) read(ctx context.Context, a argument) {
 	}
 	copyFrom := func(source io.Reader) error {
 		chunker := input.Chunker{Eager: true}
-		return chunker.Each(source, func(chunk input.Chunk) error { return send(arrival{argument: a, chunk: chunk}) })
+		text, err := plainText(source)
+		if err != nil {
+			return err
+		}
+		return chunker.Each(text, func(chunk input.Chunk) error { return send(arrival{argument: a, chunk: chunk}) })
 	}
 	var err error
 	if a.path == input.Stdin {
@@ -140,4 +146,20 @@ func (f *follower) read(ctx context.Context, a argument) {
 		err = errors.Join(copyFrom(file), file.Close())
 	}
 	_ = send(arrival{argument: a, done: true, err: err}) // fails only when nobody is listening
+}
+
+// plainText refuses what cannot be followed. It looks only at what the first read brings, since more may be long in coming.
+func plainText(source io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(source, input.HeadSize)
+	if _, err := buffered.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	head, _ := buffered.Peek(buffered.Buffered()) // cannot fail
+	if packing := input.PackingOf(head); packing != input.Plain {
+		return nil, fmt.Errorf("a %s file cannot be followed; read it without following, or unpack it into the pipe", packing)
+	}
+	if spanfile.Detect(head) != spanfile.None {
+		return nil, errors.New("a file of spans cannot be followed; read it without following")
+	}
+	return input.Decode(buffered), nil
 }

@@ -184,3 +184,28 @@ func TestStoredFilesStillOpenWhole(t *testing.T) {
 		same(t, name, fmt.Sprint(len(spans.Roots), len(spans.All())), "97 308")
 	}
 }
+
+func TestAContextThatTheConsumerCancelsIsAnError(t *testing.T) {
+	for name, convert := range map[string]func(context.Context, []string, converter.Options, converter.Consumer) (converter.Summary, error){
+		"batch": converter.Convert, "live": converter.Follow,
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		options := converter.Options{Stdin: strings.NewReader(handler("Get", 1))}
+		_, err := convert(ctx, []string{"-"}, options, func(context.Context, ptrace.Traces) error {
+			cancel()
+			return nil
+		})
+		same(t, name, errors.Is(err, context.Canceled), true)
+	}
+}
+
+func TestUnreadableArchivesSayWhatWasRead(t *testing.T) {
+	whole := packed(t, "zip", slowLines(t, "k1.23-etcd3.4-zap"))
+	const hugeWindow = "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00x" // a frame that asks for 1 GiB
+	for content, advice := range map[string]string{whole[:len(whole)/2]: "none of it was read", hugeWindow: "zstd -d --long"} {
+		summary, err := converter.Convert(t.Context(), []string{spantest.Folder(t, "bundle", content)}, defaults, new(spantest.Spans).Consume)
+		if err == nil || !strings.Contains(err.Error(), advice) || summary.PassedOver != 0 {
+			t.Errorf("error = %v with %d passed over, want %q and none", err, summary.PassedOver, advice)
+		}
+	}
+}

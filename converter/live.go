@@ -197,8 +197,8 @@ func (c *Converter) Advance(ctx context.Context, now time.Time) error {
 		}
 		if s.stream.Expire(wait / 2); c.now-s.seen > forgetAfter {
 			c.forget(key)
-		} else if latest, ok := passed[s.cluster]; s.mayClaim() && (!ok || s.stream.Latest < latest) {
-			passed[s.cluster] = s.stream.Latest
+		} else if latest, ok := passed[s.cluster]; s.mayClaim() && (!ok || s.stream.Reached() < latest) {
+			passed[s.cluster] = s.stream.Reached()
 		}
 	}
 	return c.settle(ctx, func(cluster string) join.Horizon {
@@ -265,7 +265,7 @@ func (c *Converter) settle(ctx context.Context, horizon func(cluster string) joi
 		clear(c.ready[:len(m.trees)])
 		c.ready = c.ready[len(m.trees):]
 	}
-	return nil
+	return context.Cause(ctx)
 }
 
 // Held returns the number of records that are waiting to be joined or handed over.

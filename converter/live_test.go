@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -132,4 +133,31 @@ func TestFollowDeliversWhileThePipeIsOpen(t *testing.T) {
 		})
 	check(t, err)
 	same(t, "delivered, then stopped", slices.Equal(names, []string{"Get pods"}) && s.Stopped, true)
+}
+
+func TestOneLineDatedAheadStopsNoJoin(t *testing.T) {
+	var before, ahead, api, etcd logtest.Log
+	before.Klog(0, "genericapiserver.go:1", "serving")
+	ahead.Klog(3600, "genericapiserver.go:1", "serving")
+	etcd.Range("/registry/pods/shop/web", "", 1.001, 2)
+	api.Handler(logtest.Request{Name: "Delete", URL: podURL, Start: 1, End: 20}, step("Object deleted from database", "", 1, 20))
+	for name, start := range map[string]string{"first": ahead.String(), "later": before.String() + before.String() + ahead.String()} {
+		l := newLive(t, defaults)
+		l.push("api", start)
+		l.push("etcd", etcd.String())
+		l.wantTraces(19, 0)
+		l.push("api", api.String())
+		l.wantTraces(23, 1)
+		same(t, name, l.Summary().EtcdJoined, 1)
+	}
+}
+
+func TestFollowNamesWhatItCannotRead(t *testing.T) {
+	folder := spantest.Folder(t, "plain.log", handler("Get", 1), "old.log.gz", packed(t, "gz", handler("List", 1)))
+	stored := spantest.Path("testdata", "stored", "spans-v1.jsonl")
+	summary, err := converter.Follow(t.Context(), []string{folder + "/plain.log", folder + "/old.log.gz", stored}, defaults, new(spantest.Spans).Consume)
+	same(t, "traces", summary.Traces, 1)
+	for _, part := range []string{"old.log.gz: a gzip file cannot be followed", "spans-v1.jsonl: a file of spans cannot be followed"} {
+		same(t, part, strings.Contains(fmt.Sprint(err), part), true)
+	}
 }

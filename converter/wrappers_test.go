@@ -117,7 +117,7 @@ var wrappers = map[string]func(string) string{
 	"newest first": reversed,
 	"crlf":         func(log string) string { return "\ufeff" + strings.ReplaceAll(log, "\n", "\r\n") },
 	"utf-16": func(log string) string {
-		var out []byte
+		out := []byte("\xff\xfe")
 		for _, unit := range utf16.Encode([]rune(log)) {
 			out = append(out, byte(unit), byte(unit>>8))
 		}

@@ -3,7 +3,6 @@ package exporter
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -11,11 +10,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/hindspan/hindspan/internal/base/release"
 )
 
 // Config describes an OTLP server. A field that is left zero comes from the
@@ -36,6 +38,9 @@ type Config struct {
 
 	// RetryFor is how long to keep trying without progress. It defaults to a minute; a negative value means one attempt.
 	RetryFor time.Duration
+	// RetryEvery, if above 0, suits a run that has no end. The server is then tried again at least
+	// this often, whatever it answered, and Notify is told when delivery fails and when it recovers.
+	RetryEvery time.Duration
 	// Rate, if above 0, is the most traces to send in a second.
 	Rate float64
 	// Notify is told of trouble that does not yet lose spans, such as the first retry.
@@ -54,6 +59,8 @@ type target struct {
 	url *url.URL
 	// tls is what a secure connection would use, whether or not url asks for one.
 	tls *tls.Config
+	// warnings tells of the variables that were ignored.
+	warnings []string
 }
 
 func (t *target) secure() bool { return t.url.Scheme == "https" }
@@ -73,60 +80,103 @@ func setting(name string) string {
 
 func resolve(c Config) (*target, error) {
 	c.Protocol = cmp.Or(c.Protocol, strings.ToLower(setting("PROTOCOL")), protocolProto)
-	c.Compression = cmp.Or(c.Compression, strings.ToLower(setting("COMPRESSION")), "none")
 	c.CAFile = cmp.Or(c.CAFile, setting("CERTIFICATE"))
-	c.CertFile, c.KeyFile = cmp.Or(c.CertFile, setting("CLIENT_CERTIFICATE")), cmp.Or(c.KeyFile, setting("CLIENT_KEY"))
+	c.CertFile = cmp.Or(c.CertFile, setting("CLIENT_CERTIFICATE"))
+	c.KeyFile = cmp.Or(c.KeyFile, setting("CLIENT_KEY"))
 	c.RetryFor = cmp.Or(c.RetryFor, time.Minute)
-	if c.Protocol != protocolProto && c.Protocol != protocolJSON && c.Protocol != protocolGRPC {
+	if !slices.Contains([]string{protocolProto, protocolJSON, protocolGRPC}, c.Protocol) {
 		return nil, fmt.Errorf("unknown protocol %q: use http/protobuf, http/json or grpc", c.Protocol)
 	}
-	if c.Compression != "gzip" && c.Compression != "none" {
-		return nil, fmt.Errorf("unknown compression %q: use gzip or none", c.Compression)
-	}
-	if c.Timeout == 0 {
-		ms, err := strconv.ParseUint(cmp.Or(setting("TIMEOUT"), "10000"), 10, 31)
-		if err != nil {
-			return nil, errors.New("OTEL_EXPORTER_OTLP_TIMEOUT must be a whole number of milliseconds")
-		}
-		c.Timeout = cmp.Or(time.Duration(ms)*time.Millisecond, 24*time.Hour) // 0 means no limit
-	}
 	t := &target{Config: c}
-	return t, errors.Join(t.resolveURL(), t.resolveHeaders(), t.resolveTLS())
+	t.resolveTimeout()
+	return t, errors.Join(t.resolveCompression(), t.resolveURL(), t.resolveHeaders(), t.resolveTLS())
+}
+
+// resolveTimeout, like resolveCompression, ignores a bad variable with a warning, as OpenTelemetry's specification asks.
+func (t *target) resolveTimeout() {
+	const usual, unlimited = 10 * time.Second, 24 * time.Hour
+	if t.Timeout != 0 {
+		return
+	}
+	t.Timeout = usual
+	text := setting("TIMEOUT")
+	if text == "" {
+		return
+	}
+	milliseconds, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		t.warnings = append(t.warnings, "the OTLP time-out in the environment is ignored: it must be a whole number of milliseconds")
+		return
+	}
+	t.Timeout = cmp.Or(time.Duration(milliseconds)*time.Millisecond, unlimited)
+}
+
+func (t *target) resolveCompression() error {
+	given := t.Compression != ""
+	t.Compression = cmp.Or(t.Compression, strings.ToLower(setting("COMPRESSION")), "none")
+	switch {
+	case t.Compression == "gzip" || t.Compression == "none":
+	case given:
+		return fmt.Errorf("unknown compression %q: use gzip or none", t.Compression)
+	default:
+		t.warnings = append(t.warnings, "the OTLP compression in the environment is ignored: it must be gzip or none")
+		t.Compression = "none"
+	}
+	return nil
 }
 
 func (t *target) resolveURL() error {
-	endpoint, given, exact := t.Endpoint, t.Endpoint != "", false
-	if !given {
-		endpoint = cmp.Or(setting("ENDPOINT"), "http://localhost:4318")
-		exact = strings.TrimSpace(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")) != ""
-		if setting("ENDPOINT") == "" && t.Protocol == protocolGRPC {
-			endpoint = "http://localhost:4317"
-		}
+	usual := "http://localhost:4318"
+	if t.Protocol == protocolGRPC {
+		usual = "http://localhost:4317"
 	}
-	schemeless := !strings.Contains(endpoint, "://")
-	if schemeless {
+	endpoint := cmp.Or(t.Endpoint, setting("ENDPOINT"), usual)
+	if t.Protocol == protocolGRPC {
+		endpoint = strings.TrimPrefix(endpoint, "dns:///") // gRPC's name for its default resolver
+	}
+	hasScheme := strings.Contains(endpoint, "://")
+	if !hasScheme {
 		endpoint = "https://" + endpoint
 	}
 	u, err := url.Parse(endpoint)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https"}, u.Scheme) {
 		// The text is not repeated, since it may hold a password.
 		return errors.New("the endpoint must be a URL such as http://localhost:4318 or https://host/otlp")
 	}
-	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	if insecure := setting("INSECURE"); schemeless && (strings.EqualFold(insecure, "true") || insecure == "" && given && local && t.CAFile+t.CertFile == "") {
+	if !hasScheme && t.wantsPlainText(u.Hostname()) {
 		u.Scheme = "http"
 	}
-	switch {
-	case t.Protocol == protocolGRPC:
-		u.Path = ""
-	case exact:
-		u.Path = cmp.Or(u.Path, "/")
-	case !given || !strings.HasSuffix(u.Path, "/v1/traces"):
-		u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/")+"/v1/traces", ""
-	}
-	t.url = u
+	t.url = t.withPath(u)
 	return nil
 }
+
+// wantsPlainText decides for an endpoint that has no scheme.
+func (t *target) wantsPlainText(host string) bool {
+	if insecure := setting("INSECURE"); insecure != "" {
+		return strings.EqualFold(insecure, "true")
+	}
+	isLocal := host == "localhost" || net.ParseIP(host).IsLoopback()
+	hasCertificates := t.CAFile != "" || t.CertFile != ""
+	return t.Endpoint != "" && isLocal && !hasCertificates
+}
+
+func (t *target) withPath(u *url.URL) *url.URL {
+	const tracesPath = "/v1/traces"
+	given := t.Endpoint != ""
+	switch {
+	case t.Protocol == protocolGRPC:
+		u.Path, u.RawPath = "", ""
+	case !given && strings.TrimSpace(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")) != "":
+		u.Path = cmp.Or(u.Path, "/") // this variable is used exactly as it is
+	case !given || !strings.HasSuffix(u.Path, tracesPath):
+		escaped := strings.TrimSuffix(u.EscapedPath(), "/") + tracesPath
+		u.Path, _ = url.PathUnescape(escaped) // EscapedPath gives only valid escapes
+		u.RawPath = escaped
+	}
+	return u
+}
+
+func userAgent() string { return "hindspan/" + release.Version() }
 
 func (t *target) resolveHeaders() error {
 	headers := http.Header{}
@@ -170,56 +220,4 @@ func parsePairs(text string) ([][2]string, error) {
 		pairs = append(pairs, [2]string{key, decoded})
 	}
 	return pairs, nil
-}
-
-func (t *target) resolveTLS() error {
-	t.tls = &tls.Config{MinVersion: tls.VersionTLS12}
-	if t.CAFile != "" {
-		pem, err := os.ReadFile(t.CAFile)
-		if err != nil {
-			return fmt.Errorf("cannot read the CA certificate: %w", err)
-		}
-		if t.tls.RootCAs = x509.NewCertPool(); !t.tls.RootCAs.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("%s holds no PEM certificate", t.CAFile)
-		}
-	}
-	if (t.CertFile == "") != (t.KeyFile == "") {
-		return errors.New("a client certificate and its key must be given together")
-	}
-	if strings.Contains(t.KeyFile, "-----BEGIN") {
-		return errors.New("the client key must be given as the name of a file, not as its content")
-	}
-	if t.CertFile != "" {
-		certificate, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
-		if err != nil {
-			return fmt.Errorf("cannot load the client certificate: %w", err)
-		}
-		t.tls.Certificates = []tls.Certificate{certificate}
-	}
-	return nil
-}
-
-// scrub removes the secrets from text that a server, or a library, may have echoed them in.
-func (t *target) scrub(text string) string {
-	var secrets []string
-	for _, values := range t.Headers {
-		for _, value := range values {
-			secrets = append(secrets, value, url.QueryEscape(value))
-			if _, credentials, ok := strings.Cut(value, " "); ok {
-				decoded, _ := base64.StdEncoding.DecodeString(credentials)
-				_, password, _ := strings.Cut(string(decoded), ":")
-				secrets = append(secrets, credentials, password)
-			}
-		}
-	}
-	for _, secret := range append(secrets, t.url.RawQuery) {
-		if len(secret) > 2 {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
-	}
-	const longest = 400
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
 }

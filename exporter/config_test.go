@@ -22,6 +22,8 @@ func TestEndpointRules(t *testing.T) {
 		{general: "a.example:4317", protocol: "grpc", want: "https://a.example:4317"},
 		{general: "a.example:4317", protocol: "grpc", insecure: "true", want: "http://a.example:4317"},
 		{general: "https://a.example", protocol: "grpc", insecure: "true", want: "https://a.example"},
+		{general: "dns:///a.example:4317", protocol: "grpc", want: "https://a.example:4317"},
+		{general: "http://a.example/team%2Fa", want: "http://a.example/team%2Fa/v1/traces"},
 		{flag: "localhost:4317", protocol: "grpc", want: "http://localhost:4317"},
 	} {
 		for name, value := range map[string]string{"ENDPOINT": test.general, "TRACES_ENDPOINT": test.traces, "TRACES_PROTOCOL": test.protocol, "INSECURE": test.insecure} {
@@ -54,7 +56,7 @@ func TestTheEnvironmentAddsHeadersAndResourceAttributes(t *testing.T) {
 }
 
 func TestBadSettingsAreRefusedWithoutRepeatingSecrets(t *testing.T) {
-	for name, value := range map[string]string{"HEADERS": "hunter2", "ENDPOINT": "ftp://u:hunter2@x", "TIMEOUT": "10s", "PROTOCOL": "udp", "COMPRESSION": "zip",
+	for name, value := range map[string]string{"HEADERS": "hunter2", "ENDPOINT": "ftp://u:hunter2@x", "PROTOCOL": "udp",
 		"CERTIFICATE": "missing.pem", "CLIENT_KEY": "-----BEGIN hunter2", "TRACES_HEADERS": "Bearer hunter2=="} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("OTEL_EXPORTER_OTLP_"+name, value)
@@ -63,4 +65,15 @@ func TestBadSettingsAreRefusedWithoutRepeatingSecrets(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABadTimeOutOrCompressionInTheEnvironmentIsIgnoredWithAWarning(t *testing.T) {
+	server := otlptest.Start(t, "http/protobuf", nil, nil)
+	t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "10s")
+	t.Setenv("OTEL_EXPORTER_OTLP_COMPRESSION", "zip")
+	var notes string
+	got, _ := export(t.Context(), t, exporter.Config{Endpoint: server.URL, Notify: func(note string) { notes += note }}, traces(1, 1))
+	want(t, "outcome", got, "delivered")
+	mentions(t, notes, "time-out in the environment is ignored")
+	mentions(t, notes, "compression in the environment is ignored")
 }

@@ -6,6 +6,7 @@ package exporter
 import (
 	"context"
 	"io"
+	"io/fs"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -17,10 +18,13 @@ import (
 // encodes on all cores, in the background, and keeps the order of the calls.
 type File struct {
 	stage *parallel.Stage[ptrace.Traces, encoded]
+	// closed is set by the first Close, and err is what that returned.
+	closed bool
+	err    error
 }
 
 type encoded struct {
-	parts [3][]byte
+	parts [][]byte
 	err   error
 }
 
@@ -35,9 +39,9 @@ func newFile(w io.Writer, format spanfile.Format) *File {
 		e.parts, e.err = spanfile.Encode(traces, format)
 		return e
 	}
-	return &File{parallel.Start(encode, func(e encoded) error {
+	return &File{stage: parallel.Start(encode, func(e encoded) error {
 		for _, part := range e.parts {
-			if e.err == nil && len(part) > 0 {
+			if e.err == nil {
 				_, e.err = w.Write(part)
 			}
 		}
@@ -47,6 +51,9 @@ func newFile(w io.Writer, format spanfile.Format) *File {
 
 // Export queues traces, which the caller must not change afterwards. It may return the error of an earlier call.
 func (f *File) Export(ctx context.Context, traces ptrace.Traces) error {
+	if f.closed {
+		return fs.ErrClosed
+	}
 	if err := context.Cause(ctx); err != nil || traces.SpanCount() == 0 {
 		return err
 	}
@@ -54,4 +61,11 @@ func (f *File) Export(ctx context.Context, traces ptrace.Traces) error {
 }
 
 // Close waits until everything is written and returns the first error. It does not close the writer.
-func (f *File) Close() error { return f.stage.Close() }
+// Closing again returns the same.
+func (f *File) Close() error {
+	if !f.closed {
+		f.closed = true
+		f.err = f.stage.Close()
+	}
+	return f.err
+}

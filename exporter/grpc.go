@@ -37,7 +37,7 @@ func (g *grpcTransport) connect() (err error) {
 		security = credentials.NewTLS(g.target.tls)
 	}
 	g.connection, err = grpc.NewClient(g.target.address(), grpc.WithTransportCredentials(security),
-		grpc.WithUserAgent("hindspan"), grpc.WithDisableServiceConfig(), grpc.WithDisableRetry())
+		grpc.WithUserAgent(userAgent()), grpc.WithDisableServiceConfig(), grpc.WithDisableRetry())
 	return err
 }
 

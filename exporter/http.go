@@ -16,12 +16,16 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/hindspan/hindspan/internal/base/secrets"
 )
 
 const (
 	protobufType = "application/x-protobuf"
 	jsonType     = "application/json"
 	longestReply = 4 << 20
+	// longestStrayReply is the most that a proxy says in place of an OTLP reply, such as "OK".
+	longestStrayReply = 1 << 10
 )
 
 type httpTransport struct {
@@ -54,7 +58,7 @@ func (h *httpTransport) newRequest(ctx context.Context, spans ptraceotlp.ExportR
 	header := h.target.Headers.Clone()
 	header.Set("Content-Type", contentType)
 	if header.Get("User-Agent") == "" {
-		header.Set("User-Agent", "hindspan")
+		header.Set("User-Agent", userAgent())
 	}
 	if h.target.Compression == "gzip" {
 		var compressed bytes.Buffer
@@ -93,33 +97,42 @@ func (h *httpTransport) send(ctx context.Context, spans ptraceotlp.ExportRequest
 	case err != nil:
 		return reply{verdict: retry, connection: err}
 	}
-	if contentType == "" && len(body) == 0 {
-		return reply{reason: "its reply is empty and has no content type, as a proxy's may be; check that the spans arrived"}
-	}
+	return h.acceptance(contentType, body)
+}
+
+// acceptance reads a 2xx reply. OTLP says that the spans have then arrived, whatever the body.
+// But a web UI answers 200 to anything, so a page or a long text means that they have not.
+func (h *httpTransport) acceptance(contentType string, body []byte) reply {
 	if answer, ok := parseAnswer(contentType, body); ok {
 		return success(answer)
 	}
-	return reply{verdict: hopeless, reason: fmt.Sprintf("%s answered %d, but not with an OTLP reply, so nothing was delivered; %s",
-		h.target.address(), response.StatusCode, h.target.portHint(contentType == "text/html"))}
+	isPage := len(body) > 0 && (contentType == "text/html" || strings.HasPrefix(http.DetectContentType(body), "text/html"))
+	isJSON := json.Valid(body)
+	if isPage || len(body) > longestStrayReply && !isJSON {
+		return reply{verdict: hopeless, reason: fmt.Sprintf("%s answered with a page, not with an OTLP reply, so nothing was delivered; %s",
+			h.target.address(), h.target.portHint(isPage))}
+	}
+	return reply{verdict: accepted, reason: "its reply is no OTLP reply, as a proxy's may not be; check that the spans arrived"}
 }
 
 func parseAnswer(contentType string, body []byte) (ptraceotlp.ExportResponse, bool) {
 	answer := ptraceotlp.NewExportResponse()
-	switch {
-	case contentType == protobufType || contentType == "application/protobuf":
+	switch contentType {
+	case protobufType, "application/protobuf":
 		return answer, answer.UnmarshalProto(body) == nil
-	case len(body) == 0:
-		return answer, contentType == jsonType
-	case contentType == jsonType:
-		var shape struct {
-			PartialSuccess json.RawMessage `json:"partialSuccess"`
-			SnakeCase      json.RawMessage `json:"partial_success"`
-		}
-		strict := json.NewDecoder(bytes.NewReader(body))
-		strict.DisallowUnknownFields()
-		return answer, strict.Decode(&shape) == nil && answer.UnmarshalJSON(body) == nil
+	case jsonType:
+		return answer, len(body) == 0 || isJSONAnswer(body) && answer.UnmarshalJSON(body) == nil
 	}
 	return answer, false
+}
+
+// isJSONAnswer tells OTLP's reply, which may have fields that we do not know, from an object that has only such fields.
+func isJSONAnswer(body []byte) bool {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil {
+		return false
+	}
+	return len(fields) == 0 || fields["partialSuccess"] != nil || fields["partial_success"] != nil
 }
 
 // errorText reads the google.rpc.Status that OTLP sends with an error, or any plain text.
@@ -155,10 +168,23 @@ func (h *httpTransport) refusal(response *http.Response, text string) reply {
 		r.verdict = invalid
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return advise(credentialsAdvice)
-	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed, code == http.StatusUnsupportedMediaType, code/100 == 3:
-		return advise(fmt.Sprintf("there is no OTLP receiver at %s%s; %s", h.target.address(), h.target.url.Path, h.target.portHint(false)))
+	case code/100 == 3:
+		r.reason = fmt.Sprintf("the server answered %d %s", code, http.StatusText(code)) // the body repeats the target in full
+		return advise(fmt.Sprintf("%s redirects to %s, and redirects are not followed; give that address if it is the OTLP receiver's",
+			secrets.ShowURL(h.target.url), redirectTarget(response)))
+	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed, code == http.StatusUnsupportedMediaType:
+		return advise(fmt.Sprintf("there is no OTLP receiver at %s; %s", secrets.ShowURL(h.target.url), h.target.portHint(false)))
 	}
 	return r
+}
+
+// redirectTarget leaves out the query, in which a login page gets tokens. Secrets of ours in the path are scrubbed later.
+func redirectTarget(response *http.Response) string {
+	target, err := response.Location()
+	if err != nil {
+		return "an address that it does not give"
+	}
+	return target.Scheme + "://" + target.Host + target.EscapedPath()
 }
 
 // retryAfter reads a number of seconds or an HTTP date.

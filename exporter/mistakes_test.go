@@ -64,29 +64,60 @@ func TestTLS(t *testing.T) {
 	})
 }
 
+// page starts a server that always gives one answer.
+func page(t *testing.T, status int, contentType, body string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Location", "https://sso.example/sign-in?state=1")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
 func TestTheUsualMistakesAreNamed(t *testing.T) {
-	page := func(status int, contentType, body string) string {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", contentType)
-			w.Header().Set("Location", "/login")
-			w.WriteHeader(status)
-			_, _ = io.WriteString(w, body)
-		}))
-		t.Cleanup(server.Close)
-		return server.URL
-	}
 	for _, test := range []struct{ endpoint, protocol, reason string }{
 		{otlptest.ClosedPort(t), "http/protobuf", "nothing is listening"},
 		{otlptest.ClosedPort(t), "grpc", "nothing is listening"},
 		{otlptest.Start(t, "grpc", nil, nil).URL, "http/protobuf", "speaks gRPC, not HTTP"},
 		{otlptest.Start(t, "http/protobuf", nil, nil).URL, "grpc", "speaks HTTP, not gRPC"},
-		{page(200, "text/html", "<html>Jaeger UI</html>"), "http/protobuf", "port of a web UI"},
-		{page(200, "application/json", `{"ok":true}`), "http/protobuf", "not with an OTLP reply"},
-		{page(404, "text/plain", "404 page not found"), "http/protobuf", "no OTLP receiver at"},
-		{page(302, "text/plain", ""), "http/protobuf", "no OTLP receiver at"},
+		{page(t, 200, "text/html", "<html>Jaeger UI</html>"), "http/protobuf", "port of a web UI"},
+		{page(t, 200, "text/plain", strings.Repeat("metric 1\n", 500)), "http/protobuf", "not with an OTLP reply"},
+		{page(t, 404, "text/plain", "404 page not found"), "http/protobuf", "no OTLP receiver at"},
+		{page(t, 302, "text/plain", ""), "http/protobuf", "redirects to https://sso.example/sign-in, and"},
 	} {
 		got, reason := export(t.Context(), t, exporter.Config{Endpoint: test.endpoint, Protocol: test.protocol, RetryFor: 200 * time.Millisecond}, traces(1, 1))
 		want(t, test.reason, got, "0 rejected, 3 undelivered")
 		mentions(t, reason, test.reason)
 	}
+}
+
+func TestASuccessThatIsNoOTLPReplyCountsAsDelivered(t *testing.T) {
+	for _, test := range []struct {
+		contentType, body string
+		warns             bool
+	}{
+		{"application/json", `{"partialSuccess":{},"added":"in a later version"}`, false},
+		{"application/json", `{"ok":true}`, true},
+		{"text/plain", "OK", true},
+		{"text/html", "", true},
+		{"", "", true},
+	} {
+		var notes []string
+		config := exporter.Config{Endpoint: page(t, 200, test.contentType, test.body), Notify: func(note string) { notes = append(notes, note) }}
+		got, _ := export(t.Context(), t, config, traces(1, 1))
+		want(t, test.body, got, "delivered")
+		want(t, test.body+" warns", strings.Contains(strings.Join(notes, ""), "no OTLP reply"), test.warns)
+	}
+}
+
+func TestAnEchoedPathOrQueryIsNotShown(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "no route for "+r.URL.Path+" with "+r.URL.Query().Get("key"), http.StatusNotFound)
+	}))
+	defer server.Close()
+	_, reason := export(t.Context(), t, exporter.Config{Endpoint: server.URL + "/hunter2?key=hunter%33"}, traces(1, 1))
+	mentions(t, reason, "no route for /[hidden]/v1/traces")
+	want(t, reason, strings.Contains(reason, "hunter"), false)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"go.opentelemetry.io/otel/attribute"
@@ -17,10 +16,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 )
-
-// How long a server is left alone before one more attempt, after it stayed away or turned us away.
-const restAfterGivingUp, restAfterRefusal = 30 * time.Second, time.Second
 
 // OTLP sends spans to a server and accounts for every one. It is not safe for concurrent use.
 type OTLP struct {
@@ -31,11 +28,9 @@ type OTLP struct {
 	told      []string
 	// reached is set once the server has answered as an OTLP server, probed once it has been examined.
 	reached, probed bool
-	// worked is set once it has accepted spans.
-	worked bool
-	// away is why the server is not being tried, until retryAt or, if that is zero, for good.
-	away    error
-	retryAt time.Time
+	// worked is set once it has accepted spans, failing while it does not.
+	worked, failing bool
+	rest            *rest
 }
 
 // DeliveryError says which spans of one Export did not arrive. All others did.
@@ -69,22 +64,33 @@ func NewOTLP(config Config) (*OTLP, error) {
 	} else {
 		e.transport = newHTTPTransport(t)
 	}
+	for _, warning := range t.warnings {
+		e.notify(warning)
+	}
 	e.readResource()
 	return e, nil
 }
 
 // Endpoint returns the URL that spans go to, without any credentials or query.
+// Its path may still hold a secret.
 func (e *OTLP) Endpoint() string {
-	return e.target.url.Scheme + "://" + e.target.url.Host + e.target.url.Path
+	return e.target.url.Scheme + "://" + e.target.url.Host + e.target.url.EscapedPath()
 }
 
 // Close releases the connection.
 func (e *OTLP) Close() error { return e.transport.close() }
 
+// notify passes on a message that has not been told before.
 func (e *OTLP) notify(message string) {
 	const mostMessages = 20
-	if e.target.Notify != nil && len(e.told) < mostMessages && !slices.Contains(e.told, message) {
+	if len(e.told) < mostMessages && !slices.Contains(e.told, message) {
 		e.told = append(e.told, message)
+		e.tell(message)
+	}
+}
+
+func (e *OTLP) tell(message string) {
+	if e.target.Notify != nil {
 		e.target.Notify(message)
 	}
 }
@@ -120,7 +126,7 @@ func (e *OTLP) Export(ctx context.Context, traces ptrace.Traces) error {
 	}
 	loss := &DeliveryError{Undelivered: ptrace.NewTraces()}
 	for _, b := range cut(traces, batchBytes, mostTraces) {
-		if e.limiter != nil && e.away == nil {
+		if e.limiter != nil && e.rest == nil {
 			_ = e.limiter.WaitN(ctx, b.traces) // deliver sees the same context
 		}
 		e.deliver(ctx, b.spans, loss)
@@ -145,7 +151,7 @@ func (e *OTLP) deliver(ctx context.Context, spans ptrace.Traces, loss *DeliveryE
 		r.reason = "the server rejected spans: " + cmp.Or(r.reason, "it gave no reason")
 	case tooLarge:
 		if spans.SpanCount() > 1 {
-			for _, half := range halve(spans) {
+			for _, half := range spantree.Halve(spans) {
 				e.deliver(ctx, half, loss)
 			}
 			return
@@ -156,68 +162,15 @@ func (e *OTLP) deliver(ctx context.Context, spans ptrace.Traces, loss *DeliveryE
 	default:
 		spans.ResourceSpans().MoveAndAppendTo(loss.Undelivered.ResourceSpans())
 	}
-	if loss.Err == nil {
-		if loss.Err = errors.New(e.target.scrub(r.reason)); ctx.Err() != nil {
-			loss.Err = context.Cause(ctx)
-		}
+	if ctx.Err() != nil {
+		loss.Err = cmp.Or(loss.Err, context.Cause(ctx))
+		return
 	}
-}
-
-func (e *OTLP) sendWithRetries(ctx context.Context, spans ptrace.Traces) reply {
-	giveUpAt := time.Now().Add(e.target.RetryFor)
-	if e.away != nil {
-		if e.retryAt.IsZero() || time.Now().Before(e.retryAt) {
-			return reply{verdict: failed, reason: e.away.Error()}
-		}
-		giveUpAt = time.Time{}
+	reason := e.target.scrub(r.reason)
+	loss.Err = cmp.Or(loss.Err, errors.New(reason))
+	if e.target.RetryEvery > 0 {
+		e.noteFailure("delivery is failing: " + reason)
 	}
-	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 5 * time.Second}
-	for ctx.Err() == nil {
-		r := e.attempt(ctx, spans)
-		switch {
-		case r.verdict == hopeless && e.worked: // so the settings are right, and this may pass
-			e.away, e.retryAt = errors.New(r.reason), time.Now().Add(restAfterRefusal)
-		case r.verdict == hopeless:
-			e.away, e.retryAt = errors.New(r.reason), time.Time{}
-		case r.verdict != retry:
-			e.away, e.worked = nil, e.worked || r.verdict == accepted
-		}
-		if r.verdict != retry || ctx.Err() != nil {
-			return r
-		}
-		left := time.Until(giveUpAt)
-		if left <= 0 || r.delay > left {
-			if r.delay > 0 {
-				r.reason += fmt.Sprintf("; it asked for a wait of %s", r.delay.Round(time.Millisecond))
-			}
-			e.away, e.retryAt = errors.New(r.reason), time.Now().Add(max(restAfterGivingUp, r.delay))
-			return r
-		}
-		e.notify(fmt.Sprintf("%s; trying again for up to %s", e.target.scrub(r.reason), e.target.RetryFor))
-		select {
-		case <-time.After(cmp.Or(r.delay, min(pauses.NextBackOff(), left))):
-		case <-ctx.Done():
-		}
-	}
-	return reply{verdict: failed}
-}
-
-func (e *OTLP) attempt(ctx context.Context, spans ptrace.Traces) reply {
-	limited, cancel := context.WithTimeout(ctx, e.target.Timeout)
-	defer cancel()
-	r := e.transport.send(limited, ptraceotlp.NewExportRequestFromTraces(spans))
-	if r.connection == nil {
-		e.reached = true
-		return r
-	}
-	r = e.target.explain(r)
-	if r.verdict == retry && !e.reached && !e.probed && ctx.Err() == nil {
-		var mistake string
-		if mistake, e.probed = e.target.probe(ctx); mistake != "" {
-			return reply{verdict: hopeless, reason: mistake}
-		}
-	}
-	return r
 }
 
 // verdict is what to do after an attempt.

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/base/release"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
 )
@@ -238,5 +239,47 @@ func TestSecretsAreSentButNeverShown(t *testing.T) {
 			Headers: http.Header{"X-Scope-OrgID": {"tenant-7"}}}, traces(1, 1))
 		mentions(t, reason, "refused the credentials")
 		mentions(t, reason, "bad [hidden] for [hidden] in [hidden]")
+	})
+}
+
+func TestARunWithNoEndKeepsTryingAndSaysSo(t *testing.T) {
+	for name, refusal := range map[string]answer{
+		"an early 404":    {Status: http.StatusNotFound},
+		"an hour's delay": {Status: http.StatusServiceUnavailable, Delay: time.Hour},
+		"a 500":           {Status: http.StatusInternalServerError},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// The first and the third request are refused, which makes two outages.
+			server := otlptest.Start(t, "http/protobuf", nil, func(_ context.Context, r request) answer {
+				if r.Number == 1 || r.Number == 3 {
+					return refusal
+				}
+				return answer{}
+			})
+			var notes []string
+			e, err := exporter.NewOTLP(exporter.Config{Endpoint: server.URL, RetryEvery: time.Nanosecond, Notify: func(note string) { notes = append(notes, note) }})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer e.Close()
+			for range 4 {
+				_ = e.Export(t.Context(), traces(1, 1)) // what was lost is told in the notes
+			}
+			if len(notes) != 4 {
+				t.Fatalf("notes = %q", notes)
+			}
+			for _, outage := range [][]string{notes[:2], notes[2:]} {
+				mentions(t, outage[0], fmt.Sprint(refusal.Status))
+				want(t, "after the outage", outage[1], "delivery works again")
+			}
+		})
+	}
+}
+
+func TestTheUserAgentHasTheVersion(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		server := otlptest.Start(t, protocol, nil, nil)
+		export(t.Context(), t, exporter.Config{Endpoint: server.URL, Protocol: protocol}, traces(1, 1))
+		mentions(t, server.Accepted()[0].Header.Get("User-Agent"), "hindspan/"+release.Version())
 	})
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/command/outfile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/waterfall"
 )
@@ -27,7 +27,11 @@ func (a *app) convertCommand() *cobra.Command {
 	choices(command, "format", "tree", "jsonl", "proto")
 	in := a.newInput(command, true)
 	command.RunE = in.runE(func(ctx context.Context) error {
-		if format == "" && filepath.Ext(output) == ".pb" {
+		ending, err := outfile.Ending(output)
+		if err != nil {
+			return usageError{err}
+		}
+		if format == "" && ending == ".pb" {
 			format = "proto"
 		}
 		if format != "" && format != "tree" && format != "jsonl" && format != "proto" {

@@ -4,19 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/command/delivery"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
+
+// followRetryEvery is the longest that --follow leaves a server alone, whatever it answered.
+const followRetryEvery = 30 * time.Second
 
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -62,13 +60,23 @@ func (a *app) exportCommand() *cobra.Command {
 			return err
 		}
 		config.Notify = func(message string) { fmt.Fprintln(a.stderr, "hindspan:", terminal.Safe(message)) }
+		if in.follow {
+			config.RetryEvery = followRetryEvery
+		}
 		server, err := exporter.NewOTLP(config)
 		if err != nil {
 			return usageError{err}
 		}
 		defer server.Close()
-		options.Live, options.Inputs, options.Resend = in.follow, in.paths, resendCommand(flags, server.Endpoint(), config.Headers)
-		return in.export(ctx, server, options)
+		options.Live = in.follow
+		options.Inputs = in.sources()
+		options.Warn = config.Notify
+		options.Resend = resendCommand(flags, server.Endpoint(), config.Headers)
+		err = in.export(ctx, server, options)
+		if err != nil && len(headers) > 0 {
+			hideMissingPaths(err, in.paths)
+		}
+		return err
 	})
 	return command
 }
@@ -83,7 +91,7 @@ func (in *input) export(ctx context.Context, server *exporter.OTLP, options deli
 		defer context.AfterFunc(in.interrupt, func() { time.AfterFunc(grace, func() { cancel(errInterrupted) }) })()
 	}
 	d := delivery.New(sending, server, options)
-	err := in.conclude(errors.Join(in.read(ctx, true, d.Export), d.Finish(ctx)))
+	err := in.conclude(errors.Join(in.read(ctx, true, d.Export), d.Finish()))
 	if !in.quiet && in.summary.Files > 0 {
 		d.Report(in.stderr)
 	}
@@ -92,41 +100,4 @@ func (in *input) export(ctx context.Context, server *exporter.OTLP, options deli
 		loss = errInterrupted
 	}
 	return errors.Join(err, loss)
-}
-
-// parseHeaders never repeats its input, which may be a secret.
-func parseHeaders(pairs []string) (http.Header, error) {
-	headers := http.Header{}
-	for _, pair := range pairs {
-		at := strings.IndexAny(pair, "=:")
-		if at <= 0 {
-			return nil, usagef("%s must be name=value", "--header")
-		}
-		headers.Add(strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
-	}
-	return headers, nil
-}
-
-// resendCommand repeats the flags that describe the server, with placeholders for secrets.
-func resendCommand(flags *pflag.FlagSet, endpoint string, headers http.Header) string {
-	words := []string{"hindspan export"}
-	if flags.Changed("endpoint") {
-		given, shown := flags.Lookup("endpoint").Value.String(), strings.TrimSuffix(endpoint, "/v1/traces")
-		if strings.Contains(given, "@") {
-			shown = strings.Replace(shown, "://", "://USER:PASSWORD@", 1)
-		}
-		if strings.Contains(given, "?") {
-			shown += "?QUERY"
-		}
-		words = append(words, "--endpoint", delivery.Quote(shown))
-	}
-	for _, name := range []string{"protocol", "ca-cert", "client-cert", "client-key", "compression", "timeout", "rate"} {
-		if flags.Changed(name) {
-			words = append(words, "--"+name, delivery.Quote(flags.Lookup(name).Value.String()))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		words = append(words, "--header", delivery.Quote(name+"=VALUE"))
-	}
-	return strings.Join(words, " ")
 }

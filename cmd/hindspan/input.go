@@ -11,6 +11,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/command/closing"
+	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/transform"
 )
@@ -107,9 +108,9 @@ func (in *input) read(ctx context.Context, drain bool, consume converter.Consume
 	} else {
 		ctx = in.interrupt
 	}
-	var redactor *transform.Redactor
+	var redactor *redact.Redactor
 	if in.redact {
-		redactor = transform.NewRedactor()
+		redactor = redact.New()
 	}
 	bar := &progress{}
 	convert := converter.Convert
@@ -123,7 +124,7 @@ func (in *input) read(ctx context.Context, drain bool, consume converter.Consume
 	in.summary, err = convert(ctx, in.paths, options, func(ctx context.Context, traces ptrace.Traces) error {
 		bar.hideIf(terminal.Of(in.stdout).Interactive)
 		if in.filtered += in.filter.Apply(traces); redactor != nil {
-			redactor.Apply(traces)
+			redactor.Traces(traces)
 		}
 		return consume(ctx, traces)
 	})

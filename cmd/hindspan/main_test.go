@@ -34,7 +34,7 @@ func TestScripts(t *testing.T) {
 			return otlptest.Answer{Rejected: 2, Message: "too old"}
 		})
 		env.Vars = append(env.Vars, "DATA="+spantest.Path("testdata"), "LOGS="+spantest.Recording("k1.23-etcd3.4-zap"),
-			"OTLP="+server.URL, "REJECTING="+rejecting.URL, "CLOSED="+otlptest.ClosedPort(t))
+			"OTLP="+server.URL, "SPARE="+otlptest.Start(t, "http/protobuf", nil, nil).URL, "REJECTING="+rejecting.URL, "CLOSED="+otlptest.ClosedPort(t))
 		env.Values["server"] = server
 		return nil
 	}, Cmds: map[string]func(*testscript.TestScript, bool, []string){

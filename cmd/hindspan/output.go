@@ -1,82 +1,73 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
-
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/stoppable"
 	"github.com/hindspan/hindspan/internal/command/outfile"
+	"github.com/hindspan/hindspan/internal/command/samefile"
 )
+
+func (in *input) sources() samefile.Inputs { return samefile.Inputs{Paths: in.paths, Stdin: in.stdin} }
 
 // writeTo runs write on standard output, or on a file that replaces an older one only if it is whole.
 func (in *input) writeTo(name string, write func(io.Writer) error) error {
 	if name == "" || name == "-" {
-		return write(in.stdout)
+		return in.writeToStdout(write)
 	}
-	if in.isInput(name) {
+	if in.sources().IncludeName(name) {
 		return usagef("%s is both an input and the output", name)
 	}
-	file, err := outfile.Create(name, in.follow)
+	// Opening a FIFO blocks until it has a reader.
+	file, err := stoppable.Call(in.interrupt.Done(), blockedOutputGrace, func() (*outfile.File, error) { return outfile.Create(name, in.follow) })
 	if err != nil {
 		return err
 	}
 	defer file.Abort()
 	in.cleanUp <- file.Abort
-	if err = write(file); err == nil && !in.failsStrict() {
+	err = write(guard(in.interrupt, file))
+	if err == nil && !in.failsStrict() {
 		return file.Commit()
 	}
-	// What could be read of a damaged input is worth having, but not in place of an earlier result.
-	if err != nil && !onlyInputErrors(err) || in.summary.Files == 0 {
+	hasPartialResult := in.summary.Files > 0 && (err == nil || onlyInputErrors(err))
+	if !hasPartialResult {
 		return err
 	}
-	if file.Replaces() {
-		file.Rename(name + ".partial")
-		err = errors.Join(err, fmt.Errorf("left %s as it was, and wrote what could be read to %s.partial", name, name))
-	}
-	return errors.Join(err, file.Commit())
+	return errors.Join(err, in.commitPartial(file, name))
 }
 
-// isInput reports whether a file is one of the paths, or a log in one of them. An earlier result in there is neither.
-func (in *input) isInput(name string) bool {
-	absolute, err := filepath.Abs(name)
-	if info, statErr := os.Stat(name); err != nil || statErr != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	given := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && slices.ContainsFunc(in.paths, func(each string) bool {
-			source, err := os.Stat(each)
-			return err == nil && os.SameFile(info, source)
-		})
-	}
-	for path := absolute; !given(path); path = filepath.Dir(path) {
-		if path == filepath.Dir(path) {
-			return false
+func (in *input) writeToStdout(write func(io.Writer) error) error {
+	if file, ok := in.stdout.(samefile.Stater); ok {
+		if info, err := file.Stat(); err == nil && in.sources().Include(info) {
+			return usagef("%s is the same file as an input", "standard output")
 		}
 	}
-	if given(absolute) {
-		return true
+	return write(guard(in.interrupt, in.stdout))
+}
+
+// commitPartial keeps what could be read of a damaged input, but not in place of an earlier result.
+func (in *input) commitPartial(file *outfile.File, name string) error {
+	if !file.Replaces() {
+		return file.Commit()
 	}
-	// Only the summary matters, so the first spans end the reading.
-	summary, _ := converter.Convert(in.interrupt, []string{name}, converter.Options{}, func(context.Context, ptrace.Traces) error { return io.EOF })
-	return summary.Files > 0 && summary.Lines > 0
+	partial := name + ".partial"
+	if in.sources().IncludeName(partial) {
+		return fmt.Errorf("left %s as it was, and wrote nothing, since %s is an input", name, partial)
+	}
+	file.Rename(partial)
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	return fmt.Errorf("left %s as it was, and wrote what could be read to %s", name, partial)
 }
 
 // onlyInputErrors reports whether a conversion ran to its end although some input could not be read.
 func onlyInputErrors(err error) bool {
-	var several interface{ Unwrap() []error }
-	if !errors.As(err, &several) {
-		return errors.As(err, new(*converter.InputError))
-	}
-	for _, each := range several.Unwrap() {
-		if !onlyInputErrors(each) {
+	for _, each := range separate(err) {
+		if !errors.As(each, new(*converter.InputError)) {
 			return false
 		}
 	}

@@ -3,17 +3,17 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/diagnose"
 	"github.com/hindspan/hindspan/internal/command/htmlreport"
+	"github.com/hindspan/hindspan/internal/command/outfile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/textreport"
 )
@@ -32,7 +32,11 @@ func (a *app) reportCommand() *cobra.Command {
 	choices(command, "format", "text", "json", "html")
 	in := a.newInput(command, false)
 	command.RunE = in.runE(func(ctx context.Context) error {
-		if ending := filepath.Ext(output); format == "" && (ending == ".html" || ending == ".json") {
+		ending, err := outfile.Ending(output)
+		if err != nil {
+			return usageError{err}
+		}
+		if format == "" && (ending == ".html" || ending == ".json") {
 			format = ending[1:]
 		}
 		if format = cmp.Or(format, "text"); format != "text" && format != "json" && format != "html" {
@@ -75,9 +79,10 @@ func (in *input) report(ctx context.Context, format string, w io.Writer) error {
 	}
 	switch format {
 	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+		var document []byte
+		if document, err = safejson.Marshal(report, "  "); err == nil {
+			_, err = w.Write(document)
+		}
 	case "html":
 		err = page.Write(w, report)
 	default:

@@ -15,11 +15,11 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
 
 const (
-	scopeName = "github.com/hindspan/hindspan"
 	// maxValue keeps one span far below what a backend refuses.
 	maxValue = 16 << 10
 )
@@ -156,15 +156,9 @@ func (e *emitter) notes(s *layout.Span, notes *layout.Notes, out ptrace.Span) {
 	}
 }
 
-var stallNames = map[string]string{
-	semconv.StallSync: "slow fdatasync", semconv.StallElection: "leader election", semconv.StallNoLeader: "no leader",
-	semconv.StallHeartbeat: "late heartbeat", semconv.StallReadIndex: "read index timed out", semconv.StallCompaction: "compaction",
-	semconv.StallDefragmentation: "defragmentation", semconv.StallSnapshot: "snapshot", semconv.StallUnreachable: "etcd unreachable",
-}
-
 func (e *emitter) stall(s *layout.Span, out ptrace.Span) {
 	a, notes, event := &e.attributes, s.Notes(), s.Record.Event
-	out.SetName(stallNames[notes.StallType])
+	out.SetName(kube.Stalls[notes.StallType].Name)
 	a.str(semconv.StallType, notes.StallType)
 	if notes.Lines > 1 {
 		a.int(semconv.StallLines, int64(notes.Lines))

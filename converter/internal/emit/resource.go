@@ -5,6 +5,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/release"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -58,6 +59,6 @@ func (e *emitter) newResource(o *record.Origin) ptrace.SpanSlice {
 	out.SetSchemaUrl(attr.SchemaURL)
 	a.flush(out.Resource().Attributes())
 	scope := out.ScopeSpans().AppendEmpty()
-	scope.Scope().SetName(scopeName)
+	scope.Scope().SetName(release.Module)
 	return scope.Spans()
 }

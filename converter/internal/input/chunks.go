@@ -5,93 +5,121 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
 
-// chunkSize fits a core's cache. Chunks never depend on the number of cores, so neither does the output.
-const chunkSize = 256 << 10
+const (
+	// chunkSize fits a core's cache. Chunks never depend on the number of cores, so neither does the output.
+	chunkSize = 256 << 10
+	// longLine is the length from which a line that has not ended loses its audit bodies.
+	longLine = 64 << 10
+)
 
 // Chunk is a run of whole lines, or a piece of a line that is too long to hold.
 type Chunk struct {
 	Text string
 	// Split is set when the last line goes on in the next chunk.
 	Split bool
-	// Overlong is set when that line had to be split in the middle of a record.
+	// Overlong is set when that line has a record that is too long. The rest of that record is in no chunk.
 	Overlong bool
 }
 
 // Chunker cuts streams into chunks, reusing one buffer.
 type Chunker struct {
-	buffer []byte
 	// Eager hands over each line as soon as it has been read, for live input.
 	Eager bool
+
+	// held is what has been read and not handed over. Between reads it has no line break.
+	held   []byte
+	bodies unwrap.BodyDropper
+	// refused is set while the rest of a record, or of a manifest, is being thrown away.
+	refused *refusal
 }
 
 // Each calls visit for every chunk of r. A failure of r is returned as a
 // ReadError, after the text before it has been visited.
 func (c *Chunker) Each(r io.Reader, visit func(Chunk) error) error {
-	held, want := 0, chunkSize
+	*c = Chunker{Eager: c.Eager, held: c.held[:0]}
 	for {
-		c.buffer = slices.Grow(c.buffer[:held], want-held)[:want]
-		n, readErr := c.fill(r, c.buffer[held:])
-		held += n
-		chunk := Chunk{}
-		if readErr != nil {
-			chunk.Text = string(c.buffer[:held])
-		} else if end := bytes.LastIndexByte(c.buffer[held-n:held], '\n'); end >= 0 {
-			chunk.Text = string(c.buffer[:held-n+end+1])
-		} else if held > record.MaxBytes {
-			chunk = splitLine(string(c.buffer[:held]))
-		}
-		if chunk.Text != "" {
+		before := len(c.held)
+		readErr := c.read(r)
+		before = c.dropUnwanted(before)
+		chunk := c.take(before, readErr != nil)
+		if chunk != (Chunk{}) {
 			if err := visit(chunk); err != nil {
 				return err
 			}
-			held = copy(c.buffer, c.buffer[len(chunk.Text):held])
 		}
-		switch {
-		case errors.Is(readErr, io.EOF):
+		if errors.Is(readErr, io.EOF) {
 			return nil
-		case readErr != nil:
+		}
+		if readErr != nil {
 			return ReadError{damaged(readErr)}
 		}
-		want = min(held+chunkSize, max(record.MaxBytes+1<<10, held+1))
 	}
 }
 
-func (c *Chunker) fill(r io.Reader, p []byte) (n int, err error) {
-	for n < len(p) && err == nil && (n == 0 || !c.Eager) {
-		var more int
-		more, err = r.Read(p[n:])
-		n += more
-	}
-	return n, err
-}
-
-func splitLine(text string) Chunk {
-	if end := strings.LastIndexByte(text, '\r'); end > 0 {
-		return Chunk{Text: text[:end] + "\n"}
-	}
-	if end := unwrap.LastBreak(text); end > 0 {
-		return Chunk{Text: text[:end], Split: true}
-	}
-	return Chunk{Text: text, Split: true, Overlong: true}
-}
-
-// IsBinary judges a file by its head. A log that was truncated in place may begin with zeros.
-func IsBinary(head []byte) bool {
-	head = bytes.TrimLeft(head, "\x00")
-	odd := 0
-	for rest := head; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		if r == utf8.RuneError || r < ' ' && r != '\n' && r != '\t' && r != '\r' && r != 0x1b {
-			odd++
+// read appends up to a chunk's size to what is held.
+func (c *Chunker) read(r io.Reader) error {
+	room := min(chunkSize, max(record.MaxLine-len(c.held), 1))
+	end := len(c.held) + room
+	c.held = slices.Grow(c.held, room)
+	for len(c.held) < end {
+		n, err := r.Read(c.held[len(c.held):end])
+		c.held = c.held[:len(c.held)+n]
+		if err != nil || c.Eager && n > 0 {
+			return err
 		}
-		rest = rest[size:]
 	}
-	return odd*8 > len(head)
+	return nil
+}
+
+// dropUnwanted removes the rest of a refused record, and the bodies in a long line.
+// It takes and returns the length of the text that is known to have no line break.
+func (c *Chunker) dropUnwanted(unbroken int) int {
+	if c.refused != nil {
+		n, done := c.refused.skip(c.held)
+		c.held = slices.Delete(c.held, 0, n)
+		if done {
+			c.refused = nil
+		}
+		return 0
+	}
+	if unbroken >= longLine || c.bodies != (unwrap.BodyDropper{}) {
+		c.held = c.bodies.Drop(c.held)
+		return 0
+	}
+	return unbroken
+}
+
+// take removes and returns the next chunk, which is empty if a line must first be read further.
+func (c *Chunker) take(unbroken int, atEnd bool) Chunk {
+	end := len(c.held)
+	if !atEnd {
+		lastBreak := bytes.LastIndexByte(c.held[unbroken:], '\n')
+		if lastBreak < 0 {
+			return c.takePartOfLine()
+		}
+		end = unbroken + lastBreak + 1
+	}
+	chunk := Chunk{Text: string(c.held[:end])}
+	c.held = slices.Delete(c.held, 0, end)
+	c.bodies = unwrap.BodyDropper{}
+	return chunk
+}
+
+func (c *Chunker) takePartOfLine() Chunk {
+	if len(c.held) <= record.MaxBytes {
+		return Chunk{}
+	}
+	chunk, used, refused := splitLine(c.held)
+	c.held = slices.Delete(c.held, 0, used)
+	c.bodies.Forget(used)
+	if refused != nil {
+		c.refused = refused
+		c.bodies = unwrap.BodyDropper{}
+	}
+	return chunk
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hindspan/hindspan/internal/base/scratch"
 )
@@ -23,79 +22,100 @@ import (
 const (
 	maxArchives     = 3
 	maxCompressions = 8
-	zipMagic        = "PK\x03\x04"
-	// HeadSize is how much of a stream can be inspected with Peek.
+	// maxZstdWindow is what "zstd --long" uses by default. The decoder needs as much memory.
+	maxZstdWindow = 128 << 20
+	zipMagic      = "PK\x03\x04"
+	// HeadSize is how much of a stream is looked at to tell what it is.
 	HeadSize = 4 << 10
+	// readSize keeps system calls few, although the decoders ask for little at a time.
+	readSize = 64 << 10
 )
 
 var errTooDeep = ReadError{fmt.Errorf("archives are nested more than %d deep; unpack the outer one first", maxArchives)}
 
 type nesting struct{ archives, compressions int }
 
-// unpack recognises a stream by its first bytes and visits whatever is in it.
+// Packing is the archive or compression format of a stream.
+type Packing string
+
+// The packings.
+const (
+	Plain Packing = ""
+	Zip   Packing = "zip"
+	Tar   Packing = "tar"
+	Gzip  Packing = "gzip"
+	Zstd  Packing = "zstd"
+	Bzip2 Packing = "bzip2"
+	XZ    Packing = "xz"
+)
+
+// PackingOf recognises a stream by its first bytes.
+func PackingOf(head []byte) Packing {
+	has := func(offset int, magic string) bool {
+		return len(head) > offset && bytes.HasPrefix(head[offset:], []byte(magic))
+	}
+	switch {
+	case has(0, zipMagic):
+		return Zip
+	case has(257, "ustar"):
+		return Tar
+	case has(0, "\x1f\x8b\x08"):
+		return Gzip
+	case has(0, "\x28\xb5\x2f\xfd"):
+		return Zstd
+	case has(0, "BZh") && has(4, "1AY&SY"):
+		return Bzip2
+	case has(0, "\xfd7zXZ\x00"):
+		return XZ
+	}
+	return Plain
+}
+
+// unpack visits whatever is in a stream.
 func (w *Walker) unpack(file File, source io.Reader, depth nesting) error {
-	r := bufio.NewReaderSize(&sticky{source: source}, HeadSize)
+	r := bufio.NewReaderSize(&sticky{source: source}, readSize)
 	head, _ := r.Peek(HeadSize) // sticky repeats any error
-	isZip, isTar := bytes.HasPrefix(head, []byte(zipMagic)), len(head) > 262 && string(head[257:262]) == "ustar"
-	if isZip || isTar {
-		if depth.archives++; depth.archives > maxArchives {
-			return errTooDeep
-		}
-		if isTar {
-			return w.untar(file, r, depth)
-		}
+	packing := PackingOf(head)
+	switch packing {
+	case Plain:
+		return w.Visit(file, Decode(r))
+	case Zip, Tar:
+		depth.archives++
+	default:
+		depth.compressions++
+	}
+	switch {
+	case depth.archives > maxArchives || depth.compressions > maxCompressions:
+		return errTooDeep
+	case packing == Tar:
+		return w.untar(file, r, depth)
+	case packing == Zip:
 		return w.spoolZip(file, r, depth)
 	}
-	inner, err := decompress(head, r)
-	switch {
-	case err != nil:
+	inner, err := decompress(packing, r)
+	if err != nil {
 		return ReadError{damaged(err)}
-	case inner == nil:
-		return w.Visit(file, decodeText(head, r))
 	}
 	defer inner.Close()
-	if depth.compressions++; depth.compressions > maxCompressions {
-		return errTooDeep
-	}
 	return w.unpack(file, inner, depth)
 }
 
-// decompress returns nil if head opens no compressed stream.
-func decompress(head []byte, r io.Reader) (io.ReadCloser, error) {
-	switch text := string(head[:min(len(head), 10)]); {
-	case strings.HasPrefix(text, "\x1f\x8b\x08"):
-		return gzip.NewReader(bufio.NewReaderSize(r, 64<<10))
-	case strings.HasPrefix(text, "\x28\xb5\x2f\xfd"):
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+func decompress(packing Packing, r io.Reader) (io.ReadCloser, error) {
+	switch packing {
+	case Gzip:
+		return gzip.NewReader(r)
+	case Zstd:
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		if err != nil {
 			return nil, err
 		}
 		return decoder.IOReadCloser(), nil
-	case strings.HasPrefix(text, "BZh") && strings.HasSuffix(text, "1AY&SY"):
+	case Bzip2:
 		return io.NopCloser(bzip2.NewReader(r)), nil
-	case strings.HasPrefix(text, "\xfd7zXZ\x00"):
+	default:
 		decoder, err := xz.NewReader(r)
 		return io.NopCloser(decoder), err
 	}
-	return nil, nil
-}
-
-// decodeText converts UTF-16, which PowerShell writes, with or without a byte-order mark.
-func decodeText(head []byte, r io.Reader) io.Reader {
-	var zeros [2]int
-	for i, c := range head {
-		if c == 0 {
-			zeros[i%2]++
-		}
-	}
-	mostly := func(side int) bool { return zeros[side] > len(head)*2/5 && zeros[1-side] <= len(head)/50 }
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")) || mostly(1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(r)
-	case bytes.HasPrefix(head, []byte("\xfe\xff")) || mostly(0):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(r)
-	}
-	return r
 }
 
 func (w *Walker) untar(file File, r io.Reader, depth nesting) error {
@@ -113,7 +133,7 @@ func (w *Walker) untar(file File, r io.Reader, depth nesting) error {
 		}
 		if header.Typeflag == tar.TypeReg {
 			entry := file.child(header.Name)
-			if err := w.settle(entry, w.unpack(entry, archive, depth)); err != nil {
+			if err := w.reportFailure(entry, w.unpack(entry, archive, depth)); err != nil {
 				return err
 			}
 		}
@@ -129,7 +149,7 @@ func (w *Walker) spoolZip(file File, r io.Reader, depth nesting) error {
 	defer spool.Close()
 	size, err := io.Copy(spool, r)
 	if err != nil {
-		return ReadError{damaged(err)}
+		return ReadError{unreadableZip(err)}
 	}
 	return w.unzip(file, spool, size, depth)
 }
@@ -137,7 +157,7 @@ func (w *Walker) spoolZip(file File, r io.Reader, depth nesting) error {
 func (w *Walker) unzip(file File, r io.ReaderAt, size int64, depth nesting) error {
 	archive, err := zip.NewReader(r, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return ReadError{damaged(err)}
+		return ReadError{unreadableZip(err)}
 	}
 	slices.SortStableFunc(archive.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
 	for _, member := range archive.File {
@@ -145,7 +165,7 @@ func (w *Walker) unzip(file File, r io.ReaderAt, size int64, depth nesting) erro
 			continue
 		}
 		entry := file.child(member.Name)
-		if err := w.settle(entry, w.unzipEntry(entry, member, depth)); err != nil {
+		if err := w.reportFailure(entry, w.unzipEntry(entry, member, depth)); err != nil {
 			return err
 		}
 	}
@@ -161,11 +181,22 @@ func (w *Walker) unzipEntry(entry File, member *zip.File, depth nesting) error {
 	return w.unpack(entry, r, depth)
 }
 
+// damaged adds advice to the errors of a stream that could not be read to its end.
 func damaged(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, zip.ErrFormat) {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the file is cut short or damaged (%w); what came before was read, so copy it again for the rest", err)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("it was compressed with a zstd window of over %d MiB; unpack it first, with zstd -d --long=31", maxZstdWindow>>20)
 	}
 	return err
+}
+
+func unreadableZip(err error) error {
+	if errors.Is(err, ErrStopped) {
+		return err
+	}
+	return fmt.Errorf("the zip is cut short or damaged (%w), and none of it was read, because its index is at the end; copy it again", err)
 }
 
 // sticky repeats its first error, which bufio would report only once.

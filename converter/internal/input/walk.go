@@ -11,6 +11,8 @@ import (
 	"path"
 	"path/filepath"
 	"sync/atomic"
+
+	"github.com/hindspan/hindspan/internal/base/stoppable"
 )
 
 // Stdin is the path that stands for standard input.
@@ -32,7 +34,7 @@ func (f File) child(name string) File {
 }
 
 // ErrStopped is the read error after Walker.Stop closes.
-var ErrStopped = errors.New("reading was stopped")
+var ErrStopped = stoppable.ErrStopped
 
 // Walker visits every stream under its arguments.
 type Walker struct {
@@ -72,20 +74,20 @@ func (w *Walker) Walk(argument string) error {
 		return w.Read(File{Path: root.Path, Given: root.Path}, w.Stdin)
 	}
 	if info, err := os.Stat(argument); err != nil || !info.IsDir() {
-		return w.settle(root, w.open(root, argument))
+		return w.reportFailure(root, w.open(root, argument))
 	}
 	return eachFile(argument, func(name string, _ int64, err error) error {
 		file := root.child(name)
 		if err != nil {
-			return w.settle(file, ReadError{err})
+			return w.reportFailure(file, ReadError{err})
 		}
-		return w.settle(file, w.open(file, filepath.Join(argument, name)))
+		return w.reportFailure(file, w.open(file, filepath.Join(argument, name)))
 	})
 }
 
 // Read visits the streams in a reader.
 func (w *Walker) Read(file File, r io.Reader) error {
-	return w.settle(file, w.unpack(file, &meter{w, newStoppable(r, w.Stop)}, nesting{}))
+	return w.reportFailure(file, w.unpack(file, &meter{w, stoppable.Reader(r, w.Stop)}, nesting{}))
 }
 
 // Size returns the bytes under an argument, or -1 for a pipe.
@@ -129,14 +131,14 @@ func eachFile(root string, visit func(name string, size int64, err error) error)
 }
 
 func (w *Walker) open(file File, name string) error {
-	f, err := os.Open(name)
+	f, err := Open(name, w.Stop)
 	if err != nil {
 		return ReadError{err}
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil || !info.Mode().IsRegular() {
-		return w.unpack(file, &meter{w, newStoppable(f, w.Stop)}, nesting{})
+		return w.unpack(file, &meter{w, stoppable.Reader(f, w.Stop)}, nesting{})
 	}
 	var magic [len(zipMagic)]byte
 	if _, err := f.ReadAt(magic[:], 0); err == nil && string(magic[:]) == zipMagic {
@@ -145,8 +147,16 @@ func (w *Walker) open(file File, name string) error {
 	return w.unpack(file, &meter{w, f}, nesting{})
 }
 
-// settle reports an error that concerns only this file, and returns any other.
-func (w *Walker) settle(file File, err error) error {
+// Open opens a file. A FIFO blocks until it has a writer, so stop ends the wait.
+func Open(name string, stop <-chan struct{}) (*os.File, error) {
+	if info, err := os.Stat(name); err != nil || info.Mode().IsRegular() {
+		return os.Open(name)
+	}
+	return stoppable.Call(stop, 0, func() (*os.File, error) { return os.Open(name) })
+}
+
+// reportFailure passes to Failed an error that concerns only this file, and returns any other.
+func (w *Walker) reportFailure(file File, err error) error {
 	var failure ReadError
 	if !errors.As(err, &failure) || errors.Is(err, ErrStopped) {
 		return err

@@ -4,7 +4,9 @@ package record
 
 // Limits on one record. Past them it is refused and reported.
 const (
-	MaxBytes   = 4 << 20
+	MaxBytes = 4 << 20
+	// MaxLine leaves room for a prefix.
+	MaxLine    = MaxBytes + 1<<10
 	MaxSteps   = 10000
 	MaxNesting = 64
 )

@@ -73,6 +73,8 @@ type context struct {
 	// prefix, key and quoted say how to find the same layer on the next line.
 	prefix, key string
 	quoted      bool
+	// fragment is set for the end of a record that has lost its beginning, which is no envelope.
+	fragment bool
 	// printed is the clock of the klog header or JSON line that holds the text.
 	printed stamp.Time
 }
@@ -84,6 +86,10 @@ func Lex(chunk input.Chunk) Lexed {
 	l := lexers.Get().(*lexer)
 	text := unwrap.Clean(chunk.Text)
 	l.entries, l.line, l.to, l.final = l.entries[:0], 0, 0, false
+	if text == "" && chunk.Overlong {
+		l.from = 0
+		l.flaw(&context{}, record.TooLong)
+	}
 	for l.to < len(text) {
 		l.from = l.to
 		line, _, whole := strings.Cut(text[l.from:], "\n")
@@ -92,7 +98,7 @@ func Lex(chunk input.Chunk) Lexed {
 			l.splitLine(line, chunk.Overlong)
 			break
 		}
-		if len(line) > record.MaxBytes+1<<10 {
+		if len(line) > record.MaxLine {
 			l.splitLine(line, false)
 		} else {
 			l.wholeLine(line)
@@ -140,6 +146,10 @@ func (l *lexer) wholeLine(line string) {
 		l.unfinished(&c, prettyJSON, line)
 		return
 	}
+	if !unwrap.OpensLogLine(line) && strings.HasSuffix(line, "}") && unwrap.IsAuditTail(line) {
+		l.flaw(&c, record.CutRecord) // what stands before its last fields is the body, which may quote logs
+		return
+	}
 	if strings.Contains(line, "#01") { // syslog's escapes
 		line = strings.ReplaceAll(strings.ReplaceAll(line, "#011", "\t"), "#012", " ")
 	}
@@ -148,8 +158,9 @@ func (l *lexer) wholeLine(line string) {
 
 // lines lexes the content of a string, which may hold a whole block.
 func (l *lexer) lines(c context, text string) {
-	if c.depth++; c.depth > maxEnvelopes {
-		l.flaw(&c, record.TooManyWrappers)
+	c.depth++
+	if c.depth > maxEnvelopes {
+		l.tooDeep(&c, text)
 		return
 	}
 	text = unwrap.StripColours(text)
@@ -171,6 +182,16 @@ func (l *lexer) lines(c context, text string) {
 		l.final = final || text != ""
 		l.text(c, piece)
 		l.final = final
+	}
+}
+
+// tooDeep reports text that lies inside too many envelopes, if it holds slow work. Most deep JSON is no log at all.
+func (l *lexer) tooDeep(c *context, text string) {
+	for _, sign := range [...]string{"Trace[", "trace[", "took too long", "auditID"} {
+		if strings.Contains(text, sign) {
+			l.flaw(c, record.TooManyWrappers)
+			return
+		}
 	}
 }
 
@@ -323,7 +344,7 @@ func (l *lexer) remnant(c *context, s string, wholeLine bool) {
 	for _, key := range [...]string{`"ts":"`, `"caller":"`, `"msg":"`} {
 		if at := strings.Index(s, key); at >= 0 && c.depth < maxEnvelopes {
 			inner := *c
-			inner.depth = maxEnvelopes
+			inner.depth, inner.fragment = maxEnvelopes, true
 			l.object(&inner, "{"+s[at:])
 			return
 		}

@@ -8,30 +8,70 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
 
 // object lexes the JSON object that opens s, which is a record or an envelope, and returns the text after it.
 func (l *lexer) object(c *context, s string) (rest string) {
-	if strings.HasPrefix(s, `{\"`) { // escaped, but the opening quote is lost
-		s = jsonscan.Unescape(s)
-	} else if strings.HasPrefix(s, `{""`) && !strings.HasPrefix(s, `{"":`) {
-		s = strings.ReplaceAll(s, `""`, `"`)
-	}
+	s = unescapeObject(s)
 	mark := len(l.members)
+	defer func() { l.members = l.members[:mark] }()
 	var n int
 	var how jsonscan.End
 	l.members, n, how = jsonscan.Scan(s, l.members)
-	if how == jsonscan.Cut && !l.final && len(s) <= record.MaxBytes+1<<10 && looksLikeLog(l.members[mark:]) {
-		l.unfinished(c, cutObject, s)
-	} else {
-		l.recordOrEnvelope(c, s[:n], l.members[mark:], how != jsonscan.Closed)
-	}
-	l.members = l.members[:mark]
-	if how == jsonscan.Broken {
-		// The next record may have begun inside the value that was being read.
-		if again := strings.Index(s[1:min(len(s), n+16)], `{"level":`); again >= 0 {
-			return s[1+again:]
+	members := l.members[mark:]
+	if how == jsonscan.Broken && unwrap.IsAuditEvent(members) {
+		// A body can be nested too deep to scan.
+		emptied := unwrap.WithoutBodies(s)
+		if _, _, end := jsonscan.Scan(emptied, nil); end == jsonscan.Closed {
+			return l.object(c, emptied)
 		}
+	}
+	mayContinue := how == jsonscan.Cut && !l.final
+	switch {
+	case mayContinue && endsInBody(members):
+		body := members[len(members)-1].Raw
+		l.unfinished(c, cutBody, strings.TrimSuffix(s, body)+"{}")
+	case mayContinue && len(s) <= record.MaxLine && looksLikeLog(members):
+		l.unfinished(c, cutObject, s)
+	default:
+		l.recordOrEnvelope(c, s[:n], members, how != jsonscan.Closed)
+	}
+	if how == jsonscan.Broken {
+		return afterBrokenObject(s, n, members)
+	}
+	return s[n:]
+}
+
+// unescapeObject undoes the escaping of an object whose surrounding quotes are lost.
+func unescapeObject(s string) string {
+	if strings.HasPrefix(s, `{\"`) {
+		return jsonscan.Unescape(s)
+	}
+	if strings.HasPrefix(s, `{""`) && !strings.HasPrefix(s, `{"":`) { // CSV
+		return strings.ReplaceAll(s, `""`, `"`)
+	}
+	return s
+}
+
+func endsInBody(members []jsonscan.Member) bool {
+	if !unwrap.IsAuditEvent(members) {
+		return false
+	}
+	last := members[len(members)-1]
+	return last.Cut && unwrap.IsBodyKey(last.Key)
+}
+
+// afterBrokenObject returns where to go on after an object of which n bytes could be read.
+func afterBrokenObject(s string, n int, members []jsonscan.Member) string {
+	if unwrap.IsAuditEvent(members) || unwrap.IsManifest(members) {
+		// The rest may quote logs, so only the opening of a record that is not quoted will do.
+		return s[1+unwrap.NextLogLine(s[1:]):]
+	}
+	// The next record may have begun inside the value that was being read.
+	const opening = `{"level":`
+	if again := strings.Index(s[1:min(len(s), n+2*len(opening))], opening); again >= 0 {
+		return s[1+again:]
 	}
 	return s[max(n, 1):]
 }
@@ -135,10 +175,12 @@ func (l *lexer) klogObject(c *context, at stamp.Time, caller, message string, me
 
 // envelope takes names and a time from an unknown object, then looks for records in all its values.
 func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
-	if c.depth++; c.depth > maxEnvelopes {
-		if strings.Contains(raw, "race[") && c.depth == maxEnvelopes+1 && !strings.HasPrefix(raw, `{"msg"`) {
-			l.flaw(&c, record.TooManyWrappers)
-		}
+	if c.fragment || unwrap.IsManifest(members) {
+		return
+	}
+	c.depth++
+	if c.depth > maxEnvelopes {
+		l.tooDeep(&c, raw)
 		return
 	}
 	l.settings(&c, members, 0)
@@ -158,6 +200,7 @@ func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 		inner := c
 		inner.key = m.Key
 		switch {
+		case m.IsNested() && (m.Key == "annotations" || unwrap.HoldsNoRecords(m.Key)):
 		case m.Raw[0] == '{':
 			final := l.final
 			l.final = final || m.Cut

@@ -27,40 +27,95 @@ func opensDocument(line string) bool {
 func (s *Stream) continueDocument(line string, number int) bool {
 	u := s.pending
 	line = strings.TrimLeft(line, quoteMarks)
-	if at, shape := unwrap.Find(line[:min(len(line), 128)]); line != "" && !strings.Contains(`"{}[]-0123456789tfn`, line[:1]) ||
-		unwrap.OpensLogLine(line) || shape != unwrap.NoShape && line[0] != '"' && line[0] != '[' && (at > 0 || shape != unwrap.Object) {
+	if !belongsToDocument(line) {
 		return false
 	}
-	if len(u.joined)+len(line) > record.MaxBytes || len(u.objects) > record.MaxNesting {
+	if u.skipped == nil && (len(u.joined)+len(line) > record.MaxBytes || len(u.objects) > record.MaxNesting) {
 		return false // later lines are read one by one, as quoted strings
 	}
-	from := 0
-	for at := 0; at < len(line); at++ {
-		switch line[at] {
-		case '"':
-			if at = jsonscan.StringEnd(line, at) - 1; at < 0 {
-				at = len(line)
-			}
-		case '{':
-			u.joined, from = append(u.joined, line[from:at]...), at
-			isValue := strings.HasSuffix(strings.TrimRight(line[:at], " "), ":")
-			u.objects = append(u.objects, openObject{len(u.joined), number, !isValue})
-		case '}':
-			if len(u.objects) > 0 {
-				u.joined, from = append(u.joined, line[from:at+1]...), at+1
-				s.closeObject(u)
-			}
+	for line != "" {
+		if u.skipped != nil {
+			line = u.skipValue(line)
+		} else {
+			line = s.readToBracket(line, number)
 		}
 	}
-	if u.joined = append(append(u.joined, line[from:]...), '\n'); len(u.objects) == 0 {
+	u.joined = append(u.joined, '\n')
+	if len(u.objects) == 0 {
 		s.pending = nil
 	}
 	return true
 }
 
+// belongsToDocument reports whether a line without its indentation can be part of pretty-printed JSON.
+func belongsToDocument(line string) bool {
+	const glance = 128
+	if line == "" {
+		return true
+	}
+	if !strings.Contains(`"{}[]-0123456789tfn`, line[:1]) || unwrap.OpensLogLine(line) {
+		return false
+	}
+	at, shape := unwrap.Find(line[:min(len(line), glance)])
+	quotesIt := line[0] == '"' || line[0] == '['
+	return shape == unwrap.NoShape || quotesIt || at == 0 && shape == unwrap.Object
+}
+
+// readToBracket keeps a line up to its first bracket, acts on that, and returns the rest.
+func (s *Stream) readToBracket(line string, number int) (rest string) {
+	u := s.pending
+	at := nextBracket(line)
+	if at < 0 {
+		u.joined = append(u.joined, line...)
+		return ""
+	}
+	u.joined = append(u.joined, line[:at+1]...)
+	key, isValue := strings.CutSuffix(strings.TrimRight(line[:at], " "), ":")
+	switch {
+	case line[at] == '}':
+		s.closeObject(u)
+	case isValue && unwrap.HoldsNoRecords(strings.Trim(key, `", `)):
+		u.skipped = new(jsonscan.Skipper)
+		u.skipped.Skip([]byte(line[at : at+1]))
+	case line[at] == '{':
+		u.objects = append(u.objects, openObject{offset: len(u.joined) - 1, line: number, element: !isValue})
+	}
+	return line[at+1:]
+}
+
+// nextBracket returns the index of the first brace or opening bracket that is not in a string, or -1.
+func nextBracket(line string) int {
+	for at := 0; at < len(line); at++ {
+		switch line[at] {
+		case '{', '}', '[':
+			return at
+		case '"':
+			end := jsonscan.StringEnd(line, at)
+			if end < 0 {
+				return -1
+			}
+			at = end - 1
+		}
+	}
+	return -1
+}
+
+// skipValue passes over a line's part of a value that holds no records, and returns the rest.
+func (u *unfinished) skipValue(line string) (rest string) {
+	n, end := u.skipped.Skip([]byte(line))
+	if end == jsonscan.Closed {
+		u.joined, u.skipped = append(u.joined, line[n-1]), nil
+	}
+	return line[n:]
+}
+
 func (s *Stream) closeObject(u *unfinished) {
+	if len(u.objects) == 0 {
+		return
+	}
 	object := u.objects[len(u.objects)-1]
-	if u.objects = u.objects[:len(u.objects)-1]; !object.element {
+	u.objects = u.objects[:len(u.objects)-1]
+	if !object.element {
 		return
 	}
 	text := string(u.joined[object.offset:])

@@ -28,14 +28,14 @@ type Stream struct {
 	source  Source
 	// Known is set once a line of a known log has been seen.
 	Known bool
-	// SawAPIServer is set once a line of an API server has; Latest is the newest such line's time in UTC.
+	// SawAPIServer is set once a line of an API server has.
 	SawAPIServer bool
-	Latest       int64
 	// Received is the time that a log shipper gave the lines being consumed, if any.
 	Received stamp.Time
 	// Lanes holds the first few lanes of a live stream.
 	Lanes []*clock.Lane
 
+	progress    progress
 	section     record.Labels
 	writers     map[record.Labels]*writer
 	lastLabels  *record.Labels
@@ -173,9 +173,12 @@ func (s *Stream) applyParsed(e *entry, line int) {
 func (s *Stream) advance(lane *clock.Lane, at int64) {
 	if s.scanner.live && lane.Dated() {
 		s.SawAPIServer = s.SawAPIServer || !isOtherProgram(lane.Origin.Service)
-		s.Latest = max(s.Latest, lane.UTC(at))
+		s.progress.note(lane.UTC(at), s.scanner.now)
 	}
 }
+
+// Reached returns the time, in UTC, up to which the stream has an API server's lines. It is 0 until two lines agree.
+func (s *Stream) Reached() int64 { return s.progress.reached }
 
 func (s *Stream) deliver(p *program, lane *clock.Lane, r *record.Record, line int, arrived int64) {
 	r.Line = line

@@ -29,6 +29,7 @@ const (
 	prettyJSON
 	cutBlockLine
 	cutObject
+	cutBody // an audit event that is cut inside a body
 	cutText
 )
 
@@ -44,7 +45,10 @@ type unfinished struct {
 	// width is that of the latest line.
 	width   int
 	tooLong bool
+	bodies  unwrap.BodyDropper
+	// objects and skipped are the state of a pretty-printed document.
 	objects []openObject
+	skipped *jsonscan.Skipper
 }
 
 func (l *lexer) unfinished(c *context, why reason, text string) {
@@ -87,6 +91,8 @@ func (s *Stream) offer(line string, number int) bool {
 		return s.continueRuntime(line, number)
 	case dockerLine:
 		return s.continueDocker(line)
+	case cutBody:
+		return s.continueBody(line)
 	default:
 		return s.continueCut(line, number)
 	}
@@ -95,7 +101,7 @@ func (s *Stream) offer(line string, number int) bool {
 func (s *Stream) addPiece(piece string, last bool) {
 	u := s.pending
 	if !u.tooLong {
-		u.joined = append(u.joined, piece...)
+		u.joined = u.bodies.Drop(append(u.joined, piece...))
 	}
 	if len(u.joined) > record.MaxBytes {
 		s.report(record.TooLong, u.line)
@@ -127,6 +133,21 @@ func (s *Stream) continueDocker(line string) bool {
 		return false
 	}
 	s.addPiece(piece, strings.HasSuffix(piece, "\n"))
+	return true
+}
+
+// continueBody passes over the lines that hold the rest of an audit event's body, up to the fields that follow it.
+func (s *Stream) continueBody(line string) bool {
+	const afterBodies = `"requestReceivedTimestamp":`
+	u := s.pending
+	payload, ok := u.payload(line)
+	if _, isHeading := unwrap.Heading(line); !ok || isHeading || unwrap.BeginsWithRecord(payload) {
+		return false
+	}
+	if at := strings.Index(payload, afterBodies); at >= 0 {
+		s.pending = nil
+		s.relex(u.context, u.text+","+payload[at:], u.line, lexOpen)
+	}
 	return true
 }
 

@@ -147,3 +147,24 @@ func LastBreak(s string) int {
 	}
 	return 0
 }
+
+// NextLogLine returns the first place in s at which OpensLogLine holds, or len(s).
+func NextLogLine(s string) int {
+	for at := range len(s) {
+		if s[at] == '{' && OpensLogLine(s[at:]) {
+			return at
+		}
+	}
+	return len(s)
+}
+
+// BeginsWithRecord reports whether a line has a record of its own, perhaps behind a prefix.
+// A record that is only quoted has a quote or an escaped line break before it.
+func BeginsWithRecord(line string) bool {
+	const longestPrefix = 512
+	at, shape := Find(line[:min(len(line), longestPrefix)])
+	if shape == NoShape || strings.ContainsAny(line[:at], `"\`) {
+		return false
+	}
+	return shape != Object || OpensLogLine(line[at:])
+}

@@ -26,6 +26,9 @@ func (r Role) IsWebhook() bool { return r == MutatingWebhook || r == ValidatingW
 // IsStorage reports the roles that stand for a call to etcd or to the cache before it.
 func (r Role) IsStorage() bool { return r >= StorageCreate && r <= CacheList }
 
+// ProxyPrefix opens the names of the traces of the egress proxy's dialer.
+const ProxyPrefix = "Proxy via "
+
 // TraceName is a logged trace name taken apart.
 type TraceName struct {
 	Role Role
@@ -55,7 +58,7 @@ func ParseTraceName(name string) TraceName {
 		}
 	}
 	switch {
-	case strings.HasPrefix(name, "Proxy via "):
+	case strings.HasPrefix(name, ProxyPrefix):
 		return TraceName{Role: Auxiliary, Base: name}
 	case first == "Reflector" && strings.HasSuffix(rest, " ListAndWatch"):
 		return TraceName{Foreign, "Reflector ListAndWatch", "name:" + strings.TrimSuffix(rest, " ListAndWatch")}

@@ -11,6 +11,9 @@ import (
 	"io"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/safejson"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 )
 
 // maxMessage is the largest request that OTLP advises servers to take.
@@ -111,12 +114,28 @@ func nextFrame(in *bufio.Reader, into *bytes.Buffer) error {
 	return err
 }
 
-// Encode returns a message and what must be written before and after it.
-func Encode(traces ptrace.Traces, format Format) ([3][]byte, error) {
-	if format == JSONLines {
-		message, err := (&ptrace.JSONMarshaler{}).MarshalTraces(traces)
-		return [3][]byte{nil, message, []byte("\n")}, err
+// Encode returns the pieces that make up the spans in a file. Spans that would make a
+// message too large for Read become several messages, so traces may be left empty.
+func Encode(traces ptrace.Traces, format Format) ([][]byte, error) {
+	message, err := marshal(traces, format)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(message) >= maxMessage && traces.SpanCount() > 1:
+		halves := spantree.Halve(traces)
+		first, firstErr := Encode(halves[0], format)
+		second, secondErr := Encode(halves[1], format)
+		return append(first, second...), errors.Join(firstErr, secondErr)
+	case format == JSONLines:
+		return [][]byte{message, []byte("\n")}, nil
 	}
-	message, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(traces)
-	return [3][]byte{binary.BigEndian.AppendUint32(nil, uint32(len(message))), message, nil}, err
+	return [][]byte{binary.BigEndian.AppendUint32(nil, uint32(len(message))), message}, nil
+}
+
+func marshal(traces ptrace.Traces, format Format) ([]byte, error) {
+	if format == Proto {
+		return (&ptrace.ProtoMarshaler{}).MarshalTraces(traces)
+	}
+	message, err := (&ptrace.JSONMarshaler{}).MarshalTraces(traces)
+	return safejson.Escape(message), err
 }

@@ -16,18 +16,6 @@ func (n *Node) Step() (kube.Step, bool) {
 	return kube.LookUpStep(n.Parent.Trace().Base, n.Name())
 }
 
-var stallMeanings = map[string]string{
-	semconv.StallSync:            "one write of etcd's log to disk; nothing commits on this member meanwhile",
-	semconv.StallElection:        "the cluster had no leader; the wait began an election time-out earlier",
-	semconv.StallNoLeader:        "this member found no leader, so it could not serve",
-	semconv.StallHeartbeat:       "the leader was too busy, or its disk too slow, to reach its followers",
-	semconv.StallReadIndex:       "reads failed because the leader did not confirm itself",
-	semconv.StallCompaction:      "deleting old revisions, in batches between requests",
-	semconv.StallDefragmentation: "rewriting the database; this member serves nothing meanwhile",
-	semconv.StallSnapshot:        "saving, sending or applying a snapshot",
-	semconv.StallUnreachable:     "the API server could not connect to etcd",
-}
-
 // Meaning says in plain words what the span's time was spent on, or "".
 func (n *Node) Meaning() string {
 	switch {
@@ -35,7 +23,7 @@ func (n *Node) Meaning() string {
 		step, _ := n.Step()
 		return step.Meaning
 	case n.Kind == semconv.KindStall:
-		return stallMeanings[n.Str(semconv.StallType)]
+		return kube.Stalls[n.Str(semconv.StallType)].Meaning
 	case n.Bool(semconv.LongRunning):
 		return "a stream, which is long by design"
 	case n.Bool(semconv.EtcdReplica):

@@ -19,6 +19,7 @@ type Node struct {
 	ptrace.Span
 	Resource   pcommon.Map
 	Service    string
+	Cluster    string
 	Kind       string
 	Start, End int64
 	Parent     *Node
@@ -27,23 +28,18 @@ type Node struct {
 
 // Build returns the roots in a message, in order of start. A span whose parent is missing is a root.
 func Build(traces ptrace.Traces) []*Node {
-	type key struct {
-		trace pcommon.TraceID
-		span  pcommon.SpanID
-	}
 	nodes := make([]Node, 0, traces.SpanCount())
-	byKey := make(map[key]*Node, cap(nodes))
+	known := index{first: make(map[spanKey]*Node, cap(nodes))}
 	Each(traces, func(resource pcommon.Map, span ptrace.Span) {
-		start := int64(span.StartTimestamp())
-		nodes = append(nodes, Node{Span: span, Resource: resource, Service: attr.Str(resource, attr.ServiceName),
-			Kind: attr.Str(span.Attributes(), semconv.Kind), Start: start, End: max(int64(span.EndTimestamp()), start)})
-		byKey[key{span.TraceID(), span.SpanID()}] = &nodes[len(nodes)-1]
+		nodes = append(nodes, newNode(resource, span))
+		known.add(&nodes[len(nodes)-1])
 	})
 	var roots []*Node
 	for i := range nodes {
 		n := &nodes[i]
-		if parent := byKey[key{n.TraceID(), n.ParentSpanID()}]; parent != nil && parent != n {
-			n.Parent, parent.Children = parent, append(parent.Children, n)
+		if parent := known.parentOf(n); parent != nil && parent != n {
+			n.Parent = parent
+			parent.Children = append(parent.Children, n)
 		} else {
 			roots = append(roots, n)
 		}
@@ -54,6 +50,53 @@ func Build(traces ptrace.Traces) []*Node {
 	}
 	slices.SortStableFunc(roots, byStart)
 	return roots
+}
+
+func newNode(resource pcommon.Map, span ptrace.Span) Node {
+	start := int64(span.StartTimestamp())
+	return Node{
+		Span:     span,
+		Resource: resource,
+		Service:  attr.Str(resource, attr.ServiceName),
+		Cluster:  attr.Str(resource, attr.Cluster),
+		Kind:     attr.Str(span.Attributes(), semconv.Kind),
+		Start:    start,
+		End:      max(int64(span.EndTimestamp()), start),
+	}
+}
+
+type spanKey struct {
+	trace pcommon.TraceID
+	span  pcommon.SpanID
+}
+
+// index finds spans by id. Identical logs that are given as separate
+// clusters have the same ids, so later spans with an id are kept as twins.
+type index struct {
+	first map[spanKey]*Node
+	twins map[spanKey][]*Node
+}
+
+func (x *index) add(n *Node) {
+	key := spanKey{n.TraceID(), n.SpanID()}
+	if x.first[key] == nil {
+		x.first[key] = n
+		return
+	}
+	if x.twins == nil {
+		x.twins = map[spanKey][]*Node{}
+	}
+	x.twins[key] = append(x.twins[key], n)
+}
+
+func (x *index) parentOf(n *Node) *Node {
+	key := spanKey{n.TraceID(), n.ParentSpanID()}
+	for _, twin := range x.twins[key] {
+		if twin.Cluster == n.Cluster {
+			return twin
+		}
+	}
+	return x.first[key]
 }
 
 // Each calls visit for every span in a message, with the attributes of its resource.

@@ -7,12 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/command/samefile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
@@ -28,10 +32,12 @@ type Options struct {
 	// Undelivered names the file for spans that were not delivered; "" picks a name.
 	Undelivered string
 	// Inputs are the files being read, which are never written to.
-	Inputs                []string
+	Inputs                samefile.Inputs
 	JaegerURL, GrafanaURL string
 	// Resend is the command that sends a file, without the file's name.
 	Resend string
+	// Warn is told at once of what should not wait for the end of the export.
+	Warn func(message string)
 }
 
 // Delivery is one export.
@@ -44,7 +50,7 @@ type Delivery struct {
 	gathered ptrace.Traces
 	size     int
 	spool    *spool
-	leftover leftover
+	file     undeliveredFile
 	finder   finder
 
 	made, rejected, undelivered int
@@ -54,9 +60,9 @@ type Delivery struct {
 // New begins an export. Once interrupt ends, spans go to the file of undelivered spans.
 func New(interrupt context.Context, server *exporter.OTLP, options Options) *Delivery {
 	d := &Delivery{options: options, server: server, interrupt: interrupt, gathered: ptrace.NewTraces()}
-	d.leftover = leftover{wanted: options.Undelivered, inputs: options.Inputs}
+	d.file = undeliveredFile{wanted: options.Undelivered, inputs: options.Inputs}
 	if options.ShiftToNow {
-		d.spool = &spool{}
+		d.spool = &spool{tracesByHour: map[int64]int{}}
 	}
 	return d
 }
@@ -66,10 +72,10 @@ func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
 	if d.spool != nil {
 		return d.spool.add(ctx, traces)
 	}
-	return d.gather(ctx, traces)
+	return d.gather(traces)
 }
 
-func (d *Delivery) gather(ctx context.Context, traces ptrace.Traces) error {
+func (d *Delivery) gather(traces ptrace.Traces) error {
 	d.made += traces.SpanCount()
 	d.finder.note(traces)
 	d.size += (&ptrace.ProtoMarshaler{}).TracesSize(traces)
@@ -77,10 +83,10 @@ func (d *Delivery) gather(ctx context.Context, traces ptrace.Traces) error {
 	if d.size < gatherBytes && !d.options.Live {
 		return nil
 	}
-	return d.send(ctx)
+	return d.send()
 }
 
-func (d *Delivery) send(ctx context.Context) error {
+func (d *Delivery) send() error {
 	traces := d.gathered
 	d.gathered, d.size = ptrace.NewTraces(), 0
 	var loss *exporter.DeliveryError
@@ -93,16 +99,24 @@ func (d *Delivery) send(ctx context.Context) error {
 	}
 	d.rejected += loss.Rejected
 	d.undelivered += loss.Undelivered.SpanCount()
-	return d.leftover.save(ctx, loss.Undelivered)
+	isFirst := d.file.saved == 0
+	err := d.file.save(loss.Undelivered)
+	if d.options.Live && isFirst && d.file.saved > 0 {
+		d.options.Warn("undelivered spans are being saved in " + d.file.name)
+	}
+	return err
 }
 
 // Finish sends what is still held.
-func (d *Delivery) Finish(ctx context.Context) error {
+func (d *Delivery) Finish() error {
 	var err error
 	if d.spool != nil {
-		err = d.spool.replay(time.Now(), func(traces ptrace.Traces) error { return d.gather(ctx, traces) })
+		if warning := d.spool.warning(); warning != "" {
+			d.options.Warn(warning)
+		}
+		err = d.spool.replay(time.Now(), d.gather)
 	}
-	return errors.Join(err, d.send(ctx), d.leftover.close())
+	return errors.Join(err, d.send(), d.file.close())
 }
 
 // Loss describes the spans that did not arrive and what to do about them, or is nil.
@@ -115,9 +129,9 @@ func (d *Delivery) Loss() error {
 		all = append(all, errors.New(reason))
 	}
 	all = append(all, errors.New(d.counts()))
-	if d.leftover.saved > 0 {
+	if d.file.saved > 0 {
 		all = append(all, fmt.Errorf("%s saved in %s; send them with: %s %s",
-			terminal.Count(d.leftover.saved, "undelivered span"), d.leftover.name, d.options.Resend, Quote(d.leftover.name)))
+			terminal.Count(d.file.saved, "undelivered span"), d.file.name, d.options.Resend, Quote(d.file.name)))
 	}
 	return errors.Join(all...)
 }
@@ -129,12 +143,28 @@ func (d *Delivery) counts() string {
 		terminal.Number(d.delivered()), terminal.Number(d.rejected), terminal.Number(d.undelivered))
 }
 
+func (d *Delivery) shownEndpoint() string {
+	u, err := url.Parse(d.server.Endpoint())
+	if err != nil {
+		return "the server"
+	}
+	return secrets.ShowURL(u)
+}
+
 // Report writes what arrived, and how to find it in the backend.
 func (d *Delivery) Report(w io.Writer) {
 	if d.delivered() == d.made {
-		fmt.Fprintf(w, "Sent to %s: %s.\n", terminal.Safe(d.server.Endpoint()), d.counts())
+		fmt.Fprintf(w, "Sent to %s: %s.\n", terminal.Safe(d.shownEndpoint()), d.counts())
 	}
 	if d.delivered() > 0 {
 		d.finder.write(w, d.options, time.Now())
 	}
+}
+
+// Quote makes text one word for a POSIX shell.
+func Quote(text string) string {
+	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=+") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

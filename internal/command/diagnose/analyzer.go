@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/extsort"
@@ -44,7 +46,7 @@ func Counted(root *spantree.Node) bool {
 func (a *Analyzer) Repeats(root *spantree.Node) bool {
 	const remembered = 1 << 17
 	trace, span := root.TraceID(), root.SpanID()
-	key := binary.BigEndian.Uint64(trace[:]) ^ binary.LittleEndian.Uint64(span[:])
+	key := binary.BigEndian.Uint64(trace[:]) ^ binary.LittleEndian.Uint64(span[:]) ^ xxh3.HashString(root.Cluster)
 	_, inRecent := a.recent[key]
 	_, inEarlier := a.earlier[key]
 	if a.recent == nil || len(a.recent) == remembered {

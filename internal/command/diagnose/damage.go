@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -42,11 +43,8 @@ func outcome(f *fact) string {
 	if !f.failed {
 		return "took " + length(f.duration())
 	}
-	lower := strings.ToLower(f.failure)
-	for _, sign := range []string{"deadline", "timeout", "timed out", "canceled", "did not complete"} {
-		if strings.Contains(lower, sign) {
-			return "gave up after " + length(f.duration())
-		}
+	if failure.GaveUp(f.failure) {
+		return "gave up after " + length(f.duration())
 	}
 	return "failed after " + length(f.duration())
 }

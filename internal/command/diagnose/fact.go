@@ -7,6 +7,7 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/codec"
+	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
@@ -187,18 +188,9 @@ func factOfRequest(root *spantree.Node) fact {
 			f.failed, f.failure = true, clip(n.Status().Message())
 		}
 	})
-	f.failed = f.failed && !isClientError(f.failure)
+	f.failed = f.failed && failure.Of(f.failure) != failure.Rejected
 	f.unpaginated = f.list && !paged
 	return f
-}
-
-func isClientError(message string) bool {
-	for _, phrase := range []string{"already exists", "the object has been modified", "\" not found", "is forbidden", "is invalid", "denied the request"} {
-		if strings.Contains(message, phrase) {
-			return true
-		}
-	}
-	return false
 }
 
 func webhookOf(n *spantree.Node) string {
@@ -248,10 +240,10 @@ func shareRequest(n *spantree.Node, self int64, visit func(*spantree.Node, spent
 	switch {
 	case n.Int(attr.HTTPStatus) == 429:
 		give(onQueue, self)
-	case latency("total") > 0 && kube.Method(n.Str(semconv.K8sVerb)) != "GET" && !strings.HasSuffix(n.Str(semconv.K8sResource), "reviews"):
+	case latency("total") > 0 && kube.Method(n.Str(semconv.K8sVerb)) != "GET" && !kube.IsReview(n.Str(semconv.K8sResource)):
 		give(onStorage, self) // the etcd annotation leaves out transactions, and every other layer has one
 	case latency("total") > 0:
-	case n.HasLink(semconv.LinkCandidate) || strings.Contains(n.Status().Message(), "etcdserver:"):
+	case n.HasLink(semconv.LinkCandidate) || failure.Of(n.Status().Message()).FromEtcd():
 		give(onStorage, self)
 	case n.Str(semconv.FailedWebhook) != "" && self >= second && self%second < 100*millisecond: // a call that ran into its time-out
 		give(onWebhook, self)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/diagnose"
 )
@@ -98,12 +99,10 @@ func (p *Page) Write(w io.Writer, r *diagnose.Report) error {
 	policy := "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; script-src " + digest(script.String()) + "; style-src " + digest(style)
 	page := strings.NewReplacer("{{policy}}", policy, "/*{{style}}*/", style, "/*{{script}}*/", script.String()).Replace(asset("page.html"))
 	before, after, _ := strings.Cut(page, "{{data}}")
-	if _, err := io.WriteString(w, before); err != nil {
+	data, err := safejson.Marshal(p.data(r), "")
+	if err != nil {
 		return err
 	}
-	if err := json.NewEncoder(w).Encode(p.data(r)); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, after)
+	_, err = w.Write(slices.Concat([]byte(before), data, []byte(after)))
 	return err
 }

@@ -10,10 +10,11 @@ import (
 	"path/filepath"
 )
 
-// File is written under a temporary name until Commit.
+// File is written under a temporary name until Commit. It compresses if its name ends in .gz or .zst.
 type File struct {
-	*os.File
-	final string
+	file       *os.File
+	compressor flushCloser
+	final      string
 	// direct is set when there is no temporary name.
 	direct bool
 }
@@ -21,26 +22,55 @@ type File struct {
 // Create begins a file. A device or a pipe is written directly, and so is any
 // file if direct is set, for output that is read while it grows.
 func Create(name string, direct bool) (*File, error) {
+	f := &File{final: name, direct: direct}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		name = resolved
+		f.final = resolved
 	}
-	info, err := os.Stat(name)
-	f := &File{final: name, direct: direct || err == nil && !info.Mode().IsRegular()}
 	mode := fs.FileMode(0o666)
-	if err == nil {
+	if info, err := os.Stat(f.final); err == nil {
 		mode = info.Mode().Perm()
+		f.direct = direct || !info.Mode().IsRegular()
 	}
+	var err error
 	if f.direct {
-		f.File, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, mode)
+		f.file, err = os.OpenFile(f.final, os.O_WRONLY|os.O_CREATE|os.O_APPEND, mode)
 	} else {
-		temporary := filepath.Join(filepath.Dir(name), "."+filepath.Base(name)+"."+rand.Text()[:8]+".tmp")
-		f.File, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		temporary := "." + filepath.Base(f.final) + "." + rand.Text()[:8] + ".tmp"
+		f.file, err = os.OpenFile(filepath.Join(filepath.Dir(f.final), temporary), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	}
-	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
-		return nil, fmt.Errorf("cannot write %s: %w", name, pathError.Err)
+	if err != nil {
+		return nil, f.failure(err)
 	}
+	f.compressor, err = compressor(name, f.file)
 	return f, err
 }
+
+// failure words an error without the temporary name.
+func (f *File) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	var pathError *fs.PathError
+	if errors.As(err, &pathError) {
+		err = pathError.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", f.final, err)
+}
+
+func (f *File) Write(p []byte) (int, error) {
+	if f.compressor == nil {
+		n, err := f.file.Write(p)
+		return n, f.failure(err)
+	}
+	n, err := f.compressor.Write(p)
+	if err == nil && f.direct {
+		err = f.compressor.Flush()
+	}
+	return n, f.failure(err)
+}
+
+// Fd lets a caller find out whether the file is a terminal.
+func (f *File) Fd() uintptr { return f.file.Fd() }
 
 // Replaces reports whether Commit would replace a file that has content.
 func (f *File) Replaces() bool {
@@ -50,22 +80,34 @@ func (f *File) Replaces() bool {
 
 // Commit puts the file in its place.
 func (f *File) Commit() error {
-	err := f.Close()
-	if err == nil && !f.direct {
-		err = os.Rename(f.Name(), f.final)
-	}
+	err := f.finish()
 	if err != nil {
 		f.Abort()
-		return fmt.Errorf("cannot write %s: %w", f.final, err)
 	}
-	return nil
+	return f.failure(err)
+}
+
+func (f *File) finish() error {
+	if f.compressor != nil {
+		if err := f.compressor.Close(); err != nil {
+			return err
+		}
+	}
+	if f.direct {
+		return f.file.Close()
+	}
+	// Without the sync, a crash could leave an empty file in place of the old one.
+	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.file.Name(), f.final)
 }
 
 // Abort removes what was written. It does nothing after Commit.
 func (f *File) Abort() {
-	_ = f.Close() // the content is being thrown away
+	_ = f.file.Close() // the content is being thrown away
 	if !f.direct {
-		_ = os.Remove(f.Name()) // gone already after Commit
+		_ = os.Remove(f.file.Name()) // gone already after Commit
 	}
 }
 

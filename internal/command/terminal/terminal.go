@@ -30,7 +30,7 @@ func Typed(r io.Reader) bool {
 // Of describes the screen behind a writer. A file or pipe has a fixed width, so that output is the same everywhere.
 func Of(w io.Writer) Screen {
 	s := Screen{Width: 100}
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if file, ok := w.(interface{ Fd() uintptr }); ok && term.IsTerminal(int(file.Fd())) {
 		s.Interactive, s.Colour = true, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 			s.Width = max(width, 40)

@@ -1,5 +1,4 @@
-// Package transform changes spans between conversion and output: it filters,
-// shifts and redacts them.
+// Package transform changes spans between conversion and output: it filters and shifts them.
 package transform
 
 import (

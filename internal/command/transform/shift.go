@@ -11,19 +11,10 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-func shifted(span ptrace.Span) bool {
+// IsShifted reports whether a span has been moved already.
+func IsShifted(span ptrace.Span) bool {
 	_, ok := span.Attributes().Get(semconv.TrueStart)
 	return ok
-}
-
-// LatestEnd returns the end of the last span that has not been shifted, or 0.
-func LatestEnd(traces ptrace.Traces) (latest int64) {
-	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
-		if !shifted(span) {
-			latest = max(latest, int64(span.EndTimestamp()))
-		}
-	})
-	return latest
 }
 
 // Shift moves spans in time and keeps their true start. They get ids of their own,
@@ -42,7 +33,7 @@ func Shift(traces ptrace.Traces, by int64) {
 		return pcommon.SpanID(rehash(id[:]))
 	}
 	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
-		if shifted(span) {
+		if IsShifted(span) {
 			return
 		}
 		span.Attributes().PutInt(semconv.TrueStart, int64(span.StartTimestamp()))

@@ -48,7 +48,7 @@ func build(platform, version string) (name string, archive []byte, err error) {
 		return "", nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(stage)) }()
-	compile := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w -X main.release="+version, "-o", stage, "./cmd/hindspan")
+	compile := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w -X github.com/hindspan/hindspan/internal/base/release.linked="+version, "-o", stage, "./cmd/hindspan")
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
 	compile.Stderr = os.Stderr
 	readme, err := os.ReadFile("README.md")

@@ -16,10 +16,11 @@ import (
 // Faults lists the ways in which the spans break the rules.
 func (s *Spans) Faults() (faults []string) {
 	type id struct {
-		trace pcommon.TraceID
-		span  pcommon.SpanID
+		cluster string
+		trace   pcommon.TraceID
+		span    pcommon.SpanID
 	}
-	spans, traces := map[id]bool{}, map[pcommon.TraceID]bool{}
+	spans, traces := map[id]bool{}, map[id]bool{}
 	all := s.All()
 	for _, n := range all {
 		require := func(holds bool, what string) {
@@ -28,19 +29,19 @@ func (s *Spans) Faults() (faults []string) {
 			}
 		}
 		require(!n.TraceID().IsEmpty() && !n.SpanID().IsEmpty(), "has a zero id")
-		require(!spans[id{n.TraceID(), n.SpanID()}], "repeats a span id")
-		spans[id{n.TraceID(), n.SpanID()}] = true
+		require(!spans[id{n.Cluster, n.TraceID(), n.SpanID()}], "repeats a span id")
+		spans[id{n.Cluster, n.TraceID(), n.SpanID()}] = true
 		if n.Parent == nil {
 			require(n.ParentSpanID().IsEmpty(), "lacks its parent in the same message")
-			require(!traces[n.TraceID()], "is a second root of its trace")
-			traces[n.TraceID()] = true
+			require(!traces[id{cluster: n.Cluster, trace: n.TraceID()}], "is a second root of its trace")
+			traces[id{cluster: n.Cluster, trace: n.TraceID()}] = true
 		}
 		checkTimes(n, require)
 		checkContent(n, require)
 	}
 	for _, n := range all {
 		for _, link := range n.Links().All() {
-			if !spans[id{link.TraceID(), link.SpanID()}] || attr.Str(link.Attributes(), semconv.LinkType) == "" {
+			if !spans[id{n.Cluster, link.TraceID(), link.SpanID()}] || attr.Str(link.Attributes(), semconv.LinkType) == "" {
 				faults = append(faults, fmt.Sprintf("%q has a link with no target or no type", n.Name()))
 			}
 		}
@@ -79,6 +80,9 @@ func checkContent(n *spantree.Node, require func(bool, string)) {
 	require(utf8.ValidString(n.Name()) && utf8.ValidString(n.Status().Message()), "has invalid UTF-8")
 	for key, value := range n.Attributes().All() {
 		require(utf8.ValidString(key) && utf8.ValidString(value.Str()), "has invalid UTF-8 in "+key)
+		_, declared := attr.Declared[key]
+		isLogged := strings.HasPrefix(key, semconv.FieldPrefix) || strings.HasPrefix(key, semconv.LatencyPrefix)
+		require(declared || isLogged, "has the undeclared attribute "+key)
 	}
 	require(!strings.HasPrefix(n.File(), "/"), "holds an absolute path")
 	switch n.Kind {

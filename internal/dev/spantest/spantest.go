@@ -90,6 +90,22 @@ func (s *Spans) checked(t Reporter, err error) *Spans {
 	return s
 }
 
+// Changed applies a change to a copy of the spans, and fails the test if that breaks a rule.
+func (s *Spans) Changed(t Reporter, change func(ptrace.Traces)) *Spans {
+	t.Helper()
+	changed := &Spans{}
+	for _, message := range s.Messages {
+		copied := ptrace.NewTraces()
+		message.CopyTo(copied)
+		change(copied)
+		_ = changed.Consume(context.Background(), copied) // never fails
+	}
+	if faults := changed.Faults(); len(faults) > 0 {
+		t.Fatalf("%s", faults[0])
+	}
+	return changed
+}
+
 // All returns every span.
 func (s *Spans) All() (all []*spantree.Node) {
 	for _, root := range s.Roots {

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format, value string) error { return usageError{fmt.Errorf(format, value)} }
+
+// separate undoes errors.Join, at any depth.
+func separate(err error) []error {
+	if usage, ok := err.(usageError); ok { //nolint:errorlint // only this layer is to be taken off
+		return separate(usage.error)
+	}
+	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // the same
+	if !ok {
+		return []error{err}
+	}
+	var all []error
+	for _, each := range joined.Unwrap() {
+		all = append(all, separate(each)...)
+	}
+	return all
+}
+
+// complain prints each error on a line of its own.
+func (a *app) complain(err error) {
+	for _, each := range separate(err) {
+		text := terminal.Safe(each.Error())
+		if !a.ran { // cobra's suggestions have lines of their own
+			text = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(text)
+		}
+		fmt.Fprintln(a.stderr, "hindspan:", text)
+	}
+}
+
+var flagName = regexp.MustCompile(`^[a-z-]{0,20}`)
+
+// withoutValues rewords the errors in which pflag repeats a whole argument, since that may hold a secret.
+func withoutValues(_ *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	switch {
+	case errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() != "":
+		return fmt.Errorf("unknown shorthand flag: -%s; long flags take two dashes", unknown.GetSpecifiedName())
+	case errors.As(err, &unknown):
+		return fmt.Errorf("unknown flag: --%s", flagName.FindString(unknown.GetSpecifiedName()))
+	case errors.As(err, new(*pflag.InvalidSyntaxError)):
+		return errors.New("bad flag syntax: an argument begins with three dashes, or has no name before its =")
+	}
+	return err
+}

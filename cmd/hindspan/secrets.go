@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/command/delivery"
+)
+
+// parseHeaders never repeats its input, which may be a secret.
+func parseHeaders(pairs []string) (http.Header, error) {
+	headers := http.Header{}
+	for _, pair := range pairs {
+		at := strings.IndexAny(pair, "=:")
+		if at <= 0 {
+			return nil, usagef("%s must be name=value", "--header")
+		}
+		headers.Add(strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
+	}
+	return headers, nil
+}
+
+// hideMissingPaths takes the names out of the errors about arguments that are no files.
+// In "--header Authorization=Bearer TOKEN" without quotes, the token is such an argument.
+func hideMissingPaths(err error, paths []string) {
+	for _, each := range separate(err) {
+		var missing *converter.InputError
+		if errors.As(each, &missing) && errors.Is(each, fs.ErrNotExist) && slices.Contains(paths, missing.File) {
+			missing.File = "a PATH (not shown, since it may be part of a --header that needs quotes)"
+		}
+	}
+}
+
+// resendCommand repeats the flags that describe the server, with placeholders for whatever may be a secret.
+func resendCommand(flags *pflag.FlagSet, endpoint string, headers http.Header) string {
+	words := []string{"hindspan export"}
+	if flags.Changed("endpoint") {
+		given := flags.Lookup("endpoint").Value.String()
+		words = append(words, "--endpoint", delivery.Quote(endpointWithPlaceholders(given, endpoint)))
+	}
+	for _, name := range []string{"protocol", "ca-cert", "client-cert", "client-key", "compression", "timeout", "rate"} {
+		if flags.Changed(name) {
+			words = append(words, "--"+name, delivery.Quote(flags.Lookup(name).Value.String()))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		if !secrets.IsUsualHeader(name) {
+			name = "NAME" // a token that was given alone ends up as the name
+		}
+		words = append(words, "--header", delivery.Quote(name+"=VALUE"))
+	}
+	return strings.Join(words, " ")
+}
+
+func endpointWithPlaceholders(given, resolved string) string {
+	u, err := url.Parse(resolved)
+	if err != nil {
+		return "URL"
+	}
+	shown := u.Scheme + "://"
+	if strings.Contains(given, "@") {
+		shown += "USER:PASSWORD@"
+	}
+	shown += u.Host + strings.TrimSuffix(secrets.ShowPath(u, "PATH"), "/v1/traces")
+	if strings.Contains(given, "?") {
+		shown += "?QUERY"
+	}
+	return shown
+}

@@ -1,0 +1,58 @@
+package unwrap
+
+import (
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+)
+
+// IsAuditEvent reports whether an object, which may be cut short, is an audit event.
+func IsAuditEvent(members []jsonscan.Member) bool { return hasKey(members, "auditID") }
+
+// IsRecord reports whether an object, which may be cut short, is one line of a structured log.
+func IsRecord(members []jsonscan.Member) bool {
+	return IsAuditEvent(members) || hasKey(members, "ts") && hasKey(members, "caller")
+}
+
+// IsManifest reports whether an object, which may be cut short, is a Kubernetes
+// object or a list of them. A pod's status may quote log lines, but it is no log:
+// the lines are a fragment, from any program and any time.
+func IsManifest(members []jsonscan.Member) bool {
+	var versioned, hasMetadata, hasItems, hasState bool
+	for _, m := range members {
+		switch m.Key {
+		case "apiVersion":
+			if strings.HasPrefix(m.Text(), "audit.k8s.io/") {
+				return false // a batch of events, as the audit webhook gets them
+			}
+			versioned = true
+		case "metadata":
+			hasMetadata = m.IsNested()
+		case "items", "data":
+			hasItems = m.IsNested()
+		case "spec", "status":
+			hasState = hasState || m.IsNested()
+		}
+	}
+	// The items of a list from the API have no apiVersion of their own.
+	return versioned && (hasMetadata || hasItems) || hasMetadata && hasState
+}
+
+// HoldsNoRecords reports the keys whose objects belong to a manifest, or to the body of an audit event.
+func HoldsNoRecords(key string) bool {
+	return key == "spec" || key == "status" || key == "managedFields" || IsBodyKey(key)
+}
+
+// IsAuditTail reports a line that is the end of an audit event without its beginning.
+func IsAuditTail(line string) bool {
+	return strings.Contains(line, `"stageTimestamp":`) && !strings.Contains(line, `"auditID"`)
+}
+
+func hasKey(members []jsonscan.Member, key string) bool {
+	for _, m := range members {
+		if m.Key == key {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,64 @@
+package kube
+
+import (
+	"regexp"
+	"strings"
+)
+
+// These lists hold the words that are the same in every cluster, and so say nothing about whose it is.
+var (
+	otherResources = wordSet(`apiservices bindings clustertrustbundles componentstatuses customresourcedefinitions endpoints
+		ingresses leasecandidates mutatingadmissionpolicies mutatingadmissionpolicybindings nodes podcertificaterequests
+		podsecuritypolicies replicationcontrollers storageversionmigrations storageversions volumeattributesclasses`)
+	reviews = wordSet(`tokenreviews subjectaccessreviews localsubjectaccessreviews selfsubjectaccessreviews
+		selfsubjectrulesreviews selfsubjectreviews`)
+	subresources = wordSet(`approval attach binding ephemeralcontainers eviction exec finalize log portforward proxy
+		resize rollback scale status token`)
+	groups = wordSet(`admissionregistration.k8s.io apiextensions.k8s.io apiregistration.k8s.io apps authentication.k8s.io
+		authorization.k8s.io autoscaling batch certificates.k8s.io coordination.k8s.io custom.metrics.k8s.io discovery.k8s.io
+		events.k8s.io extensions external.metrics.k8s.io flowcontrol.apiserver.k8s.io internal.apiserver.k8s.io metrics.k8s.io
+		networking.k8s.io node.k8s.io policy rbac.authorization.k8s.io resource.k8s.io scheduling.k8s.io storage.k8s.io
+		storagemigration.k8s.io`)
+	programs = wordSet(`kube-apiserver etcd kine unknown_service kubelet kubectl kubeadm kube-scheduler kube-controller-manager
+		cloud-controller-manager kube-proxy kube-probe coredns metrics-server Go-http-client`)
+	etcdOperations = wordSet(`range put transaction delete_range compact linearizableReadLoop apply alarm authenticate
+		lease_grant lease_revoke lease_checkpoint`)
+	otherOperations = map[string]bool{"Request": true, "Watch": true, "Connect": true, "Scheduling": true,
+		"Reflector ListAndWatch": true, "Reflector WatchList": true, "DeltaFIFO Pop Process": true, "RealFIFO Pop Process": true,
+		"Calculate volume metrics": true}
+	apiVersion = regexp.MustCompile(`^v\d((alpha|beta)\d)?$`)
+)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+// IsOwnResource reports a resource that Kubernetes defines.
+func IsOwnResource(name string) bool {
+	_, stored := builtIn[name]
+	return stored || otherResources[name] || reviews[name]
+}
+
+// IsReview reports the resources that answer a question and store nothing.
+func IsReview(resource string) bool { return reviews[resource] }
+
+// IsOwnSubresource reports a subresource that Kubernetes defines.
+func IsOwnSubresource(name string) bool { return subresources[name] }
+
+// IsOwnGroup reports an API group that Kubernetes defines.
+func IsOwnGroup(name string) bool { return groups[name] }
+
+// IsUsualVersion reports an API version of the form v1 or v2beta1.
+func IsUsualVersion(version string) bool { return apiVersion.MatchString(version) }
+
+// IsOwnProgram reports a program that every cluster has.
+func IsOwnProgram(name string) bool { return programs[name] }
+
+// IsOwnOperation reports the name of a trace or a request that is Kubernetes' or etcd's own, with nothing added.
+func IsOwnOperation(name string) bool {
+	return roleOf(name) != Foreign || etcdOperations[name] || otherOperations[name]
+}

@@ -1,0 +1,25 @@
+// Package release knows which version of hindspan is running.
+package release
+
+import "runtime/debug"
+
+// Module is the path of hindspan's Go module.
+const Module = "github.com/hindspan/hindspan"
+
+// linked is set by the linker in the Makefile's builds.
+var linked string
+
+// Version returns hindspan's version, also when it is a library in another program.
+func Version() string {
+	if linked != "" {
+		return linked
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == Module && module.Version != "" && module.Version != "(devel)" {
+				return module.Version
+			}
+		}
+	}
+	return "devel"
+}

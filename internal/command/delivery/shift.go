@@ -1,0 +1,100 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/base/scratch"
+	"github.com/hindspan/hindspan/internal/base/spanfile"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/transform"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// spool holds all spans on disk until the shift that makes them end now is known.
+type spool struct {
+	file   *os.File
+	writer *exporter.File
+	// latest is the end of the last trace, and latestPlace its file and line.
+	latest       int64
+	latestPlace  string
+	tracesByHour map[int64]int
+}
+
+func (s *spool) add(ctx context.Context, traces ptrace.Traces) (err error) {
+	if s.file == nil {
+		if s.file, err = scratch.File(); err != nil {
+			return err
+		}
+		s.writer = exporter.NewProto(s.file)
+	}
+	s.note(traces)
+	return s.writer.Export(ctx, traces)
+}
+
+func (s *spool) replay(now time.Time, send func(ptrace.Traces) error) error {
+	if s.file == nil {
+		return nil
+	}
+	defer s.file.Close()
+	seekErr := s.writer.Close()
+	if seekErr == nil {
+		_, seekErr = s.file.Seek(0, io.SeekStart)
+	}
+	if seekErr != nil {
+		return fmt.Errorf("cannot keep the spans in a temporary file; set TMPDIR to a folder with more room: %w", seekErr)
+	}
+	var damage error
+	err := spanfile.Read(s.file, spanfile.Proto, func(traces ptrace.Traces) error {
+		transform.Shift(traces, now.UnixNano()-s.latest)
+		return send(traces)
+	}, func(_ int, err error) { damage = err })
+	return errors.Join(err, damage)
+}
+
+// note finds the last span, and counts the traces by the hour of their end.
+func (s *spool) note(traces ptrace.Traces) {
+	for _, root := range spantree.Build(traces) {
+		if transform.IsShifted(root.Span) {
+			continue
+		}
+		s.tracesByHour[root.End/int64(time.Hour)]++
+		if root.End > s.latest {
+			s.latest = root.End
+			s.latestPlace = fmt.Sprintf("%s:%d", root.File(), root.Int(semconv.LogLine))
+		}
+	}
+}
+
+// warning says if the shift leaves most traces far in the past, as one record with a wrong date makes it do.
+func (s *spool) warning() string {
+	const farBehind = 24 * time.Hour
+	total := 0
+	for _, count := range s.tracesByHour {
+		total += count
+	}
+	counted := 0
+	for _, hour := range slices.Sorted(maps.Keys(s.tracesByHour)) {
+		counted += s.tracesByHour[hour]
+		if 2*counted < total {
+			continue
+		}
+		behind := s.latest - (hour+1)*int64(time.Hour)
+		if behind < int64(farBehind) {
+			break
+		}
+		return fmt.Sprintf("the last record (%s) ends at %s, so --shift-to-now leaves half of the traces at least %s in the past; narrow the input with --since and --until",
+			s.latestPlace, time.Unix(0, s.latest).UTC().Format(time.RFC3339), terminal.Duration(behind))
+	}
+	return ""
+}

@@ -1,0 +1,127 @@
+// Package redact replaces whatever could identify a cluster with stand-ins. Only
+// the fixed vocabulary of Kubernetes and etcd survives, so a field that nobody has heard of is safe too.
+package redact
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/release"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// Redactor gives a name the same stand-in wherever it occurs. It is safe for concurrent use.
+type Redactor struct{ standIns standIns }
+
+// New returns a Redactor with a fresh key, so that nobody can test guesses against its stand-ins.
+func New() *Redactor {
+	r := &Redactor{standIns: standIns{owners: map[string]string{}}}
+	_, _ = rand.Read(r.standIns.key[:]) // never fails
+	return r
+}
+
+// Traces redacts a message. A file of spans may come from any program, so every string in it is looked at.
+func (r *Redactor) Traces(traces ptrace.Traces) {
+	for _, resource := range traces.ResourceSpans().All() {
+		r.attributes(resource.Resource().Attributes())
+		resource.SetSchemaUrl(attr.SchemaURL)
+		for _, scope := range resource.ScopeSpans().All() {
+			pcommon.NewInstrumentationScope().MoveTo(scope.Scope())
+			scope.Scope().SetName(release.Module)
+			scope.SetSchemaUrl(attr.SchemaURL)
+			for _, span := range scope.Spans().All() {
+				r.span(span)
+			}
+		}
+	}
+}
+
+func (r *Redactor) span(span ptrace.Span) {
+	span.SetName(r.spanName(span.Name()))
+	span.Status().SetMessage(r.failure(span.Status().Message()))
+	span.TraceState().FromRaw("")
+	r.attributes(span.Attributes())
+	for _, event := range span.Events().All() {
+		event.SetName(r.spanName(event.Name()))
+		r.attributes(event.Attributes())
+	}
+	for _, link := range span.Links().All() {
+		link.TraceState().FromRaw("")
+		r.attributes(link.Attributes())
+	}
+}
+
+// spanName redacts a step's or a stall's name, or an operation with perhaps a resource or a webhook after it.
+func (r *Redactor) spanName(name string) string {
+	_, isStep := kube.LookUpStep("", name)
+	if isStep || kube.IsStallName(name) || kube.IsOwnOperation(name) {
+		return name
+	}
+	space := max(strings.LastIndexByte(name, ' '), 0)
+	operation, subject := name[:space], name[min(space+1, len(name)):]
+	switch {
+	case !kube.IsOwnOperation(operation):
+		return r.standIns.of("text", name)
+	case kube.ParseTraceName(operation).Role.IsWebhook():
+		return operation + " " + r.standIns.of("webhook", subject)
+	}
+	resource, subresource, _ := strings.Cut(subject, "/")
+	return operation + " " + kube.Object{Resource: r.resource(resource), Subresource: r.subresource(subresource)}.Label()
+}
+
+func (r *Redactor) attributes(m pcommon.Map) {
+	// Two values take their noun from a neighbour, which must be read before it changes.
+	around := neighbours{service: attr.Str(m, attr.ServiceName), resource: attr.Str(m, semconv.K8sResource)}
+	m.RemoveIf(func(key string, value pcommon.Value) bool {
+		declared, known := attr.Declared[key]
+		if !known || value.Type() != declared.Type {
+			return true
+		}
+		switch value.Type() {
+		case pcommon.ValueTypeStr:
+			value.SetStr(r.value(declared, value.Str(), around))
+		case pcommon.ValueTypeSlice:
+			for _, element := range value.Slice().All() {
+				element.SetStr(r.value(declared, element.AsString(), around))
+			}
+		default:
+			return declared.Content != attr.Measure
+		}
+		return false
+	})
+}
+
+// Summary redacts a conversion's summary. The texts of its notices hold no names.
+func (r *Redactor) Summary(s *converter.Summary) {
+	for _, skipped := range s.Skipped {
+		for _, example := range skipped.First {
+			example.File = r.file(example.File)
+		}
+	}
+	for i := range s.Notices {
+		s.Notices[i].File = r.file(s.Notices[i].File)
+	}
+	for i := range s.Coverage {
+		c := &s.Coverage[i]
+		r.source(&c.Cluster, &c.Service, &c.Instance, &c.File)
+		c.Version = version(c.Version)
+	}
+	for i := range s.Events {
+		e := &s.Events[i]
+		r.source(&e.Cluster, &e.Service, &e.Instance, &e.File)
+	}
+}
+
+// source redacts who wrote a log, just as it is on the resource of a span.
+func (r *Redactor) source(cluster, service, instance, file *string) {
+	*cluster = r.standIns.of("cluster", *cluster)
+	*instance = r.instance(*service, *instance)
+	*service = r.program("program", *service)
+	*file = r.file(*file)
+}
