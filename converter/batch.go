@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"slices"
-	"strconv"
+	"math"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/extsort"
 )
 
@@ -25,13 +25,7 @@ import (
 func Convert(ctx context.Context, paths []string, options Options, consume Consumer) (Summary, error) {
 	arguments := arrange(paths, options)
 	return convert(ctx, options, consume, func(r *reading) error {
-		for _, a := range arguments {
-			size := input.Size(a.path)
-			if r.total += size; size < 0 {
-				r.total = -1
-				break
-			}
-		}
+		r.total = totalSize(arguments)
 		for _, a := range arguments {
 			r.cluster = a.cluster
 			if err := r.walker.Walk(a.path); err != nil {
@@ -51,76 +45,63 @@ func ConvertReader(ctx context.Context, name string, source io.Reader, options O
 	})
 }
 
-type argument struct{ path, cluster string }
-
-// arrange puts paths in an order that does not depend on the caller's, and names their clusters.
-func arrange(paths []string, options Options) []argument {
-	paths = slices.Clone(paths)
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(input.Name(a), input.Name(b)), cmp.Compare(a, b)) })
-	var arguments []argument
-	uses := map[string]int{}
-	for _, path := range slices.Compact(paths) {
-		cluster := options.Cluster
-		if options.Separate {
-			if cluster != "" {
-				cluster += "/"
-			}
-			cluster += input.Name(path)
-			if uses[cluster]++; uses[cluster] > 1 {
-				cluster += "#" + strconv.Itoa(uses[cluster])
-			}
-		}
-		arguments = append(arguments, argument{path, cluster})
-	}
-	return arguments
-}
-
-func (o *Options) stdin() io.Reader {
-	if o.Stdin == nil {
-		return os.Stdin
-	}
-	return o.Stdin
-}
-
-// batch is one conversion of complete logs: read and sort, settle the clocks, then join.
+// batch is the driver for complete logs. It reads and sorts them all, corrects
+// their clocks, and then replays the records to the pipeline in order of time.
 type batch struct {
+	*pipeline
 	options Options
-	consume Consumer
-	summary Summary
-	scanner *scan.Scanner
 	sorter  *extsort.Sorter
 	sortErr error
 	buffer  []byte
+	// now is the end of the record that is being replayed.
+	now int64
 }
 
 func convert(ctx context.Context, options Options, consume Consumer, walk func(*reading) error) (Summary, error) {
-	b := &batch{options: options, consume: consume, sorter: extsort.New(extsort.DefaultBudget)}
+	b := &batch{options: options, sorter: extsort.New(extsort.DefaultBudget)}
 	defer b.sorter.Close()
-	b.scanner = scan.NewScanner(options.Timezone, false, b.store)
+	// All logs move on together, and copies of a record end within rounding of each other.
+	pace := pace{copyWait: stamp.Second, requestWait: join.Window, maxHeld: math.MaxInt, reached: func(string) int64 { return b.now }}
+	b.pipeline = newPipeline(options, consume, pace, scan.Sink{Lane: b.addLane, Record: b.store})
+
 	failures, err := b.read(ctx, walk)
 	if err != nil {
 		return b.summary, err
 	}
-	b.scanner.Finish()
-	offsets := clock.Estimate(b.scanner.Lanes)
-	if err = b.sortErr; err == nil {
-		err = b.join(ctx, offsets)
+	b.scanner.RejoinSplitBlocks()
+	clock.ShareDatesAndZones(b.lanes)
+	scan.ShareIdentities(b.lanes)
+	b.offsets = clock.Estimate(b.lanes)
+	err = b.sortErr
+	if err == nil {
+		err = b.replay(ctx)
 	}
-	err = cmp.Or(err, context.Cause(ctx)) // the consumer may have cancelled it, and then dropped spans
-	b.scanner.ReportLoose()
-	b.summary.Lines, b.summary.Skipped = b.scanner.Lines, skipped(&b.scanner.Problems)
-	b.summary.describeLogs(b.scanner.Lanes, offsets)
-	if err == nil && b.summary.Files == 0 && len(failures) == 0 && !b.summary.Stopped {
-		err = ErrNoLogs
+	b.scanner.ReportStrayTails()
+
+	summary := b.describe()
+	summary.Coverage = coverage(b.lanes)
+	// A consumer that cancels the context may have dropped spans without an error of its own.
+	return summary, outcome(&summary, cmp.Or(err, context.Cause(ctx)), failures)
+}
+
+// outcome is the error that a conversion of paths returns.
+func outcome(s *Summary, err error, failures []error) error {
+	switch {
+	case err != nil:
+		return err
+	case s.Files == 0 && len(failures) == 0 && !s.Stopped:
+		return ErrNoLogs
 	}
-	if err != nil {
-		return b.summary, err
-	}
-	return b.summary, errors.Join(failures...)
+	return errors.Join(failures...)
+}
+
+func (b *batch) addLane(lane *clock.Lane) {
+	lane.Index = len(b.lanes)
+	b.lanes = append(b.lanes, lane)
 }
 
 func (b *batch) store(lane *clock.Lane, r *record.Record, _ int64) {
-	lane.Note(r, len(b.scanner.Lanes))
+	lane.KeepAnchor(r, len(b.lanes))
 	b.buffer = r.Append(b.buffer[:0])
 	if b.sortErr == nil {
 		b.sortErr = b.sorter.Add(lane.Index, r.End(), b.buffer)

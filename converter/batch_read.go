@@ -2,10 +2,12 @@ package converter
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter/internal/input"
@@ -13,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 )
 
 // maxFailures bounds the errors kept for a bundle in which nothing can be read.
@@ -25,6 +28,7 @@ type reading struct {
 	walker  input.Walker
 	chunker input.Chunker
 	lexing  *parallel.Stage[piece, piece]
+	// cluster is that of the path being walked. total is the size of all paths, or -1.
 	cluster string
 	total   int64
 
@@ -45,6 +49,7 @@ type piece struct {
 type openFile struct {
 	input.File
 	cluster string
+	binary  bool
 	stream  *scan.Stream
 }
 
@@ -60,23 +65,29 @@ func (b *batch) read(ctx context.Context, walk func(*reading) error) (failures [
 	}
 	r.lexing = parallel.Start(lex, b.assemble)
 	walkErr := walk(r)
-	err = r.lexing.Close()
-	s := &b.summary
-	s.Bytes, s.Files, s.PassedOver = r.walker.BytesRead.Load(), s.Files+r.tally.Files, s.PassedOver+r.tally.PassedOver
-	s.Traces, s.Spans, s.Notices = r.tally.Traces, r.tally.Spans, append(s.Notices, r.tally.Notices...)
-	if s.Stopped = errors.Is(walkErr, input.ErrStopped); s.Stopped {
-		if s.Unread = max(r.total-s.Bytes, 0); r.total < 0 {
-			s.Unread = -1
-		}
+	lexErr := r.lexing.Close()
+	r.addTally(&b.summary)
+	if errors.Is(walkErr, input.ErrStopped) {
+		b.summary.Stopped, b.summary.Unread = true, r.unread()
 		walkErr = nil
 	}
-	if err == nil {
-		err = walkErr
+	return r.failures, cmp.Or(context.Cause(ctx), lexErr, walkErr)
+}
+
+func (r *reading) addTally(s *Summary) {
+	s.Bytes = r.walker.BytesRead.Load()
+	s.Files += r.tally.Files
+	s.PassedOver += r.tally.PassedOver
+	s.Traces += r.tally.Traces
+	s.Spans += r.tally.Spans
+	s.Notices = append(s.Notices, r.tally.Notices...)
+}
+
+func (r *reading) unread() int64 {
+	if r.total < 0 {
+		return -1
 	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return r.failures, err
+	return max(r.total-r.walker.BytesRead.Load(), 0)
 }
 
 // stopOnEither returns a channel that closes when stop does or the context ends.
@@ -101,30 +112,29 @@ func (r *reading) fail(file input.File, line int, err error) {
 func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) error {
 	text := bufio.NewReaderSize(source, input.HeadSize)
 	head, headErr := text.Peek(input.HeadSize)
-	format := spanfile.Detect(head)
-	switch {
-	case format != spanfile.None && !file.Found:
+	format, binary := spanfile.Detect(head), input.IsBinary(head)
+	if format != spanfile.None && !file.Found {
 		return r.passOn(ctx, file, text, format)
-	case format != spanfile.None:
-		// It may well have been made from the logs beside it, whose spans would then come twice.
-		r.tally.Notices = append(r.tally.Notices, Notice{file.Given, "passed over a file of spans in a folder or archive; name it directly to read it"})
-		fallthrough
-	case file.Found && input.IsBinary(head):
-		r.tally.PassedOver++
-		if headErr != nil && headErr != io.EOF {
-			return input.ReadError{Err: headErr}
-		}
-		return nil
 	}
-	open := &openFile{File: file, cluster: r.cluster}
+	if format != spanfile.None {
+		// It may well have been made from the logs beside it, whose spans would then come twice.
+		r.tally.note(NoticeSpanFilePassedOver, file.Given, "passed over a file of spans in a folder or archive; name it directly to read it")
+	} else if !binary || !file.Found {
+		return r.lexFile(&openFile{File: file, cluster: r.cluster, binary: binary}, text)
+	}
+	if headErr != nil && !errors.Is(headErr, io.EOF) {
+		return input.ReadError{Err: headErr}
+	}
+	r.tally.PassedOver++
+	return nil
+}
+
+func (r *reading) lexFile(file *openFile, text io.Reader) error {
 	err := r.chunker.Each(text, func(chunk input.Chunk) error {
 		r.progress()
-		return r.lexing.Put(piece{file: open, chunk: chunk})
+		return r.lexing.Put(piece{file: file, chunk: chunk})
 	})
-	if closeErr := r.lexing.Put(piece{file: open, last: true, failed: err != nil}); closeErr != nil {
-		return closeErr
-	}
-	return err
+	return cmp.Or(r.lexing.Put(piece{file: file, last: true, failed: err != nil}), err)
 }
 
 func (r *reading) progress() {
@@ -137,29 +147,32 @@ func (r *reading) progress() {
 func (r *reading) passOn(ctx context.Context, file input.File, source io.Reader, format spanfile.Format) error {
 	r.tally.Files++
 	var stopped error
-	err := spanfile.Read(source, format, func(traces ptrace.Traces) error {
-		r.progress()
-		for _, resource := range traces.ResourceSpans().All() {
-			if attributes := resource.Resource().Attributes(); r.cluster != "" && attr.Str(attributes, attr.Cluster) == "" {
-				attributes.PutStr(attr.Cluster, r.cluster)
-			}
-			for _, scope := range resource.ScopeSpans().All() {
-				for _, span := range scope.Spans().All() {
-					if r.tally.Spans++; span.ParentSpanID().IsEmpty() {
-						r.tally.Traces++
-					}
-				}
-			}
-		}
-		return r.batch.consume(ctx, traces)
-	}, func(number int, err error) {
+	onDamage := func(number int, err error) {
 		if errors.Is(err, input.ErrStopped) {
 			stopped = err
 		} else {
 			r.fail(file, number, err)
 		}
-	})
+	}
+	err := spanfile.Read(source, format, func(traces ptrace.Traces) error {
+		r.progress()
+		r.adopt(traces)
+		return r.batch.outbox.consumeTraces(ctx, traces)
+	}, onDamage)
 	return errors.Join(err, stopped)
+}
+
+// adopt counts converted spans, and gives the cluster's name to those that have none.
+func (r *reading) adopt(traces ptrace.Traces) {
+	spantree.Each(traces, func(resource pcommon.Map, span ptrace.Span) {
+		if r.cluster != "" && attr.Str(resource, attr.Cluster) == "" {
+			resource.PutStr(attr.Cluster, r.cluster)
+		}
+		r.tally.Spans++
+		if span.ParentSpanID().IsEmpty() {
+			r.tally.Traces++
+		}
+	})
 }
 
 func lex(p piece) piece {
@@ -178,15 +191,15 @@ func (b *batch) assemble(p piece) error {
 		file.stream.Consume(p.lexed)
 		return b.sortErr
 	}
-	if file.stream.Close(); file.stream.Known {
+	file.stream.Close()
+	switch {
+	case file.stream.Known:
 		b.summary.Files++
-		return b.sortErr
-	}
-	if p.failed {
-		return b.sortErr // it has an error of its own, and may well be a log
-	}
-	if b.summary.PassedOver++; !file.Found {
-		b.summary.Notices = append(b.summary.Notices, Notice{file.Given, "no line of an etcd, Kubernetes or audit log was found here"})
+	case p.failed: // it has an error of its own, and may well be a log
+	case file.Found:
+		b.summary.PassedOver++
+	default:
+		b.summary.passOver(file.Given, file.binary)
 	}
 	return b.sortErr
 }

@@ -11,14 +11,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/evidence"
 )
 
 // Consumer receives spans and may keep them. Each trace comes whole in one
 // call, and calls never overlap. An error ends the conversion.
 type Consumer func(context.Context, ptrace.Traces) error
+
+// SignalConsumer receives signals and may keep them. They come in roughly the
+// order of their ends. An error has the same effect as a [Consumer]'s.
+type SignalConsumer func(context.Context, []evidence.Signal) error
 
 // Options adjusts a conversion. The zero value is ready to use.
 type Options struct {
@@ -27,6 +34,9 @@ type Options struct {
 	// Timezone is the zone of the times that logs give without one. If it is
 	// nil, the zone comes from evidence in the logs, or else is taken to be UTC.
 	Timezone *time.Location
+	// Signals, if set, receives what the logs show beside the spans. Its calls
+	// never overlap with each other or with the consumer's. Files of spans have no signals.
+	Signals SignalConsumer
 
 	// The next four concern paths, so [New] has no use for them.
 
@@ -47,6 +57,13 @@ type Options struct {
 	// MaxHeld is the most records that are held while live, after which the
 	// oldest leave without waiting. It defaults to 50,000.
 	MaxHeld int
+}
+
+func (o *Options) stdin() io.Reader {
+	if o.Stdin == nil {
+		return os.Stdin
+	}
+	return o.Stdin
 }
 
 // ErrNoLogs is returned when nothing in the input is a log that hindspan knows.

@@ -2,11 +2,11 @@ package converter
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"time"
 
@@ -26,14 +26,13 @@ type arrival struct {
 // they stay open. It returns when all have ended or Options.Stop closes, having
 // handed over everything that it held. Errors are as for [Convert].
 func Follow(ctx context.Context, paths []string, options Options, consume Consumer) (Summary, error) {
-	wait := defaultJoinWait
-	if options.JoinWait > 0 {
-		wait = options.JoinWait
-	}
-	// A line is dated by the tick before it and leaves at a tick, so waiting one less keeps within the promise.
-	interval := max(min(wait/8, 250*time.Millisecond), time.Millisecond)
-	options.JoinWait = max(wait-interval, time.Nanosecond)
-	f := follower{Converter: New(options, consume), arrivals: make(chan arrival), sources: map[string]*liveSource{}}
+	const ticksPerWait, longestTick = 8, 250 * time.Millisecond
+	wait := cmp.Or(max(options.JoinWait, 0), defaultJoinWait)
+	tick := max(min(wait/ticksPerWait, longestTick), time.Millisecond)
+	// Traces leave only at a tick, which may come almost a tick after they are
+	// due. Making them due a tick early keeps the whole wait within JoinWait.
+	options.JoinWait = max(wait-tick, time.Nanosecond)
+	f := follower{Converter: New(options, consume), options: options, arrivals: make(chan arrival), open: map[string]*liveSource{}}
 	readers, stopReaders := context.WithCancel(ctx)
 	defer stopReaders()
 	err := f.Advance(ctx, time.Now())
@@ -42,54 +41,47 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 		if options.Separate {
 			source.Cluster = a.cluster
 		}
-		f.sources[a.path] = f.source(source)
+		f.open[a.path] = f.source(source)
 		go f.read(readers, a)
 	}
 	if err == nil {
-		err = f.run(ctx, interval)
+		err = f.run(ctx, tick)
 	}
 	if err == nil {
 		err = f.Flush(ctx)
 	}
 	summary := f.Summary()
-	if summary.Stopped = f.stopped; f.stopped {
-		summary.Unread = -1
-	}
-	if err == nil && summary.Files == 0 && len(f.failures) == 0 && !f.stopped {
-		err = ErrNoLogs
-	}
-	if err != nil {
-		return summary, err
-	}
-	return summary, errors.Join(f.failures...)
+	return summary, outcome(&summary, err, f.failures)
 }
 
 type follower struct {
 	*Converter
+	options  Options
 	arrivals chan arrival
-	sources  map[string]*liveSource
+	// open holds the sources that have not ended, by path.
+	open     map[string]*liveSource
 	failures []error
-	stopped  bool
 }
 
-func (f *follower) run(ctx context.Context, interval time.Duration) error {
-	ticker := time.NewTicker(interval)
+func (f *follower) run(ctx context.Context, tick time.Duration) error {
+	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	now, last := time.Unix(0, f.now), time.Now()
-	for len(f.sources) > 0 {
+	now, lastTick := time.Unix(0, f.now), time.Now()
+	for len(f.open) > 0 {
 		var err error
 		select {
 		case a := <-f.arrivals:
 			err = f.receive(ctx, a)
 		case <-ticker.C:
 			// Time spent blocked on the consumer does not count as waiting, since no line could arrive in it.
-			now, last = now.Add(min(time.Since(last), 2*interval)), time.Now()
-			for _, s := range f.sources {
-				s.seen = max(s.seen, now.UnixNano()-forgetAfter/2) // an open pipe is never forgotten
+			now = now.Add(min(time.Since(lastTick), 2*tick))
+			lastTick = time.Now()
+			for _, s := range f.open {
+				s.seen = now.UnixNano() // an open pipe is never forgotten
 			}
 			err = f.Advance(ctx, now)
 		case <-f.options.Stop:
-			f.stopped = true
+			f.pipeline.summary.Stopped, f.pipeline.summary.Unread = true, -1
 			return nil
 		case <-ctx.Done():
 			err = context.Cause(ctx)
@@ -102,20 +94,18 @@ func (f *follower) run(ctx context.Context, interval time.Duration) error {
 }
 
 func (f *follower) receive(ctx context.Context, a arrival) error {
-	s := f.sources[a.path]
+	s := f.open[a.path]
 	if !a.done {
 		return f.push(ctx, s, a.chunk)
 	}
-	if pathError := (*fs.PathError)(nil); errors.As(a.err, &pathError) {
-		a.err = pathError.Err
-	}
-	if a.err != nil {
-		f.failures = append(f.failures, &InputError{File: a.path, Err: a.err})
-	}
-	f.current = s
 	s.stream.Close()
 	s.ended = true
-	delete(f.sources, a.path)
+	delete(f.open, a.path)
+	if a.err != nil {
+		f.failures = append(f.failures, &InputError{File: a.path, Err: input.WithoutPath(a.err)})
+	} else if !s.stream.Known {
+		f.pipeline.summary.passOver(a.path, false)
+	}
 	return nil
 }
 

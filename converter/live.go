@@ -12,10 +12,8 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
-	"github.com/hindspan/hindspan/converter/internal/emit"
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/join"
-	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -28,6 +26,7 @@ const (
 	// A source is forgotten after forgetAfter without a line, or when there are more than maxSources.
 	forgetAfter = 6 * stamp.Hour
 	maxSources  = 10000
+	maxLanes    = 4096
 )
 
 // Source is the log that a line comes from.
@@ -54,28 +53,21 @@ type Line struct {
 // caller tells it the time through [Converter.Advance]. It does not estimate
 // offsets between clocks. It is not safe for concurrent use.
 type Converter struct {
-	options  Options
-	consume  Consumer
-	scanner  *scan.Scanner
+	pipeline *pipeline
+	cluster  string
 	sources  map[sourceKey]*liveSource
-	clusters map[string]*join.Engine
-	summary  Summary
 	now      int64
-	held     int
 	buffer   []byte
-	// current is the source whose lines are being scanned.
-	current *liveSource
-	// ready holds traces that have left the join but that the consumer has not taken.
-	ready []layout.Tree
+	// reached holds, for each cluster with an API server's log, the time that all such logs had passed at the last Advance.
+	reached map[string]int64
 }
 
 type sourceKey struct{ cluster, id string }
 
 type liveSource struct {
-	stream  *scan.Stream
-	cluster string
-	salted  bool
-	seen    int64
+	stream *scan.Stream
+	// seen is when the last line came.
+	seen int64
 	// counted is set once the source is in the summary, ended once its pipe has closed.
 	counted, ended bool
 }
@@ -86,9 +78,9 @@ func (s *liveSource) mayClaim() bool { return !s.ended && (s.stream.SawAPIServer
 // New returns a Converter that hands its spans to consume. If consume fails,
 // the error is returned and the same spans are offered again at the next call.
 func New(options Options, consume Consumer) *Converter {
-	options.JoinWait, options.MaxHeld = cmp.Or(options.JoinWait, defaultJoinWait), cmp.Or(options.MaxHeld, defaultMaxHeld)
-	c := &Converter{options: options, consume: consume, sources: map[sourceKey]*liveSource{}, clusters: map[string]*join.Engine{}}
-	c.scanner = scan.NewScanner(options.Timezone, true, c.take)
+	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}}
+	pace := pace{requestWait: int64(cmp.Or(options.JoinWait, defaultJoinWait)), maxHeld: cmp.Or(options.MaxHeld, defaultMaxHeld), reached: c.logsReached}
+	c.pipeline = newPipeline(options, consume, pace, scan.Sink{Lane: c.addLane, Record: c.take})
 	return c
 }
 
@@ -100,49 +92,64 @@ func (c *Converter) Push(ctx context.Context, source Source, line Line) error {
 		line.Text += "\n"
 	}
 	s := c.source(source)
-	if s.stream.Received = (stamp.Time{}); line.Time.Unix() > 0 {
+	s.stream.Received = stamp.Time{}
+	if line.Time.Unix() > 0 {
 		s.stream.Received = stamp.Time{Nanos: line.Time.UnixNano(), Form: stamp.Epoch}
 	}
 	return c.push(ctx, s, input.Chunk{Text: line.Text})
 }
 
 func (c *Converter) push(ctx context.Context, s *liveSource, chunk input.Chunk) error {
-	c.current, s.seen = s, c.now
-	c.summary.Bytes += int64(len(chunk.Text))
-	if s.stream.Consume(scan.Lex(chunk)); s.stream.Known && !s.counted {
+	s.seen = c.now
+	s.stream.Consume(scan.Lex(chunk))
+	s.stream.CloseEndedBlocks() // live lines come in order, so no more of such a block can follow
+	c.pipeline.summary.Bytes += int64(len(chunk.Text))
+	if s.stream.Known && !s.counted {
 		s.counted = true
-		c.summary.Files++
+		c.pipeline.summary.Files++
 	}
-	if c.held <= c.options.MaxHeld {
+	if c.Held() <= c.pipeline.pace.maxHeld && c.pipeline.load() <= 1 {
 		return nil
 	}
-	return c.shed(ctx)
+	c.pipeline.relieve(c.now)
+	return c.deliver(ctx)
 }
 
 func (c *Converter) source(source Source) *liveSource {
-	key := sourceKey{cmp.Or(source.Cluster, c.options.Cluster), source.ID}
+	key := sourceKey{cmp.Or(source.Cluster, c.cluster), source.ID}
 	if s := c.sources[key]; s != nil {
 		return s
 	}
 	if len(c.sources) >= maxSources {
-		c.forget(slices.MinFunc(c.sourceKeys(), func(a, b sourceKey) int { return cmp.Compare(c.sources[a].seen, c.sources[b].seen) }))
+		bySeen := func(a, b sourceKey) int { return cmp.Compare(c.sources[a].seen, c.sources[b].seen) }
+		c.forget(slices.MinFunc(c.sourceKeys(), bySeen))
 	}
-	description := scan.Source{Given: cmp.Or(source.Path, source.ID), Cluster: key.cluster}
-	if source.Path != "" {
-		description.Path = input.Name(source.Path)
-	}
-	labels := &description.Labels
-	labelFor := map[string]*string{attr.Namespace: &labels.Namespace, attr.Pod: &labels.Pod, attr.Container: &labels.Container, attr.Node: &labels.Node}
-	for _, each := range source.Resource {
-		if label := labelFor[string(each.Key)]; label != nil {
-			*label = each.Value.String()
-		} else if each.Key != attribute.Key(attr.ServiceName) { // a collector's guess would merge etcd with the API server
-			description.Extra = append(description.Extra, record.Field{Key: string(each.Key), Value: each.Value.String()})
-		}
-	}
-	s := &liveSource{stream: c.scanner.Open(description), cluster: key.cluster, salted: source.Cluster != ""}
+	s := &liveSource{stream: c.pipeline.scanner.Open(source.describe(key.cluster))}
 	c.sources[key] = s
 	return s
+}
+
+func (s Source) describe(cluster string) scan.Source {
+	d := scan.Source{Given: cmp.Or(s.Path, s.ID), Cluster: cluster, OwnIDs: s.Cluster != ""}
+	if s.Path != "" {
+		d.Path = input.Name(s.Path)
+	}
+	for _, each := range s.Resource {
+		switch key, value := string(each.Key), each.Value.String(); key {
+		case attr.Namespace:
+			d.Labels.Namespace = value
+		case attr.Pod:
+			d.Labels.Pod = value
+		case attr.Container:
+			d.Labels.Container = value
+		case attr.Node:
+			d.Labels.Node = value
+		case attr.ServiceName: // a collector's guess would merge etcd with the API server
+		default:
+			d.Extra = append(d.Extra, record.Field{Key: key, Value: value})
+		}
+	}
+	return d
 }
 
 func (c *Converter) sourceKeys() []sourceKey {
@@ -150,33 +157,27 @@ func (c *Converter) sourceKeys() []sourceKey {
 }
 
 func (c *Converter) forget(key sourceKey) {
-	c.current = c.sources[key]
-	c.current.stream.Close()
+	c.sources[key].stream.Close()
 	delete(c.sources, key)
 }
 
-// take moves a record from the scanner to its cluster's join.
-func (c *Converter) take(lane *clock.Lane, scanned *record.Record, arrived int64) {
-	if !lane.Dated() {
-		if scanned.Event == nil || scanned.Event.Type != record.Started {
-			c.scanner.Problems.Add(scan.Problem{Flaw: record.NoYear, File: lane.Origin.Given, Line: scanned.Line})
-		}
-		return
+// addLane keeps the first lanes, which are enough for the notices.
+func (c *Converter) addLane(lane *clock.Lane) {
+	if len(c.pipeline.lanes) < maxLanes {
+		c.pipeline.lanes = append(c.pipeline.lanes, lane)
 	}
+}
+
+// take moves a record from the scanner to the pipeline.
+func (c *Converter) take(lane *clock.Lane, scanned *record.Record, arrived int64) {
 	// A copy, so that a held record does not keep all the text that came with it.
 	c.buffer = scanned.Append(c.buffer[:0])
-	r := record.Decode(string(c.buffer))
-	r.Origin, r.Start = lane.Origin, lane.UTC(r.End())-r.Duration
-	if c.current.salted {
-		r.ID = uint64(record.Hash(r.ID).Text(r.Origin.Cluster))
+	r := decode(string(c.buffer), lane)
+	if lane.Dated() {
+		c.pipeline.add(join.Prepare(r, arrived))
+	} else {
+		c.pipeline.skipUndated(r)
 	}
-	engine := c.clusters[r.Origin.Cluster]
-	if engine == nil {
-		engine = &join.Engine{Admitted: func(r *record.Record) { c.summary.admit(r, &c.scanner.Problems) }}
-		c.clusters[r.Origin.Cluster] = engine
-	}
-	engine.Add(join.Prepare(r, max(arrived, 1)))
-	c.held++
 }
 
 // Advance tells the converter the time, and hands over the traces that have waited long enough.
@@ -187,100 +188,57 @@ func (c *Converter) take(lane *clock.Lane, scanned *record.Record, arrived int64
 // seconds, or for 65 seconds and JoinWait if those logs are quiet.
 func (c *Converter) Advance(ctx context.Context, now time.Time) error {
 	c.now = max(c.now, now.UnixNano())
-	c.scanner.SetNow(c.now)
-	wait := int64(c.options.JoinWait)
-	passed := map[string]int64{} // the earliest that any API server's log has reached
+	c.pipeline.scanner.SetNow(c.now)
+	clear(c.reached)
 	for _, key := range c.sourceKeys() {
-		s := c.sources[key]
-		if c.current = s; s.seen == 0 {
-			s.seen = c.now
-		}
-		if s.stream.Expire(wait / 2); c.now-s.seen > forgetAfter {
-			c.forget(key)
-		} else if latest, ok := passed[s.cluster]; s.mayClaim() && (!ok || s.stream.Reached() < latest) {
-			passed[s.cluster] = s.stream.Reached()
-		}
+		c.tend(key)
 	}
-	return c.settle(ctx, func(cluster string) join.Horizon {
-		h := join.Horizon{Admit: math.MaxInt64, RequestEnd: math.MaxInt64, RequestArrival: c.now - wait, WorkEnd: math.MaxInt64, WorkArrival: c.now - wait - join.Window}
-		if latest, ok := passed[cluster]; ok {
-			h.WorkEnd = latest - join.Window
-		}
-		return h
-	})
+	c.pipeline.scanner.RejoinSplitBlocks()
+	c.pipeline.advance(c.now)
+	c.pipeline.scanner.ReportStrayTails()
+	return c.deliver(ctx)
 }
 
-// shed lets the records that came earliest leave, until half the limit is free.
-func (c *Converter) shed(ctx context.Context) error {
-	const notice = "more records were held than the limit allows, so some left without waiting to be joined; none was lost"
-	if !slices.Contains(c.summary.Notices, Notice{Text: notice}) {
-		c.summary.Notices = append(c.summary.Notices, Notice{Text: notice})
+// tend gives up on what a source has left unfinished for too long, and notes how far it has come.
+func (c *Converter) tend(key sourceKey) {
+	s := c.sources[key]
+	s.seen = cmp.Or(s.seen, c.now) // its lines may have come before the first Advance
+	s.stream.Expire(c.pipeline.pace.requestWait / 2)
+	if c.now-s.seen > forgetAfter {
+		c.forget(key)
+	} else if s.mayClaim() {
+		c.reached[key.cluster] = min(c.logsReached(key.cluster), s.stream.Reached())
 	}
-	var err error
-	for age := join.Window / 2; err == nil && c.held > c.options.MaxHeld/2; age /= 4 {
-		h := join.Everything
-		if age >= stamp.Second/4 {
-			h.RequestArrival, h.WorkArrival = c.now-min(age, int64(c.options.JoinWait)), c.now-age
-			h.WorkEnd = 0
-		}
-		if err = c.settle(ctx, func(string) join.Horizon { return h }); h == join.Everything {
-			break
-		}
+}
+
+func (c *Converter) logsReached(cluster string) int64 {
+	if reached, hasLog := c.reached[cluster]; hasLog {
+		return reached
 	}
-	return err
+	return math.MaxInt64 // there is no log to wait for
 }
 
 // Flush hands over everything that is held. Lines may still be pushed afterwards.
 func (c *Converter) Flush(ctx context.Context) error {
 	for _, key := range c.sourceKeys() {
-		c.current = c.sources[key]
-		c.current.stream.Close()
+		c.sources[key].stream.Close()
 	}
-	return c.settle(ctx, func(string) join.Horizon { return join.Everything })
+	c.pipeline.scanner.RejoinSplitBlocks()
+	c.pipeline.flush()
+	c.pipeline.scanner.ReportStrayTails()
+	return c.deliver(ctx)
 }
 
-func (c *Converter) settle(ctx context.Context, horizon func(cluster string) join.Horizon) error {
-	c.held = 0
-	for _, cluster := range slices.Sorted(maps.Keys(c.clusters)) {
-		engine := c.clusters[cluster]
-		c.ready = append(c.ready, engine.Settle(horizon(cluster))...)
-		c.summary.addCounts(engine.Counts)
-		engine.Counts = join.Counts{}
-		c.held += engine.Held()
-	}
-	for len(c.ready) > 0 {
-		var m message
-		for _, tree := range c.ready {
-			if m.add(tree) {
-				break
-			}
-		}
-		traces := emit.Traces(m.trees)
-		spans := traces.SpanCount()
-		if err := c.consume(ctx, traces); err != nil {
-			c.held += len(c.ready)
-			return err
-		}
-		c.summary.Traces, c.summary.Spans = c.summary.Traces+len(m.trees), c.summary.Spans+spans
-		clear(c.ready[:len(m.trees)])
-		c.ready = c.ready[len(m.trees):]
-	}
-	return context.Cause(ctx)
+func (c *Converter) deliver(ctx context.Context) error {
+	out := &c.pipeline.outbox
+	out.closeMessages()
+	err := out.drain(func(m message) error { return out.deliver(ctx, encode(m)) })
+	// A consumer that cancels the context may have dropped spans without an error of its own.
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 // Held returns the number of records that are waiting to be joined or handed over.
-func (c *Converter) Held() int { return c.held }
+func (c *Converter) Held() int { return c.pipeline.held + c.pipeline.outbox.waitingTraces() }
 
 // Summary returns the counts so far.
-func (c *Converter) Summary() Summary {
-	s := c.summary
-	s.Lines, s.Skipped = c.scanner.Lines, skipped(&c.scanner.Problems)
-	s.Events, s.Notices = slices.Clone(s.Events), slices.Clone(s.Notices)
-	var lanes []*clock.Lane
-	for _, key := range c.sourceKeys() {
-		lanes = append(lanes, c.sources[key].stream.Lanes...)
-	}
-	s.noteClocks(lanes, clock.Offsets{})
-	s.noteSilences(lanes)
-	return s
-}
+func (c *Converter) Summary() Summary { return c.pipeline.describe() }

@@ -1,13 +1,15 @@
 package converter
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
+	"github.com/hindspan/hindspan/evidence"
 )
 
 // Summary says what a conversion read and what became of it.
@@ -34,7 +36,7 @@ type Summary struct {
 	Notices []Notice
 	// Coverage is empty for live input.
 	Coverage []Coverage
-	// Events holds the first thousand, in order of time.
+	// Events holds the first thousand, in order of time. Options.Signals gets them all.
 	Events []Event
 }
 
@@ -45,13 +47,6 @@ type Skipped struct {
 	Count                int
 	// First holds the first few.
 	First []*RecordError
-}
-
-// Notice is something that a person should know about the input, such as an assumed zone.
-type Notice struct {
-	// File is the file that it concerns, or the first of several. It may be empty.
-	File string
-	Text string
 }
 
 // Coverage is the time for which one program's log has lines. Between its
@@ -90,25 +85,52 @@ const (
 
 const maxEvents = 1000
 
-var eventKinds = map[record.EventType]EventKind{record.Started: EventStarted, record.MemberAdded: EventMemberAdded, record.LeaseLost: EventLeaseLost}
+var eventKinds = map[evidence.Kind]EventKind{evidence.Started: EventStarted, evidence.MemberAdded: EventMemberAdded, evidence.LeaseLost: EventLeaseLost}
 
-// admit notes a record that has entered the join.
-func (s *Summary) admit(r *record.Record, problems *scan.Problems) {
+func (s *Summary) addEvent(r *record.Record) {
+	kind, isEvent := eventKinds[r.Signal()]
+	if !isEvent || len(s.Events) == maxEvents {
+		return
+	}
 	o := r.Origin
-	if r.Incomplete {
-		problems.Add(scan.Problem{Flaw: record.PartlyKept, File: o.Given, Line: r.Line})
-	}
-	if r.Event == nil || eventKinds[r.Event.Type] == "" {
-		s.Records++
-	} else if len(s.Events) < maxEvents {
-		s.Events = append(s.Events, Event{eventKinds[r.Event.Type], time.Unix(0, r.End()).UTC(), o.Cluster, o.Service, o.InstanceName(), o.Path, r.Line})
-	}
+	s.Events = append(s.Events, Event{kind, time.Unix(0, r.End()).UTC(), o.Cluster, o.Service, o.InstanceName(), o.Path, r.Line})
 }
 
 func (s *Summary) addCounts(c join.Counts) {
 	s.Duplicates += c.Duplicates
-	s.EtcdCalls, s.EtcdJoined, s.EtcdLinked = s.EtcdCalls+c.Work, s.EtcdJoined+c.Joined, s.EtcdLinked+c.Linked
-	s.SeparateBlocks, s.SeparateBlocksJoined = s.SeparateBlocks+c.Parts, s.SeparateBlocksJoined+c.PartsJoined
+	s.EtcdCalls += c.Calls
+	s.EtcdJoined += c.Joined
+	s.EtcdLinked += c.Linked
+	s.SeparateBlocks += c.Parts
+	s.SeparateBlocksJoined += c.PartsJoined
+}
+
+func coverage(lanes []*clock.Lane) []Coverage {
+	type log struct {
+		given, service string
+		labels         record.Labels
+		identity       record.Identity
+		audit          bool
+	}
+	index := map[log]int{}
+	var all []Coverage
+	var periods [][]clock.Period
+	for _, lane := range lanes {
+		o := lane.Origin
+		key := log{o.Given, o.Service, o.Labels, o.Identity, o.Audit}
+		if _, known := index[key]; !known {
+			index[key] = len(all)
+			all = append(all, Coverage{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName(), Version: o.Version, File: o.Path, Audit: o.Audit, Voters: o.Voters})
+			periods = append(periods, nil)
+		}
+		periods[index[key]] = append(periods[index[key]], lane.Periods()...)
+	}
+	for i := range all {
+		for _, p := range clock.Union(periods[i]) {
+			all[i].Periods = append(all[i].Periods, Period{time.Unix(0, p.Start).UTC(), time.Unix(0, p.End).UTC()})
+		}
+	}
+	return slices.DeleteFunc(all, func(c Coverage) bool { return len(c.Periods) == 0 })
 }
 
 func skipped(problems *scan.Problems) []Skipped {
@@ -124,10 +146,7 @@ func skipped(problems *scan.Problems) []Skipped {
 			}
 		}
 		slices.SortStableFunc(s.First, func(a, b *RecordError) int {
-			if a.File != b.File {
-				return strings.Compare(a.File, b.File)
-			}
-			return a.Line - b.Line
+			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 		})
 		all = append(all, s)
 	}

@@ -214,7 +214,8 @@ func parsePairs(text string) ([][2]string, error) {
 		}
 		key, value, ok := strings.Cut(pair, "=")
 		decoded, err := url.PathUnescape(strings.TrimSpace(value))
-		if key = strings.TrimSpace(key); !ok || key == "" || err != nil {
+		key = strings.TrimSpace(key)
+		if !ok || key == "" || err != nil {
 			return nil, fmt.Errorf("entry %d is not key=value with a percent-encoded value", i+1)
 		}
 		pairs = append(pairs, [2]string{key, decoded})

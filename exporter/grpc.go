@@ -25,7 +25,8 @@ type grpcTransport struct {
 
 func (g *grpcTransport) close() error {
 	connection := g.connection
-	if g.connection = nil; connection == nil {
+	g.connection = nil
+	if connection == nil {
 		return nil
 	}
 	return connection.Close()

@@ -97,11 +97,14 @@ func (t *target) probe(ctx context.Context) (mistake string, examined bool) {
 	var frame [9]byte
 	_, err = io.ReadFull(conn, frame[:])
 	_ = conn.Close()
-	if isGRPC := err == nil && frame[3] == 4 && frame[0] == 0; isGRPC && t.secure() {
+	const settingsFrame = 4
+	isGRPC := err == nil && frame[3] == settingsFrame && frame[0] == 0
+	switch {
+	case isGRPC && t.secure():
 		return t.speaksPlainText(), true
-	} else if isGRPC && t.Protocol != protocolGRPC {
+	case isGRPC && t.Protocol != protocolGRPC:
 		return t.speaksGRPC(), true
-	} else if isGRPC {
+	case isGRPC:
 		return "", true
 	}
 	if conn, err = dial(); err != nil {
@@ -118,12 +121,13 @@ func (t *target) probeTLS(ctx context.Context, conn net.Conn) (mistake string) {
 	err := client.HandshakeContext(ctx)
 	var notTLS tls.RecordHeaderError
 	var untrusted *tls.CertificateVerificationError
+	speaksTLS := err == nil || errors.As(err, &untrusted) || strings.Contains(err.Error(), "remote error: tls")
 	switch {
 	case errors.As(err, &notTLS) && t.secure():
 		return t.speaksPlainText()
 	case errors.As(err, &notTLS) && t.Protocol == protocolGRPC && string(notTLS.RecordHeader[:]) == "HTTP/":
 		return t.speaksHTTP()
-	case !t.secure() && (err == nil || errors.As(err, &untrusted) || strings.Contains(err.Error(), "remote error: tls")):
+	case !t.secure() && speaksTLS:
 		return t.expectsTLS()
 	case err == nil && t.Protocol == protocolGRPC && client.ConnectionState().NegotiatedProtocol != "h2":
 		return t.speaksHTTP()

@@ -77,7 +77,7 @@ func (in *input) runE(work func(context.Context) error) func(*cobra.Command, []s
 
 func (in *input) parseFlags() (err error) {
 	if in.zone != "" {
-		if in.options.Timezone, err = transform.ParseZone(in.zone); err != nil {
+		if in.options.Timezone, err = parseZone(in.zone); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (in *input) parseFlags() (err error) {
 		time *time.Time
 	}{{in.since, &in.filter.Since}, {in.until, &in.filter.Until}} {
 		if bound.text != "" && err == nil {
-			*bound.time, err = transform.ParseTime(bound.text, cmp.Or(in.options.Timezone, time.UTC), time.Now())
+			*bound.time, err = parseTime(bound.text, cmp.Or(in.options.Timezone, time.UTC), time.Now())
 		}
 	}
 	switch {

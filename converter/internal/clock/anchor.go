@@ -8,7 +8,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/hindspan/hindspan/converter/internal/etcdlog"
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -28,17 +27,20 @@ type Anchor struct {
 	Start, Duration int64
 }
 
-// Note keeps a record as evidence of the lane's offset. Only the longest are
+// KeepAnchor keeps a record as evidence of the lane's offset. Only the longest are
 // kept, which makes both sides keep the same requests. lanes is their number so far.
-func (l *Lane) Note(r *record.Record, lanes int) {
+func (l *Lane) KeepAnchor(r *record.Record, lanes int) {
 	limit := anchorLimit(lanes)
 	if r.Duration < shortestAnchor || l.shortest > r.Duration {
 		return
 	}
-	if a, ok := anchorOf(r, l.Stretch != nil); ok {
-		if l.anchors = append(l.anchors, a); len(l.anchors) >= 2*limit {
-			l.prune(limit)
-		}
+	a, ok := anchorOf(r, l.Stretch != nil)
+	if !ok {
+		return
+	}
+	l.anchors = append(l.anchors, a)
+	if len(l.anchors) >= 2*limit {
+		l.prune(limit)
 	}
 }
 
@@ -64,7 +66,7 @@ func anchorOf(r *record.Record, textLog bool) (Anchor, bool) {
 	case record.KindAudit, record.KindRequestLine:
 		key, _, _ = strings.Cut(r.Request.URI, "?")
 		key, auditID = strings.TrimSuffix(key, "/status"), r.Request.AuditID
-		if name := kubelog.Value(r.Request.Fields, "name"); name != "" {
+		if name := record.Value(r.Request.Fields, "name"); name != "" {
 			key = name
 		}
 	case record.KindEtcdTrace, record.KindEtcdWarning, record.KindEtcdStats:

@@ -15,6 +15,10 @@ const (
 	fit = 2 * stamp.Millisecond
 	// fewestMatches is the least that can move a log, unless another log has shown the same offset.
 	fewestMatches = 3
+	// A log is left alone if this share of the matches fits without skew.
+	fitsAsItIs = 0.9
+	// An API server needs no offset of its own if this share fits a member that was moved for another.
+	fitsAsMoved = 0.8
 )
 
 // Correction is an offset that was found and applied to one log.
@@ -34,7 +38,7 @@ type Offsets struct {
 	// Residual is what must still be added to an etcd member's times to fit an API
 	// server whose clock differs from the one that the member was moved to.
 	Residual map[Pair]int64
-	// Confirmed holds the lanes whose zone the matches have settled.
+	// Confirmed holds the lanes whose zone the matches have confirmed.
 	Confirmed map[*Lane]bool
 }
 
@@ -44,10 +48,11 @@ type log struct {
 	lanes   []*Lane
 	anchors []Anchor // in UTC as far as is known, sorted by start
 	etcd    bool
-	// zoneless is set until matches settle a zone that was only guessed.
+	// zoneless is set until matches confirm a zone that was only guessed.
 	zoneless bool
-	settled  bool
-	moved    int64
+	// aligned is set once matches have fixed the log's offset.
+	aligned bool
+	moved   int64
 }
 
 func (l *log) origin() *record.Origin { return l.lanes[0].Origin }
@@ -57,7 +62,7 @@ func (l *log) origin() *record.Origin { return l.lanes[0].Origin }
 //  1. Equal audit ids put a zoneless apiserver log on the audit log's clock.
 //  2. Each etcd anchor votes, with each API anchor of the same name and nearly the
 //     same duration, for the offsets that would put the one inside the other.
-//  3. Pairs of logs are settled in order of support. A zone moves the log that
+//  3. Pairs of logs are aligned in order of support. A zone moves the log that
 //     has none, and skew moves etcd.
 //  4. A log with too few matches takes an offset that a sibling has shown, if its own matches agree.
 func Estimate(lanes []*Lane) Offsets {
@@ -73,7 +78,7 @@ func Estimate(lanes []*Lane) Offsets {
 	for _, b := range ballots {
 		o.borrow(b, ballots)
 	}
-	o.spread(logs)
+	o.shareWithinProcesses(logs)
 	return o
 }
 
@@ -113,7 +118,7 @@ func group(lanes []*Lane) []*log {
 
 func (o *Offsets) move(l *log, zone, skew int64, matches int) {
 	l.moved += zone + skew
-	l.zoneless, l.settled = false, true
+	l.zoneless, l.aligned = false, true
 	for _, lane := range l.lanes {
 		lane.Moved += zone + skew
 		o.Confirmed[lane] = true
@@ -161,10 +166,10 @@ func (o *Offsets) alignByAuditID(logs []*log) {
 	}
 }
 
-// apply settles a pair of logs, given the offset that etcd's times need.
+// apply aligns a pair of logs, given the offset that etcd's times need.
 func (o *Offsets) apply(b *ballot, offset int64, matches int) {
 	zone, _ := stamp.ZoneBetween(offset, 0, maxSkew)
-	if 10*b.supportAt(zone) >= 9*matches {
+	if float64(b.supportAt(zone)) >= fitsAsItIs*float64(matches) {
 		offset = zone // the times fit as they are
 	}
 	offset += b.api.moved - b.etcd.moved
@@ -179,33 +184,35 @@ func (o *Offsets) apply(b *ballot, offset int64, matches int) {
 	default:
 		return
 	}
-	if !b.etcd.settled {
+	if !b.etcd.aligned {
 		o.move(b.etcd, zone, skew, matches)
-	} else if 5*b.supportAt(b.etcd.moved-b.api.moved) < 4*matches {
+	} else if float64(b.currentSupport()) < fitsAsMoved*float64(matches) {
 		o.Residual[Pair{b.api.origin().Process, b.etcd.origin().Process}] = skew
 	}
 }
 
-// borrow settles a weak pair with the offset of a strong pair that shares a log with it.
+// borrow aligns a weak pair with the offset of a strong pair that shares a log with it.
 func (o *Offsets) borrow(weak *ballot, all []*ballot) {
 	const tried = 16
-	if weak.etcd.settled && !weak.api.zoneless || weak.supportAt(weak.etcd.moved-weak.api.moved) >= weak.support {
+	bothKnown := weak.etcd.aligned && !weak.api.zoneless
+	if bothKnown || weak.currentSupport() >= weak.support {
 		return
 	}
 	for _, b := range all[:min(len(all), tried)] {
-		if b.strong() && (b.api == weak.api || b.etcd == weak.etcd) && weak.supportAt(b.offset) >= weak.support {
+		sharesALog := b.api == weak.api || b.etcd == weak.etcd
+		if b.strong() && sharesALog && weak.supportAt(b.offset) >= weak.support {
 			o.apply(weak, b.offset, weak.support)
 			return
 		}
 	}
 }
 
-// spread gives a process's other zoneless stretches, such as quiet rotated files, the zone that one of them showed.
-func (o *Offsets) spread(logs []*log) {
+// shareWithinProcesses gives a process's other zoneless stretches, such as quiet rotated files, the zone that one of them showed.
+func (o *Offsets) shareWithinProcesses(logs []*log) {
 	type process struct{ cluster, name string }
 	shown := map[process]*Lane{}
 	for _, l := range logs {
-		if lane := l.lanes[0]; l.settled && lane.Stretch != nil {
+		if lane := l.lanes[0]; l.aligned && lane.Stretch != nil {
 			shown[process{lane.Origin.Cluster, lane.Origin.Process}] = lane
 		}
 	}

@@ -20,20 +20,21 @@ type Period struct{ Start, End int64 }
 
 // Lane is the records of one origin that share one offset from UTC.
 type Lane struct {
+	// Index is for the caller to number lanes by.
 	Index  int
 	Origin *record.Origin
 	// Stretch is nil when the times are UTC already.
 	Stretch *Stretch
-	// Audit is set for the lane of an audit log.
-	Audit bool
 	// Moved is the correction that Estimate found.
 	Moved int64
 	// Records counts the records in the lane that describe slow work, Traces those that are traces.
 	Records, Traces int
 
 	periods []Period
-	broken  bool
-	anchors []Anchor
+	// open is set while the last period may still grow; firstLine is where it began.
+	open      bool
+	firstLine int
+	anchors   []Anchor
 	// shortest is the duration below which an anchor would be pruned anyway.
 	shortest int64
 }
@@ -49,23 +50,37 @@ func (l *Lane) UTC(t int64) int64 {
 // Dated reports whether the lane's times have a year.
 func (l *Lane) Dated() bool { return l.Stretch == nil || l.Stretch.Dated() }
 
-// Cover notes that the log has lines from first to last.
-func (l *Lane) Cover(first, last int64) {
-	if n := len(l.periods); n > 0 && !l.broken {
-		if p := &l.periods[n-1]; first <= p.End+longestSilence && last >= p.Start-longestSilence {
-			p.Start, p.End = min(p.Start, first), max(p.End, last)
-			return
-		}
+// Continues reports whether lines from first to last are close enough to the open period to extend it.
+func (l *Lane) Continues(first, last int64) bool {
+	if !l.open {
+		return false
 	}
-	if len(l.periods) == maxPeriods {
-		// Claiming less than the log covers is safe, so the oldest half goes.
-		l.periods = slices.Delete(l.periods, 0, maxPeriods/2)
-	}
-	l.periods, l.broken = append(l.periods, Period{first, last}), false
+	p := l.periods[len(l.periods)-1]
+	return first <= p.End+longestSilence && last >= p.Start-longestSilence
 }
 
-// Break notes a restart: the time before the next line is not covered.
-func (l *Lane) Break() { l.broken = true }
+// Cover extends the open period to lines from first to last, or opens one at the given line.
+func (l *Lane) Cover(first, last int64, line int) {
+	if l.open {
+		p := &l.periods[len(l.periods)-1]
+		p.Start, p.End = min(p.Start, first), max(p.End, last)
+		return
+	}
+	if len(l.periods) == maxPeriods {
+		l.periods = slices.Delete(l.periods, 0, maxPeriods/2) // they have left as signals, and only the summary misses them
+	}
+	l.periods = append(l.periods, Period{first, last})
+	l.open, l.firstLine = true, line
+}
+
+// EndPeriod closes the open period and returns it, on the lane's own clock.
+func (l *Lane) EndPeriod() (period Period, firstLine int, wasOpen bool) {
+	if !l.open {
+		return Period{}, 0, false
+	}
+	l.open = false
+	return l.periods[len(l.periods)-1], l.firstLine, true
+}
 
 // Periods returns what the lane covers, in UTC.
 func (l *Lane) Periods() []Period {
@@ -79,12 +94,12 @@ func (l *Lane) Periods() []Period {
 	return periods
 }
 
-// Union sorts periods and merges those that overlap or lie within gap of each other.
-func Union(periods []Period, gap int64) []Period {
+// Union sorts periods and merges those that overlap.
+func Union(periods []Period) []Period {
 	slices.SortFunc(periods, func(a, b Period) int { return cmp.Compare(a.Start, b.Start) })
 	merged := periods[:0]
 	for _, p := range periods {
-		if n := len(merged); n > 0 && p.Start <= merged[n-1].End+gap {
+		if n := len(merged); n > 0 && p.Start <= merged[n-1].End {
 			merged[n-1].End = max(merged[n-1].End, p.End)
 		} else {
 			merged = append(merged, p)

@@ -30,8 +30,13 @@ type ballot struct {
 
 // strong reports whether chance, or a workload that repeats itself, is ruled out.
 func (b *ballot) strong() bool {
-	return b.support >= fewestMatches && 2*b.support > 3*b.rival && 4*b.support >= b.possible
+	const leadOverRival, shareOfPossible = 1.5, 0.25
+	support := float64(b.support)
+	return b.support >= fewestMatches && support > leadOverRival*float64(b.rival) && support >= shareOfPossible*float64(b.possible)
 }
+
+// currentSupport counts the matches that fit the logs as they have been moved so far.
+func (b *ballot) currentSupport() int { return b.supportAt(b.etcd.moved - b.api.moved) }
 
 func (b *ballot) supportAt(offset int64) int {
 	opened := sort.Search(len(b.lows), func(i int) bool { return b.lows[i] > offset })
@@ -53,64 +58,85 @@ func compareWaits(a, b waited) int {
 	return cmp.Or(cmp.Compare(a.bucket, b.bucket), cmp.Compare(a.Start, b.Start))
 }
 
-// vote returns the ballot of every pair of logs with any match, best supported first.
-func vote(logs []*log) []*ballot {
-	var waits []waited
-	reach := maxSkew
-	for _, l := range logs {
-		if l.zoneless {
-			reach = 14*stamp.Hour + maxSkew
-		}
-		for _, a := range l.anchors {
-			if !l.etcd {
-				waits = append(waits, waited{a.Name, a.Duration / overhead, a, l})
-			}
-		}
-	}
-	slices.SortStableFunc(waits, compareWaits)
-	byPair := map[[2]*log]*ballot{}
-	var ballots []*ballot
-	votes := 0
-	for _, l := range logs {
-		for i := 0; l.etcd && i < len(l.anchors) && votes < maxVotes; i++ {
-			work := l.anchors[i]
-			for bucket := (work.Duration - fit) / overhead; bucket <= work.Duration/overhead+1; bucket++ {
-				for _, w := range nearest(waits, waited{name: work.Name, bucket: bucket, Anchor: work}, reach) {
-					low, spare := w.Start-work.Start, w.Duration-work.Duration
-					zone, ok := stamp.ZoneBetween(low, 0, maxSkew+overhead)
-					if !ok || spare < -fit || spare > overhead || zone != 0 && !l.zoneless && !w.log.zoneless ||
-						l.origin().Cluster != w.log.origin().Cluster {
-						continue
-					}
-					b := byPair[[2]*log{w.log, l}]
-					if b == nil {
-						b = &ballot{api: w.log, etcd: l}
-						byPair[[2]*log{w.log, l}], ballots = b, append(ballots, b)
-					}
-					b.lows, b.highs = append(b.lows, low-fit), append(b.highs, low+spare+fit)
-					votes++
-				}
-			}
-		}
-	}
-	for _, b := range ballots {
-		b.count()
-	}
-	slices.SortStableFunc(ballots, func(a, b *ballot) int { return b.support - a.support })
-	return ballots
+// election gathers the votes of all pairs of logs.
+type election struct {
+	// waits holds the API servers' anchors, sorted by compareWaits.
+	waits []waited
+	// reach is the greatest offset that is considered.
+	reach   int64
+	byPair  map[[2]*log]*ballot
+	ballots []*ballot
+	votes   int
 }
 
-// nearest returns the waits with the probe's name and bucket that start closest to it.
-func nearest(waits []waited, probe waited, reach int64) []waited {
+// vote returns the ballot of every pair of logs with any match, best supported first.
+func vote(logs []*log) []*ballot {
+	e := election{reach: maxSkew, byPair: map[[2]*log]*ballot{}}
+	for _, l := range logs {
+		if l.zoneless {
+			e.reach = stamp.WidestZone + maxSkew
+		}
+		for i := 0; !l.etcd && i < len(l.anchors); i++ {
+			a := l.anchors[i]
+			e.waits = append(e.waits, waited{a.Name, a.Duration / overhead, a, l})
+		}
+	}
+	slices.SortStableFunc(e.waits, compareWaits)
+	for _, l := range logs {
+		for i := 0; l.etcd && i < len(l.anchors) && e.votes < maxVotes; i++ {
+			e.voteWith(l, l.anchors[i])
+		}
+	}
+	for _, b := range e.ballots {
+		b.count()
+	}
+	slices.SortStableFunc(e.ballots, func(a, b *ballot) int { return b.support - a.support })
+	return e.ballots
+}
+
+// voteWith casts a vote for each wait that could hold one of etcd's calls.
+func (e *election) voteWith(etcd *log, call Anchor) {
+	for bucket := (call.Duration - fit) / overhead; bucket <= call.Duration/overhead+1; bucket++ {
+		for _, w := range nearest(e.waits, waited{name: call.Name, bucket: bucket, Anchor: call}, e.reach) {
+			low, spare := w.Start-call.Start, w.Duration-call.Duration
+			if spare < -fit || spare > overhead || !canBeOffset(w.log, etcd, low) {
+				continue
+			}
+			b := e.ballotOf(w.log, etcd)
+			b.lows = append(b.lows, low-fit)
+			b.highs = append(b.highs, low+spare+fit)
+			e.votes++
+		}
+	}
+}
+
+// canBeOffset reports whether two logs can differ by an offset: by skew, and by a zone if one of them has none.
+func canBeOffset(api, etcd *log, offset int64) bool {
+	zone, ok := stamp.ZoneBetween(offset, 0, maxSkew+overhead)
+	zoneAllowed := zone == 0 || api.zoneless || etcd.zoneless
+	return ok && zoneAllowed && api.origin().Cluster == etcd.origin().Cluster
+}
+
+func (e *election) ballotOf(api, etcd *log) *ballot {
+	pair := [2]*log{api, etcd}
+	if e.byPair[pair] == nil {
+		e.byPair[pair] = &ballot{api: api, etcd: etcd}
+		e.ballots = append(e.ballots, e.byPair[pair])
+	}
+	return e.byPair[pair]
+}
+
+// nearest returns the waits with the wanted name and bucket that start closest to the wanted time.
+func nearest(waits []waited, wanted waited, reach int64) []waited {
 	find := func(start int64) int {
-		probe := probe
-		probe.Start = start
-		at, _ := slices.BinarySearchFunc(waits, probe, compareWaits)
+		moved := wanted
+		moved.Start = start
+		at, _ := slices.BinarySearchFunc(waits, moved, compareWaits)
 		return at
 	}
-	from, to := find(probe.Start-reach), find(probe.Start+reach)
+	from, to := find(wanted.Start-reach), find(wanted.Start+reach)
 	if to-from > votesPerAnchor {
-		middle := find(probe.Start)
+		middle := find(wanted.Start)
 		from, to = max(from, middle-votesPerAnchor/2), min(to, middle+votesPerAnchor/2)
 	}
 	return waits[from:to]

@@ -151,29 +151,43 @@ func (w *Wall) Place(t, wrapper stamp.Time) (int64, *Stretch) {
 
 // follow starts a new stretch wherever the clock may have been changed.
 func (w *Wall) follow(wall int64, yearless bool) *Stretch {
-	s, jump := w.current(), wall-w.last
-	first := w.last == 0
+	// The smallest change of the clocks is half an hour; lines are never that far out of order.
+	const backwards = -25 * stamp.Minute
+	previous, jump := w.current(), wall-w.last
+	isFirst := w.last == 0
 	w.last = wall
-	switch {
-	case first:
-		s.Yearless = yearless
-	case s.Yearless != yearless, jump < -25*stamp.Minute, jump >= stamp.Hour && inSeasonOfChange(wall):
-		previous := s
-		s = w.begin(yearless)
-		// Clocks go back by an hour, early on a Sunday.
-		if at := time.Unix(0, wall).UTC(); s != previous && jump < 0 && jump >= -stamp.Hour && !yearless &&
-			inSeasonOfChange(wall) && at.Weekday() == time.Sunday && at.Hour() < 4 {
-			if s.change = -stamp.Hour; previous.Offset != 0 || previous.Evidence != Assumed {
-				s.Offset += s.change
-			}
+	if isFirst {
+		previous.Yearless = yearless
+		return previous
+	}
+	mayHaveChanged := jump < backwards || jump >= stamp.Hour && inSeasonOfChange(wall)
+	if !mayHaveChanged && previous.Yearless == yearless {
+		return previous
+	}
+	next := w.begin(yearless)
+	if next != previous && !yearless && isEndOfSummer(wall, jump) {
+		next.change = -stamp.Hour
+		if previous.Offset != 0 || previous.Evidence != Assumed {
+			next.Offset += next.change
 		}
 	}
-	return s
+	return next
+}
+
+// isEndOfSummer reports a jump that fits the clocks going back, which they do by an hour, early on a Sunday.
+func isEndOfSummer(wall, jump int64) bool {
+	at := time.Unix(0, wall).UTC()
+	wentBack := -stamp.Hour <= jump && jump < 0
+	earlyOnSunday := at.Weekday() == time.Sunday && at.Hour() < 4
+	return wentBack && earlyOnSunday && inSeasonOfChange(wall)
 }
 
 func inSeasonOfChange(wall int64) bool {
-	month := time.Unix(0, wall).UTC().Month()
-	return month == time.March || month == time.April || month >= time.September && month <= time.November
+	switch time.Unix(0, wall).UTC().Month() {
+	case time.March, time.April, time.September, time.October, time.November:
+		return true
+	}
+	return false
 }
 
 // isRealZone keeps a shipper's delay of a quarter or half of an hour from passing for a zone.
@@ -197,18 +211,40 @@ func (w *Wall) inLocation(wall, previous int64) int64 {
 	if before == after || offsetAt(late) != after {
 		return early
 	}
-	if offsetAt(early) != before || early < previous-5*stamp.Minute && late-previous > -5*stamp.Minute {
+	const outOfOrder = 5 * stamp.Minute
+	passedFirstReading := early < previous-outOfOrder && late > previous-outOfOrder
+	if offsetAt(early) != before || passedFirstReading {
 		return late
 	}
 	return early
 }
 
-// Settle lets the stretches that have no evidence borrow from their neighbours.
-// otherDate is a time from some other log, or 0.
-func (w *Wall) Settle(otherDate int64) {
-	if w.date == 0 && otherDate != 0 {
-		w.SetDate(otherDate)
+// ShareDatesAndZones runs once all logs have been read. A log with no year takes
+// that of the cluster's other logs, and a stretch with no zone that of its neighbours.
+func ShareDatesAndZones(lanes []*Lane) {
+	latest := map[string]int64{}
+	for _, lane := range lanes {
+		hasOwnYear := lane.Stretch == nil || !lane.Stretch.Yearless
+		if periods := lane.Periods(); len(periods) > 0 && hasOwnYear {
+			latest[lane.Origin.Cluster] = max(latest[lane.Origin.Cluster], periods[len(periods)-1].End)
+		}
 	}
+	done := map[*Wall]bool{}
+	for _, lane := range lanes {
+		if lane.Stretch == nil || done[lane.Stretch.wall] {
+			continue
+		}
+		w := lane.Stretch.wall
+		done[w] = true
+		if date := latest[lane.Origin.Cluster]; !w.HasDate() && date != 0 {
+			w.SetDate(date)
+		}
+		w.shareZones()
+	}
+}
+
+// shareZones lets the stretches that have no evidence borrow from their neighbours.
+func (w *Wall) shareZones() {
 	last := -1 // the latest stretch with evidence
 	for i, s := range w.stretches {
 		if s.Evidence == Assumed {

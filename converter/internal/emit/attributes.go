@@ -7,6 +7,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -70,13 +71,16 @@ func (a *attributes) typed(key, value string) {
 	}
 }
 
+// wholeNumber reads digits that print back as they were.
 func wholeNumber(text string) (int64, bool) {
-	if text == "" || len(text) > 18 || text[0] == '0' && len(text) > 1 {
+	const longest = 18 // which always fit
+	hasLeadingZero := len(text) > 1 && text[0] == '0'
+	if text == "" || len(text) > longest || hasLeadingZero {
 		return 0, false
 	}
 	n := int64(0)
 	for _, c := range []byte(text) {
-		if c-'0' > 9 {
+		if !ascii.IsDigit(c) {
 			return 0, false
 		}
 		n = n*10 + int64(c-'0')

@@ -168,7 +168,7 @@ func (e *emitter) stall(s *layout.Span, out ptrace.Span) {
 		a.field("outcome", notes.Merged.Event.Message)
 	}
 	if notes.StallType == semconv.StallUnreachable {
-		a.address(attr.PeerAddress, attr.PeerPort, event.Subject)
+		a.address(attr.PeerAddress, attr.PeerPort, event.Subject.Name)
 		out.Status().SetCode(ptrace.StatusCodeError)
 		out.Status().SetMessage(event.Message)
 	}

@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -45,7 +44,7 @@ func (e *emitter) block(s *layout.Span, out ptrace.Span) {
 	base := kube.ParseTraceName(name).Base
 	if s.Role.IsWebhook() {
 		out.SetKind(ptrace.SpanKindClient)
-		out.SetName(clean(strings.TrimSpace(base + " " + kubelog.Value(e.fields, "webhook"))))
+		out.SetName(clean(strings.TrimSpace(base + " " + record.Value(e.fields, "webhook"))))
 	} else if s.Kind == layout.Nested {
 		out.SetName(clean(base))
 	}

@@ -27,7 +27,8 @@ func (e *emitter) spans(o *record.Origin) ptrace.SpanSlice {
 	if len(o.Extra) > 0 {
 		key.extra = &o.Extra[0]
 	}
-	if spans, ok = e.byResource[key]; !ok {
+	spans, ok = e.byResource[key]
+	if !ok {
 		spans = e.newResource(o)
 		e.byResource[key] = spans
 	}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/record"
@@ -53,7 +54,8 @@ func Describe(r *record.Record) Call {
 		c.readRequest(e.Request)
 		c.Size = e.ResponseSize
 		// The record has no error field, but only a failure leaves no response.
-		c.Failed = e.ResponseSize == 0 && !r.Incomplete && (c.Operation == "range" || c.Operation == "transaction")
+		alwaysAnswers := c.Operation == "range" || c.Operation == "transaction"
+		c.Failed = alwaysAnswers && e.ResponseSize == 0 && !r.Incomplete
 	}
 	if c.Operation == "" {
 		c.Operation = "apply"
@@ -70,12 +72,10 @@ func operationOf(method string) string {
 	default:
 		var snake strings.Builder
 		for i, c := range name {
-			if 'A' <= c && c <= 'Z' {
-				if c += 'a' - 'A'; i > 0 {
-					snake.WriteByte('_')
-				}
+			if unicode.IsUpper(c) && i > 0 {
+				snake.WriteByte('_')
 			}
-			snake.WriteRune(c)
+			snake.WriteRune(unicode.ToLower(c))
 		}
 		return snake.String()
 	}
@@ -151,7 +151,8 @@ func (c *Call) readRequest(text string) {
 	if c.Operation == "range" && c.Limit < 0 && c.Key != "" {
 		c.Limit = 0
 	}
-	c.Stripped = compares && !c.Creates && !hasFallback && strings.Contains(text, "failure:<>")
+	updates := compares && !c.Creates
+	c.Stripped = updates && !hasFallback && strings.Contains(text, "failure:<>")
 }
 
 func (c *Call) readResponse(text string) {
@@ -190,13 +191,14 @@ func tokens(text string) iter.Seq2[string, string] {
 			name, value, end := rest[start:colon], "", colon+1
 			switch rest[end] {
 			case '"':
-				if end = jsonscan.StringEnd(rest, end); end < 0 {
+				end = jsonscan.StringEnd(rest, end)
+				if end < 0 {
 					return
 				}
 				value = jsonscan.Unescape(rest[colon+2 : end-1])
 			case '<', '{':
 			default:
-				for end < len(rest) && rest[end] != ' ' && rest[end] != '>' && rest[end] != '}' {
+				for end < len(rest) && !endsToken(rest[end]) {
 					end++
 				}
 				value = rest[colon+1 : end]
@@ -208,3 +210,5 @@ func tokens(text string) iter.Seq2[string, string] {
 		}
 	}
 }
+
+func endsToken(c byte) bool { return c == ' ' || c == '>' || c == '}' }

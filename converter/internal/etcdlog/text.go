@@ -4,67 +4,25 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
-// ParseText reads the "package: message" of the text log that etcd 3.3 and 3.4 write.
-func ParseText(at stamp.Time, text string) record.Parsed {
-	p := record.Parsed{Component: record.EtcdServer, Time: at}
+// TextLine takes apart the "package: message" of the text log that etcd 3.3 and 3.4 write.
+func TextLine(at stamp.Time, text string) *logline.Line {
 	source, message, _ := strings.Cut(strings.TrimSpace(text), ": ")
-	message = strings.TrimSpace(message)
-	between := func(before, after string) string {
-		_, rest, _ := strings.Cut(message, before)
-		value, _, _ := strings.Cut(rest, after)
-		return value
+	if source == "INFO" {
+		source = "raft" // the library has a logger of its own, which prints a level there
 	}
-	timedText := func(kind record.EventType, logged string, extra int64) {
-		if duration, ok := stamp.Duration(logged); ok {
-			event(&p, kind, duration+extra, message)
-		} else {
-			p.Flaw = record.CutRecord
-		}
-	}
-	has := func(prefix string) bool { return strings.HasPrefix(message, prefix) }
-	switch {
-	case has(`request "`) || has("read-only range request") || has("read-only txn request"):
-		parseTextWarning(message, &p)
-	case has("apply entries took too long"):
-		warning(&p, &record.Etcd{Request: "entries:" + between(" for ", " ")}, between("[", " "), false)
-	case has("sync duration of "):
-		timedText(record.SlowSync, between("of ", ","), 0)
-	case has("failed to send out heartbeat on time"):
-		interval, _ := stamp.Duration(between("exceeded the ", " "))
-		timedText(record.LateHeartbeat, strings.TrimSuffix(between("timeout for ", ","), ")"), 2*interval)
-	case has("finished scheduled compaction"):
-		timedText(record.Compaction, between("(took ", ")"), 0)
-	case has("starting to defragment"):
-		event(&p, record.DefragmentationBegan, 0, message)
-	case has("finished defragmenting"):
-		event(&p, record.DefragmentationEnded, 0, message)
-	case has("start to snapshot"), has("applying snapshot at index"):
-		event(&p, record.SnapshotBegan, 0, message)
-	case has("saved snapshot at index"), has("finished applying incoming snapshot"):
-		event(&p, record.SnapshotEnded, 0, message)
-	case has("etcd Version: "):
-		p.Identity = &record.Identity{Version: between(": ", " ")}
-		event(&p, record.Started, 0, message)
-	case has("name = "):
-		p.Identity = &record.Identity{Name: between("= ", " ")}
-	case has("starting member "), has("restarting member "):
-		p.Identity = &record.Identity{MemberID: between("member ", " "), ClusterID: between("cluster ", " ")}
-	case parseRaft(message, &p):
-	case !isServerCaller(source) && source != "INFO":
-		p.Component = record.Unrecognised
-	}
-	return p
+	return &logline.Line{Time: at, Caller: source, Message: strings.TrimSpace(message)}
 }
 
-func parseTextWarning(message string, p *record.Parsed) {
-	const tail = " took too long ("
-	body, took, ok := cutLast(message, tail)
+// ReadTextWarning reads `PREFIX request "REQUEST" with result "RESULT" took too long (D) to execute`.
+func ReadTextWarning(l *logline.Line, p *record.Parsed) {
+	body, took, found := cutLast(l.Message, " took too long (")
 	took, _, closed := strings.Cut(took, ")")
-	if !ok || !closed {
+	if !found || !closed {
 		p.Flaw = record.CutRecord
 		return
 	}
@@ -75,12 +33,23 @@ func parseTextWarning(message string, p *record.Parsed) {
 	if strings.Contains(request, `:\"`) { // a paste may have lost the outer escaping
 		e.Request = jsonscan.Unescape(request)
 	}
-	if failure, failed := strings.CutPrefix(jsonscan.Unescape(result), "error:"); failed {
-		e.Error = failure
+	result, failed := strings.CutPrefix(jsonscan.Unescape(result), "error:")
+	if failed {
+		e.Error = result
 	} else {
-		e.Response = failure
+		e.Response = result
 	}
 	warning(p, e, took, false)
+}
+
+// ReadSlowEntries reads "apply entries took too long [D for N entries]".
+func ReadSlowEntries(l *logline.Line, p *record.Parsed) {
+	wordAfter := func(mark string) string {
+		_, rest, _ := strings.Cut(l.Message, mark)
+		word, _, _ := strings.Cut(rest, " ")
+		return word
+	}
+	warning(p, &record.Etcd{Request: "entries:" + wordAfter(" for ")}, wordAfter("["), false)
 }
 
 func cutLast(s, separator string) (before, after string, found bool) {

@@ -1,10 +1,12 @@
 package etcdlog
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -12,7 +14,17 @@ import (
 // traceThreshold is the duration from which etcd writes a trace. No flag changes it.
 const traceThreshold = 100 * stamp.Millisecond
 
-func parseTrace(l *Line, p *record.Parsed) {
+// ReadStructuredTrace reads the trace of etcd 3.7, whose id and operation are fields. Other programs log "trace" too.
+func ReadStructuredTrace(l *logline.Line, p *record.Parsed) {
+	if l.Cut || l.Member("trace_id") != "" {
+		ReadTrace(l, p)
+	} else {
+		ReadUnknown(l, p)
+	}
+}
+
+// ReadTrace reads a trace record.
+func ReadTrace(l *logline.Line, p *record.Parsed) {
 	e := &record.Etcd{}
 	if rest, ok := strings.CutPrefix(l.Message, "trace["); ok {
 		e.LogID, e.Operation, _ = strings.Cut(rest, "]")
@@ -21,7 +33,7 @@ func parseTrace(l *Line, p *record.Parsed) {
 	var start, end stamp.Time
 	var steps jsonscan.Member
 	var logged string
-	for _, m := range l.Fields {
+	for _, m := range l.Members {
 		switch m.Key {
 		case "trace_id":
 			e.LogID = m.Text()
@@ -41,12 +53,11 @@ func parseTrace(l *Line, p *record.Parsed) {
 	}
 	duration, ok := stamp.Duration(logged)
 	if start.Form == stamp.None {
-		if start = end; end.Form == stamp.None {
-			start = l.Time
-		}
+		start = cmp.Or(end, l.Time)
 		start.Nanos -= duration
 	}
-	if !ok || duration < 0 || start.Form == stamp.None || e.Operation == "" {
+	timed := ok && duration >= 0 && start.Form != stamp.None
+	if !timed || e.Operation == "" {
 		p.Flaw = record.BadValue
 		return
 	}
@@ -61,10 +72,11 @@ func parseTrace(l *Line, p *record.Parsed) {
 		e.Steps, whole = parseSteps(listed, duration)
 	}
 	id := record.Hash(record.KindEtcdTrace).Text(e.LogID).Text(e.Operation).Int(duration).Text(e.Detail)
+	lostSteps := l.Cut && (steps.Raw == "" || steps.Cut)
 	p.Time = start
 	p.Time.Nanos += duration
 	p.Record = &record.Record{Kind: record.KindEtcdTrace, ID: uint64(id.Int(start.Nanos / stamp.Minute)), Start: start.Nanos,
-		Duration: duration, Coarse: start.Coarse, Incomplete: !whole || l.Cut && (steps.Raw == "" || steps.Cut), Etcd: e}
+		Duration: duration, Coarse: start.Coarse, Incomplete: !whole || lostSteps, Etcd: e}
 }
 
 // parseSteps keeps the steps that can be read and that fit in the trace.
@@ -73,7 +85,9 @@ func parseSteps(listed []jsonscan.Member, total int64) (steps []record.EtcdStep,
 	for _, m := range listed {
 		step, ok := parseStep(m.Text())
 		if ok && step.Duration > total && step.Duration%stamp.Millisecond == 0 {
-			step.Duration /= 1e6 // a µ that was dropped altogether leaves "27.5s"
+			// The likeliest reason is a µ that was dropped altogether, which turns 27.5µs into 27.5s.
+			step.Duration /= stamp.Second / stamp.Microsecond
+			step.Guessed = true
 		}
 		if ok && step.Duration >= 0 && step.Duration <= total {
 			total -= step.Duration

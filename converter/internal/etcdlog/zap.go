@@ -4,57 +4,33 @@ package etcdlog
 import (
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
-// Line is a structured log line, whether it was written as JSON or for a console.
-type Line struct {
-	Time            stamp.Time
-	Caller, Message string
-	Fields          []jsonscan.Member
-	// Cut is set when the line did not reach its end.
-	Cut bool
-}
-
-func (l *Line) field(key string) jsonscan.Member {
-	for _, m := range l.Fields {
-		if m.Key == key {
-			return m
-		}
-	}
-	return jsonscan.Member{Raw: `""`}
-}
-
-func (l *Line) text(key string) string { return l.field(key).Text() }
-
-// Parse reads a structured line. Its Component is unset if nothing shows the line to be etcd's.
-func Parse(l *Line) record.Parsed {
-	p := record.Parsed{Component: record.EtcdServer, Time: l.Time}
+// ReadUnknown judges a line whose message we do not know. It may be slow work that
+// was cut or mangled, a routine line of etcd's, or no line of etcd's at all.
+func ReadUnknown(l *logline.Line, p *record.Parsed) {
+	lostItsMessage := l.Cut && l.Message == ""
+	hasSlowWorkFields := l.Member("time spent") != "" || l.Member("took") != "" && l.Member("request") != ""
 	switch {
-	case strings.HasPrefix(l.Message, "trace[") || l.Message == "trace" && (l.Cut || l.text("trace_id") != ""):
-		parseTrace(l, &p)
-	case l.Message == "apply request took too long" || l.Message == "failed to apply request":
-		parseWarning(l, &p)
-	case l.Message == "request stats":
-		parseStats(l, &p)
-	case parseNotice(l, &p):
-	case l.Cut && l.Message == "" && (isSlowWorkCaller(l.Caller) || l.text("detail") != ""):
+	case lostItsMessage && (isSlowWorkCaller(l.Caller) || l.Member("detail") != ""):
 		p.Flaw = record.CutRecord
-	case l.text("time spent") != "" || l.text("took") != "" && l.text("request") != "":
-		p.Flaw = record.BadValue // the fields of slow work, under a message that was mangled
+	case hasSlowWorkFields:
+		p.Flaw = record.BadValue
 	case !isServerCaller(l.Caller):
 		p.Component = record.Unrecognised
 	}
-	if p.Flaw == record.BadValue && l.Cut {
-		p.Flaw = record.CutRecord
-	}
-	return p
 }
 
 func isSlowWorkCaller(caller string) bool {
-	return strings.Contains(caller, "trace") || strings.Contains(caller, "/util.go") || strings.Contains(caller, "v3rpc/interceptor.go") || strings.Contains(caller, "wal/wal.go")
+	for _, part := range []string{"trace", "/util.go", "v3rpc/interceptor.go", "wal/wal.go"} {
+		if strings.Contains(caller, part) {
+			return true
+		}
+	}
+	return false
 }
 
 func isServerCaller(caller string) bool {
@@ -67,10 +43,11 @@ func isServerCaller(caller string) bool {
 	return false
 }
 
-func parseWarning(l *Line, p *record.Parsed) {
+// ReadWarning reads "apply request took too long".
+func ReadWarning(l *logline.Line, p *record.Parsed) {
 	e := &record.Etcd{}
 	var took string
-	for _, m := range l.Fields {
+	for _, m := range l.Members {
 		switch m.Key {
 		case "took":
 			took = m.Text()
@@ -91,7 +68,8 @@ func parseWarning(l *Line, p *record.Parsed) {
 
 func warning(p *record.Parsed, e *record.Etcd, took string, cut bool) {
 	duration, ok := stamp.Duration(took)
-	if !ok || duration < 0 || p.Time.Form == stamp.None || cut && e.Request == "" {
+	timed := ok && duration >= 0 && p.Time.Form != stamp.None
+	if !timed || cut && e.Request == "" {
 		p.Flaw = record.BadValue
 		return
 	}
@@ -100,11 +78,12 @@ func warning(p *record.Parsed, e *record.Etcd, took string, cut bool) {
 		Duration: duration, Coarse: p.Time.Coarse, Incomplete: cut, Etcd: e}
 }
 
-func parseStats(l *Line, p *record.Parsed) {
+// ReadStats reads "request stats".
+func ReadStats(l *logline.Line, p *record.Parsed) {
 	e := &record.Etcd{RequestCount: -1, RequestSize: -1, ResponseCount: -1, ResponseSize: -1}
 	var start stamp.Time
 	var spent string
-	for _, m := range l.Fields {
+	for _, m := range l.Members {
 		switch m.Key {
 		case "start time":
 			start = stamp.Parse(m.Text())
@@ -127,7 +106,8 @@ func parseStats(l *Line, p *record.Parsed) {
 		}
 	}
 	duration, ok := stamp.Duration(spent)
-	if !ok || duration < 0 || start.Form == stamp.None || e.Method == "" {
+	timed := ok && duration >= 0 && start.Form != stamp.None
+	if !timed || e.Method == "" {
 		p.Flaw = record.BadValue
 		return
 	}

@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -16,15 +17,12 @@ func Decode(r io.Reader) io.Reader {
 
 // IsBinary judges a file by its head.
 func IsBinary(head []byte) bool {
-	const (
-		escape = 0x1b
-		// oddShare is the share of odd characters, as one in so many, above which a file is not text.
-		oddShare = 8
-	)
+	// A file is not text if more than one byte in oddShare is odd.
+	const oddShare = 8
 	head = bytes.TrimLeft(head, "\x00") // a log that was truncated in place may begin with zeros
 	odd := 0
 	for _, r := range string(head) {
-		isLayout := r == '\n' || r == '\t' || r == '\r' || r == escape
+		isLayout := strings.ContainsRune("\n\t\r\x1b", r)
 		if r == utf8.RuneError || r < ' ' && !isLayout {
 			odd++
 		}

@@ -94,12 +94,14 @@ func (w *Walker) Read(file File, r io.Reader) error {
 func Size(argument string) int64 {
 	info, err := os.Stat(argument)
 	switch {
-	case argument == Stdin || err == nil && !info.IsDir() && !info.Mode().IsRegular():
+	case argument == Stdin:
 		return -1
 	case err != nil:
 		return 0
-	case !info.IsDir():
+	case info.Mode().IsRegular():
 		return info.Size()
+	case !info.IsDir():
+		return -1
 	}
 	var total int64
 	_ = eachFile(argument, func(_ string, size int64, _ error) error { // Walk reports errors
@@ -161,9 +163,15 @@ func (w *Walker) reportFailure(file File, err error) error {
 	if !errors.As(err, &failure) || errors.Is(err, ErrStopped) {
 		return err
 	}
-	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
-		failure.Err = pathError.Err
-	}
-	w.Failed(file, failure.Err)
+	w.Failed(file, WithoutPath(failure.Err))
 	return nil
+}
+
+// WithoutPath takes the path out of a file system's error, for a message that names the file itself.
+func WithoutPath(err error) error {
+	var pathError *fs.PathError
+	if errors.As(err, &pathError) {
+		return pathError.Err
+	}
+	return err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -15,7 +14,7 @@ import (
 // failureTarget is a span that a failure line may be about.
 type failureTarget struct {
 	span  *layout.Span
-	owner *unit
+	owner *apiTree
 }
 
 const (
@@ -28,66 +27,88 @@ const (
 // printDelay is how far apart a failure line and its span's end may be.
 const printDelay = 100 * stamp.Millisecond
 
+// clockRounding is how far a block's printed clocks can be off.
+const clockRounding = 3 * stamp.Millisecond
+
 // markFailures gives time-out lines to their requests, and webhook failures to their calls.
 func (e *Engine) markFailures(h *Horizon) {
 	if len(e.failures) == 0 {
 		return
 	}
-	targets, byKey := e.shelveFailureTargets()
+	targets, index := e.indexFailureTargets()
 	var m matching
 	m.reset()
 	for _, item := range e.failures {
-		event, at := item.record.Event, item.record.End()
-		key := keyOf(failureByWebhook, event.Subject)
-		if path, _, _ := strings.Cut(event.Subject, "?"); event.AuditID != "" {
-			key = keyOf(failureByID, event.AuditID)
-		} else if event.Type == record.RequestTimeout {
-			key = keyOf(failureByPath, path)
-		}
-		// A timed-out call began its time-out ago; otherwise the latest to begin are the likeliest.
-		latestStart := at - webhookTimeout(event.Message) + 20*stamp.Millisecond
-		offered := false
-		for _, entry := range byKey.before(key, latestStart, 4*nearby) {
-			if cost, ok := failureCost(event, at, targets[entry.id].span); ok {
-				m.offer(entry.id, cost)
-				offered = true
-			}
-		}
-		// Without the call's own block, a write that began a time-out ago and ends just now is the one that made it.
-		if timeout := webhookTimeout(event.Message); !offered && timeout > 0 {
-			for _, entry := range byKey.before(keyOf(failureByWrite, ""), latestStart, 4*nearby) {
-				write := targets[entry.id].span
-				if lag := write.End - at; lag > -3*stamp.Millisecond && lag < printDelay && at-write.Start < timeout+stamp.Second+printDelay {
-					m.offer(entry.id, spread(stamp.Abs(lag), 20*stamp.Millisecond))
-				}
-			}
-		}
+		offerFailureTargets(&m, item.record, targets, index)
 		m.next()
 	}
 	m.solve(len(targets))
 	doubtful := m.doubts(never, never)
 	var waiting []Item
 	for i, item := range e.failures {
-		p, ok := m.choice(i)
-		switch event := item.record.Event; {
-		case ok && targets[p.slot].owner.due:
-			// Which of several failed calls a line is about changes nothing, but a time-out must not hit a bystander.
-			if event.Type == record.WebhookFailed || !doubtful[i] {
-				targets[p.slot].mark(event, item.record.End())
-			}
-		case ok || !h.workDue(item.record.End(), item.arrived):
+		r := item.record
+		p, found := m.choice(i)
+		switch {
+		case found && !targets[p.slot].owner.due, !found && !h.callDue(r.End(), item.arrived):
 			waiting = append(waiting, item)
+		// Which of several failed calls a line is about changes nothing, but a time-out must not hit a bystander.
+		case !found, doubtful[i] && r.Event.Type == record.RequestTimeout, targets[p.slot].owner.makesNoTrace():
+			e.noteUnplaced(r)
 		default:
-			e.Counts.Unplaced++
-			e.Counts.FirstUnplaced = cmp.Or(e.Counts.FirstUnplaced, item.record)
+			targets[p.slot].mark(r.Event, r.End())
 		}
 	}
 	e.failures = waiting
 }
 
-func (e *Engine) shelveFailureTargets() (targets []failureTarget, byKey shelf) {
-	for _, u := range e.units {
-		if u.absorbed {
+func (e *Engine) noteUnplaced(r *record.Record) {
+	e.Counts.Unplaced++
+	e.Counts.FirstUnplaced = cmp.Or(e.Counts.FirstUnplaced, r)
+	if e.Unplaced != nil {
+		e.Unplaced(r)
+	}
+}
+
+func failureKey(event *record.Event) uint64 {
+	switch {
+	case event.AuditID != "":
+		return keyOf(failureByID, event.AuditID)
+	case event.Type == record.RequestTimeout:
+		path, _, _ := strings.Cut(event.Subject.Name, "?")
+		return keyOf(failureByPath, path)
+	}
+	return keyOf(failureByWebhook, event.Subject.Name)
+}
+
+func offerFailureTargets(m *matching, r *record.Record, targets []failureTarget, index timeIndex) {
+	const lateStart = 20 * stamp.Millisecond
+	at, timeout := r.End(), webhookTimeout(r.Event.Message)
+	// A timed-out call began its time-out ago; otherwise the latest to begin are the likeliest.
+	latestStart := at - timeout + lateStart
+	offered := false
+	for _, entry := range index.before(failureKey(r.Event), latestStart, 4*nearby) {
+		if cost, ok := failureCost(r.Event, at, targets[entry.id].span); ok {
+			m.offer(entry.id, cost)
+			offered = true
+		}
+	}
+	if offered || timeout == 0 {
+		return
+	}
+	// Without the call's own block, a write that began a time-out ago and ends just now is the one that made it.
+	for _, entry := range index.before(keyOf(failureByWrite, ""), latestStart, 4*nearby) {
+		write := targets[entry.id].span
+		lag := write.End - at
+		endsNow := -clockRounding < lag && lag < printDelay
+		if endsNow && at-write.Start < timeout+stamp.Second+printDelay {
+			m.offer(entry.id, spread(stamp.Abs(lag), lateStart))
+		}
+	}
+}
+
+func (e *Engine) indexFailureTargets() (targets []failureTarget, byKey timeIndex) {
+	for _, u := range e.trees {
+		if u.absorbed() {
 			continue
 		}
 		if u.handler != nil || u.isRequest() {
@@ -101,7 +122,7 @@ func (e *Engine) shelveFailureTargets() (targets []failureTarget, byKey shelf) {
 		u.top.Walk(func(s *layout.Span) {
 			answered := func(step *layout.Span) bool { return step.Kind == layout.Step }
 			if s.Role.IsWebhook() && !slices.ContainsFunc(s.Children, answered) {
-				byKey.put(keyOf(failureByWebhook, kubelog.Value(s.Fields(nil), "webhook")), s.Start, len(targets))
+				byKey.put(keyOf(failureByWebhook, record.Value(s.Fields(nil), "webhook")), s.Start, len(targets))
 				targets = append(targets, failureTarget{s, u})
 			}
 		})
@@ -140,7 +161,7 @@ func failureCost(event *record.Event, at int64, target *layout.Span) (float64, b
 	if timeout := webhookTimeout(event.Message); timeout > 0 {
 		cost += 2 * spread(stamp.Abs(at-target.Start-timeout-stamp.Second), 2*stamp.Millisecond)
 	}
-	return cost, lag > -3*stamp.Millisecond && at >= target.Clock-3*stamp.Millisecond
+	return cost, lag > -clockRounding && at >= target.Clock-clockRounding
 }
 
 func (t failureTarget) mark(event *record.Event, at int64) {
@@ -149,7 +170,8 @@ func (t failureTarget) mark(event *record.Event, at int64) {
 		request.TimedOut, request.Failure = true, event.Message
 		return
 	}
-	if request.FailedWebhook = event.Subject; t.span.Role.IsWebhook() {
+	request.FailedWebhook = event.Subject.Name
+	if t.span.Role.IsWebhook() {
 		t.span.Note().Failure = event.Message
 		t.span.EndAt(at)
 	}

@@ -54,8 +54,8 @@ func parseUUID(text string) (id layout.TraceID, ok bool) {
 
 // nameTraces gives each due request its trace id, then makes the links that were waiting for ids.
 func (e *Engine) nameTraces() {
-	for _, u := range e.units {
-		if !u.due || u.shadow() {
+	for _, u := range e.trees {
+		if !u.leavesAsTrace() {
 			continue
 		}
 		var ok bool
@@ -69,12 +69,12 @@ func (e *Engine) nameTraces() {
 			u.id = hashedTraceID(u.main().Record)
 		}
 	}
-	for _, u := range e.units {
-		for _, pending := range u.unitLinks {
-			if target := pending.target.current(); target.due && !target.shadow() && target != u {
+	for _, u := range e.trees {
+		for _, pending := range u.pendingLinks {
+			if target := pending.target.outermost(); target.leavesAsTrace() && target != u {
 				addLink(pending.from, layout.Link{Trace: target.id, Span: pending.to.ID(), Type: pending.linkType})
 			}
 		}
-		u.unitLinks = nil
+		u.pendingLinks = nil
 	}
 }

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -30,21 +29,22 @@ func (e *Engine) attachParts() {
 
 // partSlot is one handler's room for one kind of part.
 type partSlot struct {
-	owner *unit
+	owner *apiTree
 	kind  string
 }
 
 func (e *Engine) attachRound(inStage func(kube.Role) bool) (progress bool) {
-	var parts []*unit
-	for _, u := range e.units {
-		if !u.absorbed && u.isPart() && inStage(u.top.Role) && len(u.unitLinks) == 0 {
+	var parts []*apiTree
+	for _, u := range e.trees {
+		undecided := !u.absorbed() && len(u.pendingLinks) == 0
+		if undecided && u.isPart() && inStage(u.top.Role) {
 			parts = append(parts, u)
 		}
 	}
 	if len(parts) == 0 {
 		return false
 	}
-	owners := e.shelveOwners()
+	owners := e.indexOwners()
 	var m matching
 	var slots []partSlot
 	slotIDs := map[partSlot]int32{}
@@ -53,9 +53,9 @@ func (e *Engine) attachRound(inStage func(kube.Role) bool) (progress bool) {
 		var buffer [8]record.Field
 		fields := part.top.Fields(buffer[:0])
 		kind, _ := part.top.Text()
-		kind += kubelog.Value(fields, "webhook")
+		kind += record.Value(fields, "webhook")
 		for _, entry := range owners.before(partKey(part), part.top.Start+2*stamp.Millisecond, 4*nearby) {
-			owner := e.units[entry.id]
+			owner := e.trees[entry.id]
 			if cost, ok := partCost(part, fields, owner); ok {
 				slot := partSlot{owner, kind}
 				id, known := slotIDs[slot]
@@ -72,12 +72,16 @@ func (e *Engine) attachRound(inStage func(kube.Role) bool) (progress bool) {
 	doubtful := m.doubts(never, func(a, b int32) bool { return overlap(parts[a].top, parts[b].top) > 0 })
 	for i, part := range parts {
 		p, ok := m.choice(i)
-		if !ok || !part.due && !slots[p.slot].owner.due && part.AuditID == "" {
+		if !ok {
 			continue
 		}
 		owner := slots[p.slot].owner
+		betterMayCome := !part.due && !owner.due && part.AuditID == ""
+		if betterMayCome {
+			continue
+		}
 		if doubtful[i] || !layout.Attach(owner.main(), part.top) {
-			e.linkCandidates(part, m.candidates(i), func(slot int32) *unit { return slots[slot].owner })
+			e.linkCandidates(part, m.candidates(i), func(slot int32) *apiTree { return slots[slot].owner })
 			continue
 		}
 		part.top.Note().Evidence = partEvidence(part)
@@ -97,10 +101,10 @@ const (
 	ownerByProcess
 )
 
-func (e *Engine) shelveOwners() shelf {
-	var owners shelf
-	for i, u := range e.units {
-		if u.absorbed || u.handler == nil && !u.isRequest() {
+func (e *Engine) indexOwners() timeIndex {
+	var owners timeIndex
+	for i, u := range e.trees {
+		if u.absorbed() || u.handler == nil && !u.isRequest() {
 			continue
 		}
 		start := u.main().Start
@@ -117,7 +121,7 @@ func (e *Engine) shelveOwners() shelf {
 	return owners
 }
 
-func partKey(part *unit) uint64 {
+func partKey(part *apiTree) uint64 {
 	switch process := part.top.Record.Origin.Process; {
 	case part.AuditID != "":
 		return keyOf(ownerByID, part.AuditID)
@@ -128,7 +132,7 @@ func partKey(part *unit) uint64 {
 	}
 }
 
-func partEvidence(part *unit) string {
+func partEvidence(part *apiTree) string {
 	switch {
 	case part.AuditID != "":
 		return semconv.JoinAuditID
@@ -154,7 +158,7 @@ func trueStart(block *layout.Span) (start, doubt int64) {
 
 // partCost weighs a part against a handler. A part begins soon after its
 // handler, or ends with the handler's storage step, and usually both.
-func partCost(part *unit, fields []record.Field, owner *unit) (float64, bool) {
+func partCost(part *apiTree, fields []record.Field, owner *apiTree) (float64, bool) {
 	handler := owner.main()
 	start, doubt := trueStart(part.top)
 	handlerStart, handlerDoubt := trueStart(handler)
@@ -165,7 +169,8 @@ func partCost(part *unit, fields []record.Field, owner *unit) (float64, bool) {
 		return 0, false
 	}
 	for _, step := range handler.Children {
-		if waits := step.Activity == kube.StorageScan || step.Activity == kube.StorageMixed; waits && step.Clock+stamp.Millisecond >= end {
+		isStorageStep := step.Activity == kube.StorageScan || step.Activity == kube.StorageMixed
+		if isStorageStep && step.Clock+stamp.Millisecond >= end {
 			lag = min(lag, max(step.Clock-end, 0)+stamp.Millisecond/2)
 		}
 	}
@@ -175,10 +180,11 @@ func partCost(part *unit, fields []record.Field, owner *unit) (float64, bool) {
 	return cost, cost < 2*loose || part.AuditID != "" || part.top.Role.IsWebhook()
 }
 
-func partFits(part *unit, fields []record.Field, owner *unit) bool {
+func partFits(part *apiTree, fields []record.Field, owner *apiTree) bool {
 	taken := false
 	owner.main().Walk(func(s *layout.Span) {
-		taken = taken || s.Role == part.top.Role && s.Role != kube.ValidatingWebhook && overlap(s, part.top) > 2*stamp.Millisecond
+		isRival := s.Role == part.top.Role && s.Role != kube.ValidatingWebhook
+		taken = taken || isRival && overlap(s, part.top) > 2*stamp.Millisecond
 	})
 	switch role := part.top.Role; {
 	case taken:
@@ -188,9 +194,10 @@ func partFits(part *unit, fields []record.Field, owner *unit) bool {
 	case role == kube.Serialize:
 		return part.Path == owner.Path
 	case role == kube.StorageList || role == kube.CacheList:
-		return (owner.Verb == "list" || owner.Verb == "deletecollection") && (!part.Keyed || part.Namespace == owner.Namespace)
+		lists := owner.Verb == "list" || owner.Verb == "deletecollection"
+		return lists && (!part.Keyed || part.Namespace == owner.Namespace)
 	case role.IsWebhook():
-		switch kubelog.Value(fields, "operation") {
+		switch record.Value(fields, "operation") {
 		case "CREATE":
 			return owner.Verb == "create" || owner.Verb == "patch" || owner.Verb == "update"
 		case "UPDATE":
@@ -201,5 +208,6 @@ func partFits(part *unit, fields []record.Field, owner *unit) bool {
 		return true
 	}
 	// A POST updates only through a subresource, such as a pod's binding.
-	return owner.Verb != "get" && owner.Verb != "list" && (owner.Verb != "create" || owner.Subresource != "")
+	onlyReads := owner.Verb == "get" || owner.Verb == "list"
+	return !onlyReads && (owner.Verb != "create" || owner.Subresource != "")
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -34,6 +35,10 @@ func newStall(r *record.Record, stallType string, arrived int64) *stall {
 
 func (s *stall) kind() string { return s.Notes().StallType }
 
+func (s *stall) is(stallType string, of *record.Origin) bool {
+	return s.kind() == stallType && s.Record.Origin.Process == of.Process
+}
+
 // holdsUp reports whether a request that overlaps the stall can be said to have waited through it.
 func (s *stall) holdsUp() bool {
 	return s.Duration() >= shortestWait || s.kind() == semconv.StallElection || s.kind() == semconv.StallUnreachable
@@ -61,7 +66,12 @@ var timedStalls = [...]string{
 }
 
 func (t *stallTracker) add(r *record.Record, arrived int64) {
-	process := r.Origin.Process
+	if r.Signal() == evidence.Started {
+		if t.started == nil {
+			t.started = map[string]bool{}
+		}
+		t.started[r.Origin.Process] = true
+	}
 	switch r.Event.Type {
 	case record.LateHeartbeat:
 		if !t.repeatsHeartbeat(r) {
@@ -80,22 +90,23 @@ func (t *stallTracker) add(r *record.Record, arrived int64) {
 	case record.EtcdUnreachable:
 		t.extend(r, semconv.StallUnreachable, arrived)
 	case record.LeaderLost:
-		t.extend(r, semconv.StallNoLeader, arrived).afterStart = t.started[process] || r.Origin.Voters == 1
+		t.extend(r, semconv.StallNoLeader, arrived).afterStart = t.isStarting(r.Origin)
 	case record.LeaderElected, record.LeaderChanged:
 		t.elect(r, arrived)
-	case record.Started:
-		if t.started == nil {
-			t.started = map[string]bool{}
-		}
-		t.started[process] = true
 	default:
 	}
 }
 
+// isStarting reports whether an election is the one that follows a start. A single member has no others.
+func (t *stallTracker) isStarting(o *record.Origin) bool {
+	return t.started[o.Process] || o.Voters == 1
+}
+
 // repeatsHeartbeat folds the line that a leader writes for each further peer into the first.
 func (t *stallTracker) repeatsHeartbeat(r *record.Record) bool {
-	for _, s := range t.closed[max(len(t.closed)-8, 0):] {
-		if s.kind() == semconv.StallHeartbeat && s.Record.Origin.Process == r.Origin.Process && stamp.Abs(s.End-r.End()) < 50*stamp.Millisecond {
+	const recent, sameMoment = 8, 50 * stamp.Millisecond
+	for _, s := range t.closed[max(len(t.closed)-recent, 0):] {
+		if s.is(semconv.StallHeartbeat, r.Origin) && stamp.Abs(s.End-r.End()) < sameMoment {
 			if !s.released {
 				s.Note().Lines++
 			}
@@ -108,7 +119,7 @@ func (t *stallTracker) repeatsHeartbeat(r *record.Record) bool {
 // take removes and returns the open stall of a process, or nil.
 func (t *stallTracker) take(r *record.Record, stallType string) *stall {
 	for i, s := range t.open {
-		if s.kind() == stallType && s.Record.Origin.Process == r.Origin.Process {
+		if s.is(stallType, r.Origin) {
 			t.open = slices.Delete(t.open, i, i+1)
 			return s
 		}
@@ -136,7 +147,7 @@ func (s *stall) reach(r *record.Record, arrived int64) {
 // extend adds a line to a stall that lasts for as long as its line repeats.
 func (t *stallTracker) extend(r *record.Record, stallType string, arrived int64) *stall {
 	s := t.take(r, stallType)
-	if s != nil && r.End()-s.End <= stallGap {
+	if s != nil && stamp.Abs(r.End()-s.End) <= stallGap {
 		s.reach(r, arrived)
 	} else if s != nil {
 		t.close(s)
@@ -164,7 +175,7 @@ func continued(r *record.Record) *record.Record {
 
 func (t *stallTracker) elect(r *record.Record, arrived int64) {
 	s := t.take(r, semconv.StallNoLeader)
-	afterStart := t.started[r.Origin.Process] || r.Origin.Voters == 1
+	afterStart := t.isStarting(r.Origin)
 	delete(t.started, r.Origin.Process)
 	if s != nil && r.End()-s.End > stallGap {
 		t.close(s)
@@ -190,9 +201,9 @@ func (t *stallTracker) close(s *stall) {
 func (t *stallTracker) closeQuiet(h *Horizon) {
 	t.open = slices.DeleteFunc(t.open, func(s *stall) bool {
 		if kind := s.kind(); kind != semconv.StallNoLeader && kind != semconv.StallUnreachable {
-			return *h == Everything // a beginning with no end gives no duration
+			return h.Final // a beginning with no end gives no duration
 		}
-		quiet := s.End+stallGap <= h.Admit && s.arrived <= h.RequestArrival
+		quiet := s.arrived+stallGap <= h.Admit
 		if quiet {
 			t.close(s)
 		}
@@ -200,14 +211,14 @@ func (t *stallTracker) closeQuiet(h *Horizon) {
 	})
 }
 
-// release appends the due stalls to trees. They stay a while longer, as targets of links.
-func (t *stallTracker) release(h *Horizon, trees []layout.Tree) []layout.Tree {
+// release returns the due stalls. They stay a while longer, as targets of links.
+func (t *stallTracker) release(h *Horizon) (trees []layout.Tree) {
 	t.closed = slices.DeleteFunc(t.closed, func(s *stall) bool {
-		if !s.released && h.requestDue(s.End, s.arrived) {
+		if !s.released && h.requestDue(s.arrived) {
 			s.released = true
 			trees = append(trees, layout.Tree{ID: hashedTraceID(s.Record), Root: &s.Span})
 		}
-		return s.released && h.forgotten(s.End, s.arrived)
+		return s.released && h.forgotten(s.arrived)
 	})
 	return trees
 }

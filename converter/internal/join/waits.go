@@ -3,9 +3,7 @@ package join
 import (
 	"cmp"
 	"net/http"
-	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -15,11 +13,11 @@ import (
 // shortestWait is just under the least that etcd logs.
 const shortestWait = 95 * stamp.Millisecond
 
-// calls is a set of the kinds of call that an API server makes to etcd.
-type calls uint8
+// callKinds is a set of the kinds of call that an API server makes to etcd.
+type callKinds uint8
 
 const (
-	reads calls = 1 << iota
+	reads callKinds = 1 << iota
 	scans
 	writes
 	grants
@@ -28,11 +26,12 @@ const (
 // wait is a stretch of a request in which it may have been waiting for etcd,
 // and which nothing else in its tree accounts for.
 type wait struct {
-	owner      *unit
-	host       *layout.Span
+	owner *apiTree
+	// parent is the span that a call in this wait goes under.
+	parent     *layout.Span
 	start, end int64
 	object     *kube.Object
-	calls      calls
+	calls      callKinds
 	// budget is the time that the request spent on etcd by its own account, or -1.
 	// It binds only reads, since the recorded audit logs leave transactions out of it.
 	budget int64
@@ -43,15 +42,13 @@ type wait struct {
 	filled  bool
 }
 
-// appendWaits appends the waits in a unit's tree.
-func appendWaits(waits []wait, u *unit) []wait {
-	if u.LongRunning || u.top.Kind == layout.Trace && u.top.Role != kube.Handler && !u.top.Role.IsStorage() {
+// appendWaits appends the waits in a apiTree's tree.
+func appendWaits(waits []wait, u *apiTree) []wait {
+	callsStorage := u.isRequest() || u.top.Role == kube.Handler || u.top.Role.IsStorage()
+	if !callsStorage || u.LongRunning || kube.IsReview(u.Resource) {
 		return waits
 	}
-	if strings.HasSuffix(u.Resource, "reviews") { // they store nothing
-		return waits
-	}
-	f := waitFinder{waits: waits, unit: u, object: &u.Object, budget: -1}
+	f := waitFinder{waits: waits, tree: u, object: &u.Object, budget: -1}
 	if r := u.top.Record.Request; r != nil && !f.readAccount(r) {
 		return waits
 	}
@@ -77,7 +74,7 @@ func appendWaits(waits []wait, u *unit) []wait {
 
 type waitFinder struct {
 	waits  []wait
-	unit   *unit
+	tree   *apiTree
 	object *kube.Object
 	// queued and budget come from the request's own account of its time.
 	queued, budget int64
@@ -86,11 +83,11 @@ type waitFinder struct {
 // readAccount reads an audit event or request line. It reports false if the request was turned away before any handler.
 func (f *waitFinder) readAccount(r *record.Request) bool {
 	const prefix = "apiserver.latency.k8s.io/"
-	f.queued, _ = stamp.Duration(cmp.Or(kubelog.Value(r.Fields, prefix+"apf-queue-wait"), kubelog.Value(r.Fields, "fl_priorityandfairness"), "0"))
-	if kubelog.Value(r.Fields, prefix+"total") != "" && f.unit.handler == nil {
-		f.budget, _ = stamp.Duration(cmp.Or(kubelog.Value(r.Fields, prefix+"etcd"), "0"))
+	f.queued, _ = stamp.Duration(cmp.Or(record.Value(r.Fields, prefix+"apf-queue-wait"), record.Value(r.Fields, "fl_priorityandfairness"), "0"))
+	if record.Value(r.Fields, prefix+"total") != "" && f.tree.handler == nil {
+		f.budget, _ = stamp.Duration(cmp.Or(record.Value(r.Fields, prefix+"etcd"), "0"))
 	}
-	return r.Status != http.StatusUnauthorized && r.Status != http.StatusTooManyRequests || f.unit.handler != nil
+	return r.Status != http.StatusUnauthorized && r.Status != http.StatusTooManyRequests || f.tree.handler != nil
 }
 
 // keyed returns the object in a storage trace's key, or else outer.
@@ -107,14 +104,15 @@ func keyed(s *layout.Span, outer *kube.Object) *kube.Object {
 }
 
 func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
-	if s.Duration() < shortestWait || s.Etcd != nil || s.Role.IsWebhook() || s.Role == kube.Serialize {
+	isExplained := s.Etcd != nil || s.Role.IsWebhook() || s.Role == kube.Serialize
+	if isExplained || s.Duration() < shortestWait {
 		return
 	}
-	if s.Role.IsStorage() && s != f.unit.top {
+	if s.Role.IsStorage() && s != f.tree.top {
 		object = keyed(s, object)
 	}
 	w := f.describe(s)
-	w.owner, w.host, w.object, w.budget = f.unit, s, object, f.budget
+	w.owner, w.parent, w.object, w.budget = f.tree, s, object, f.budget
 	if object.Resource == "" {
 		w.calls = 0 // not a resource, or a custom one before Kubernetes 1.25
 	}
@@ -124,7 +122,8 @@ func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
 		start, _ := trueStart(s)
 		offset = start - s.Start
 	}
-	if w.start = s.Start + offset; s.Kind == layout.Request {
+	w.start = s.Start + offset
+	if s.Kind == layout.Request {
 		w.start += f.queued
 	}
 	for _, child := range s.Children {
@@ -178,8 +177,8 @@ func (f *waitFinder) describe(s *layout.Span) wait {
 	}
 }
 
-func (f *waitFinder) verbCalls() calls {
-	switch f.unit.Verb {
+func (f *waitFinder) verbCalls() callKinds {
+	switch f.tree.Verb {
 	case "get":
 		return reads
 	case "list", "watch":
@@ -190,7 +189,7 @@ func (f *waitFinder) verbCalls() calls {
 	return reads | writes | grants
 }
 
-// The forms under which a wait is shelved, and under which work looks for one.
+// The forms under which a wait is indexed, and under which a call looks for one.
 const (
 	formObject     = iota // one named object
 	formCollection        // a range over a resource or a namespace

@@ -60,7 +60,8 @@ func Scan(s string, members []Member) ([]Member, int, End) {
 			if at < len(s) && s[at] != ':' {
 				return members, at, Broken
 			}
-			if at = skipSpace(s, at+1); at >= len(s) {
+			at = skipSpace(s, at+1)
+			if at >= len(s) {
 				return members, len(s), Cut
 			}
 		}
@@ -69,13 +70,17 @@ func Scan(s string, members []Member) ([]Member, int, End) {
 			return members, at, Broken
 		}
 		next := skipSpace(s, end)
-		if how == Closed && next < len(s) && s[next] != ',' && s[next] != '}' && s[next] != ']' {
+		if how == Closed && next < len(s) && !endsValue(s[next]) {
 			return members, at, Broken
 		}
 		members = append(members, Member{key, s[at:end], how == Cut})
 		at = next
 	}
 }
+
+func endsValue(c byte) bool { return c == ',' || c == '}' || c == ']' }
+
+func opensValue(c byte) bool { return c == '{' || c == '"' }
 
 func skipSpace(s string, at int) int {
 	for at < len(s) && s[at] <= ' ' {
@@ -112,7 +117,7 @@ func valueEnd(s string, at int) (int, End) {
 		return bracketEnd(s, at)
 	default:
 		for end := at; end < len(s); end++ {
-			if c := s[end]; c <= ' ' || c == ',' || c == '}' || c == ']' || c == '{' || c == '"' {
+			if c := s[end]; c <= ' ' || endsValue(c) || opensValue(c) {
 				if end == at {
 					return at, Broken
 				}
@@ -127,15 +132,19 @@ func bracketEnd(s string, at int) (int, End) {
 	for depth := 0; at < len(s); at++ {
 		switch s[at] {
 		case '"':
-			if at = StringEnd(s, at) - 1; at < 0 {
+			end := StringEnd(s, at)
+			if end < 0 {
 				return len(s), Cut
 			}
+			at = end - 1
 		case '{', '[':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return at, Broken
 			}
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1, Closed
 			}
 		}
@@ -144,7 +153,7 @@ func bracketEnd(s string, at int) (int, End) {
 }
 
 // IsString reports whether the value is a string.
-func (m Member) IsString() bool { return m.Raw[0] == '"' }
+func (m Member) IsString() bool { return strings.HasPrefix(m.Raw, `"`) }
 
 // IsNested reports whether the value is an object or an array.
 func (m Member) IsNested() bool { return m.Raw[0] == '{' || m.Raw[0] == '[' }
@@ -194,10 +203,11 @@ func Unescape(s string) string {
 	for ; at >= 0 && at+1 < len(s); at = strings.IndexByte(s, '\\') {
 		out.WriteString(s[:at])
 		s = s[at:]
-		if c := s[1]; c == '"' || c == '\\' || c == '/' || c == '\'' {
+		switch c := s[1]; c {
+		case '"', '\\', '/', '\'':
 			out.WriteByte(c)
 			s = s[2:]
-		} else {
+		default:
 			s = unescapeOne(&out, s)
 		}
 	}

@@ -38,7 +38,8 @@ func (b *Block) Record() (*record.Record, record.Flaw) {
 	for i := range b.Body {
 		line := &b.Body[i]
 		if line.Kind == End && Ends(header, line) {
-			if ended = true; !old || header.Cut {
+			ended = true
+			if !old || header.Cut {
 				duration = line.At
 			}
 		} else if line.Cut || line.Kind == End {
@@ -54,8 +55,10 @@ func (b *Block) Record() (*record.Record, record.Flaw) {
 		start.Nanos -= duration
 		start.Coarse = true
 	case ended && !old && b.Printed.Form != stamp.None:
-		lag := (b.Printed.Nanos - duration - start.Nanos) % (15 * stamp.Minute) // whatever the zone and year
-		if lag = (lag + 15*stamp.Minute) % (15 * stamp.Minute); lag < stamp.Millisecond {
+		// The two clocks may differ by any zone and year, which the remainder takes out.
+		lag := (b.Printed.Nanos - duration - start.Nanos) % stamp.ZoneStep
+		lag = (lag + stamp.ZoneStep) % stamp.ZoneStep
+		if lag < stamp.Millisecond {
 			block.Lag = lag
 		}
 	}
@@ -66,8 +69,10 @@ func (b *Block) Record() (*record.Record, record.Flaw) {
 	}
 	id := record.Hash(record.KindBlock).Text(header.LogID).Text(header.Name).Text(header.Fields).
 		Int(wall / stamp.Millisecond).Int(header.Duration / stamp.Millisecond)
+	lostLines := broken || !kept
+	lostItsEnd := !ended && !old
 	return &record.Record{Kind: record.KindBlock, ID: uint64(id), Start: start.Nanos, Duration: duration, Coarse: start.Coarse,
-		Incomplete: header.Cut || broken || !kept || !ended && !old, Block: block}, record.NoFlaw
+		Incomplete: header.Cut || lostLines || lostItsEnd, Block: block}, record.NoFlaw
 }
 
 // items fills in block.Items and reports whether every line could be placed.
@@ -85,7 +90,8 @@ func (b *Block) items(block *record.Block, startClock, total int64) (allKept boo
 	depth, previous, allKept := 0, int64(0), true
 	for i := range lines {
 		line := &lines[i]
-		if line.Kind == End || line.Cut || i > 0 && *line == lines[i-1] {
+		isRepeat := i > 0 && *line == lines[i-1]
+		if line.Kind == End || line.Cut || isRepeat {
 			continue
 		}
 		if indented {
@@ -101,7 +107,8 @@ func (b *Block) items(block *record.Block, startClock, total int64) (allKept boo
 			continue
 		}
 		if item.Nested {
-			if depth++; depth > record.MaxNesting {
+			depth++
+			if depth > record.MaxNesting {
 				return false, record.TooDeep
 			}
 		}
@@ -148,9 +155,9 @@ func sinceStart(line *Line, startClock, total int64) int64 {
 // clock's seconds as 00. Those versions log no audit id.
 func secondsZeroed(fields string, lines []Line) bool {
 	for i := range lines {
-		if l := &lines[i]; (l.Kind == Step || l.Kind == Nested) && !l.Cut && l.At%stamp.Minute >= stamp.Second {
-			return false
-		} else if l.Kind == OldStep {
+		l := &lines[i]
+		hasClock := (l.Kind == Step || l.Kind == Nested) && !l.Cut
+		if l.Kind == OldStep || hasClock && l.At%stamp.Minute >= stamp.Second {
 			return false
 		}
 	}

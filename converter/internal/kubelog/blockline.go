@@ -5,6 +5,7 @@ package kubelog
 import (
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -45,7 +46,7 @@ func IDEnd(s string) int {
 		return 0
 	}
 	at := len(open)
-	for at < len(s) && at < 32 && s[at]-'0' <= 9 {
+	for at < len(s) && at < 32 && ascii.IsDigit(s[at]) {
 		at++
 	}
 	if at == len(open) || !strings.HasPrefix(s[at:], "]:") {
@@ -106,7 +107,8 @@ func (l *Line) parseHeaderTail(text string) (rest string) {
 	if at := lastIndex(text, total); at >= 0 {
 		var closed bool
 		before = text[:at]
-		if logged, rest, closed = strings.Cut(text[at+len(total):], ")"); !closed {
+		logged, rest, closed = strings.Cut(text[at+len(total):], ")")
+		if !closed {
 			logged = ""
 		}
 	}
@@ -132,7 +134,8 @@ func (l *Line) parseHeaderTail(text string) (rest string) {
 // lastIndex is strings.LastIndex for a needle that lies near the end.
 func lastIndex(s, needle string) int {
 	for end := len(s); ; {
-		if end = strings.LastIndexByte(s[:end], needle[0]); end < 0 || strings.HasPrefix(s[end:], needle) {
+		end = strings.LastIndexByte(s[:end], needle[0])
+		if end < 0 || strings.HasPrefix(s[end:], needle) {
 			return end
 		}
 	}
@@ -158,7 +161,8 @@ func (l *Line) parseStart(text string) bool {
 // parseItemTail reads "fields 12ms (10:00:01.700)]" from the right.
 func (l *Line) parseItemTail(text string) (rest string) {
 	for open := len(text); ; {
-		if open = strings.LastIndexByte(text[:open], '('); open < 0 {
+		open = strings.LastIndexByte(text[:open], '(')
+		if open < 0 {
 			l.Cut = true
 			return ""
 		}
@@ -183,15 +187,16 @@ func (l *Line) parseItemTail(text string) (rest string) {
 func (l *Line) parseBrackets(text string) (rest string) {
 	first, text, _ := strings.Cut(text[1:], "]")
 	second, message, closed := strings.Cut(strings.TrimPrefix(strings.TrimLeft(text, " "), "["), "]")
-	at, ok := stamp.Duration(first)
-	duration, ok2 := stamp.Duration(second)
+	at, hasAt := stamp.Duration(first)
+	duration, hasDuration := stamp.Duration(second)
 	message = strings.TrimSpace(message)
-	if !ok || !ok2 || !closed || strings.HasPrefix("EN", message) {
+	hasMessage := closed && !strings.HasPrefix("EN", message) // which is nothing, or a cut END
+	if !hasAt || !hasDuration || !hasMessage {
 		l.Cut = true
 		return ""
 	}
 	l.At, l.Duration = at, duration
-	if after, ok := strings.CutPrefix(message, "END"); ok && (after == "" || !isLetter(after[0])) {
+	if after, ok := strings.CutPrefix(message, "END"); ok && (after == "" || !ascii.IsLetter(after[0])) {
 		l.Kind = End
 		return after
 	}
@@ -207,8 +212,6 @@ func (l *Line) parseBrackets(text string) (rest string) {
 	return rest
 }
 
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
-
 // endOfMessage finds the end of an old step's message, which has no mark of its
 // own: the next column of a table, a closing quote, or the next line's timestamp.
 func endOfMessage(text string) int {
@@ -218,7 +221,7 @@ func endOfMessage(text string) int {
 		case '\t', '\n', '|', '`', '"', '\\':
 			return at
 		case '\'':
-			if len(rest) == 1 || !isLetter(rest[1]) {
+			if len(rest) == 1 || !ascii.IsLetter(rest[1]) {
 				return at
 			}
 		case ',':
@@ -226,7 +229,7 @@ func endOfMessage(text string) int {
 				return at
 			}
 		case ' ':
-			if _, n := stamp.ISO(rest[1:]); n > 0 || stamp.Month(rest[1:]) > 0 && len(rest) > 15 && rest[10] == ':' || strings.HasPrefix(rest, " [") {
+			if _, n := stamp.ISO(rest[1:]); n > 0 || stamp.IsSyslog(rest[1:]) || strings.HasPrefix(rest, " [") {
 				return at
 			}
 		}

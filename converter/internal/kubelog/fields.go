@@ -3,6 +3,7 @@ package kubelog
 import (
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/record"
 )
 
@@ -69,7 +70,7 @@ func nextKey(text string) int {
 }
 
 func isKeyByte(c byte) bool {
-	return isLetter(c) || c == '-' || c == '.' || c == '_'
+	return ascii.IsLetter(c) || ascii.IsOneOf(c, "-._")
 }
 
 func (l *layout) split(text string, into []record.Field) []record.Field {
@@ -98,14 +99,4 @@ func indexAtComma(text, needle string) int {
 		return at
 	}
 	return strings.Index(text, needle)
-}
-
-// Value returns the first field with the given key, or "".
-func Value(fields []record.Field, key string) string {
-	for i := range fields {
-		if fields[i].Key == key {
-			return fields[i].Value
-		}
-	}
-	return ""
 }

@@ -3,8 +3,6 @@ package kubelog
 import (
 	"strings"
 	"testing"
-
-	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
 func FuzzBlock(f *testing.F) {
@@ -27,21 +25,6 @@ func FuzzBlock(f *testing.F) {
 			if item := r.Block.Items[i]; item.At < -rounding || item.At > r.Duration+rounding || item.Depth > i {
 				t.Fatalf("%+v is outside a block of %d ns", item, r.Duration)
 			}
-		}
-	})
-}
-
-func FuzzMessage(f *testing.F) {
-	f.Add(`httplog.go:1] "HTTP" verb="GET" URI="/x" latency="1s" resp=200`)
-	f.Add(`wrap.go:1] GET /api/v1/pods: (1.2s) 200 [demo/v1 192.0.2.7:41000]`)
-	f.Add(`a.go:1] Failed calling webhook, failing open a: b`)
-	f.Add(`a.go:1] timeout or abort while handling: GET "/x"`)
-	f.Fuzz(func(t *testing.T, text string) {
-		line := "I0304 10:00:01.700100       1 " + text
-		m, n := ParseKlogHeader(line)
-		m.Text = line[n:]
-		if p := Parse(&m); p.Record != nil && (p.Record.Duration < 0 || p.Time.Form == stamp.None || n > 0 && Routine(m.File+":1", m.Text, false)) {
-			t.Fatalf("a record with no time, or one that would be passed over: %+v", p.Record)
 		}
 	})
 }

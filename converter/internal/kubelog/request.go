@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -19,15 +20,16 @@ func oldRequestLine(text string) bool {
 	return len(method) <= len("OPTIONS") && strings.HasPrefix(rest, "/") && strings.Contains(rest, ": (")
 }
 
-func parseRequestLine(m *Message, p *record.Parsed) {
+// ReadRequestLine reads a line of the API server's request log, in its old form or its structured one.
+func ReadRequestLine(m *logline.Line, p *record.Parsed) {
 	r := &record.Request{}
 	var latency string
 	whole := true
-	if m.Pairs == nil && oldRequestLine(m.Text) {
-		latency = readOldRequestLine(m.Text, r)
+	if m.Members == nil && oldRequestLine(m.Message) {
+		latency = readOldRequestLine(m.Message, r)
 	} else {
 		var pairs []record.Field
-		pairs, whole = m.pairs()
+		pairs, whole = m.Pairs()
 		latency = readRequestPairs(pairs, r)
 	}
 	if r.Verb == "" {
@@ -80,7 +82,8 @@ func readOldRequestLine(text string, r *record.Request) (latency string) {
 	status, text, _ := strings.Cut(text, " ")
 	r.Status, _ = strconv.Atoi(status)
 	r.Hijacked = status == "hijacked"
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 		if space := strings.LastIndexByte(text, ' '); space > 0 {
 			r.UserAgent, r.Client = strings.Trim(text[1:space], "[]"), text[space+1:len(text)-1]
 		}
@@ -108,7 +111,8 @@ func ParseAudit(members []jsonscan.Member, cut bool) record.Parsed {
 	switch {
 	case stage == "RequestReceived" || stage == "ResponseStarted":
 	case !received.Absolute() || !p.Time.Absolute():
-		if p.Flaw = record.BadValue; cut {
+		p.Flaw = record.BadValue
+		if cut {
 			p.Flaw = record.CutRecord
 		}
 	case duration >= shortestRequest:

@@ -1,9 +1,6 @@
 package layout
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -53,8 +50,8 @@ func Block(r *record.Record) *Span {
 	}
 	if len(items) > 0 {
 		b.updates = name.Base == "Patch" || name.Base == "Update"
-		b.raiseFloors(root)
-		b.settle(root)
+		b.setEarliestEnds(root)
+		b.fixEnds(root)
 	}
 	return root
 }
@@ -67,13 +64,13 @@ type builder struct {
 	updates bool
 }
 
-// raiseFloors sets the earliest end of each nested trace, and moves webhooks under the storage call that they ran in.
-func (b *builder) raiseFloors(s *Span) {
+// setEarliestEnds sets the earliest end of each nested trace, and moves webhooks under the storage call that they ran in.
+func (b *builder) setEarliestEnds(s *Span) {
 	var update *Span
 	kept := s.Children[:0]
 	for _, child := range s.Children {
 		if child.Kind == Nested {
-			b.raiseFloors(child)
+			b.setEarliestEnds(child)
 		}
 		switch {
 		case child.Role.IsStorage() && child.Role != kube.StorageUpdate:
@@ -99,7 +96,8 @@ func (b *builder) raiseFloors(s *Span) {
 			s.Clock, s.Open = child.Clock, child.Open
 		}
 	}
-	if !b.verbose && (s.Role.IsStorage() || s.Role.IsWebhook()) && s.Start+threshold > s.Clock+2*rounding {
+	hasThreshold := !b.verbose && (s.Role.IsStorage() || s.Role.IsWebhook())
+	if hasThreshold && s.Start+threshold > s.Clock+2*rounding {
 		s.Clock, s.Open = s.Start+threshold, true
 	}
 	s.Clock = min(s.Clock, b.end)
@@ -111,97 +109,54 @@ func ranInsideUpdate(s *Span) bool {
 	return s.Kind == Step && (name == "About to apply patch" || name == "About to check admission control")
 }
 
-// settle fixes the ends of the nested traces in s, whose own bounds are final, and fits the steps around them.
-func (b *builder) settle(s *Span) {
+// fixEnds fixes the ends of the nested traces in s, whose own bounds are final, and fits the steps around them.
+func (b *builder) fixEnds(s *Span) {
 	for i, child := range s.Children {
 		child.Start = min(max(child.Start, s.Start), s.End)
 		if child.Kind == Step {
 			child.End, child.Open = min(max(child.End, s.Start), s.End), false
 			continue
 		}
-		floor := min(max(child.Clock, child.Start), s.End)
-		ceiling := ceilingOf(s, i, floor)
+		earliestEnd := min(max(child.Clock, child.Start), s.End)
+		latestEnd := latestEndOf(s, i, earliestEnd)
 		// A trace whose last step is a final one ends with it, give or take rounding.
-		if child.End = ceiling; !child.Open && ceiling-floor > 2*rounding {
-			child.End = floor
+		child.End = latestEnd
+		if !child.Open && latestEnd-earliestEnd > 2*rounding {
+			child.End = earliestEnd
 		}
-		child.Open = child.Open && ceiling-floor > 2*rounding
+		child.Open = child.Open && latestEnd-earliestEnd > 2*rounding
 	}
 	s.resolveOverlaps()
 	for _, child := range s.Children {
 		if child.Kind == Nested {
-			b.settle(child)
+			b.fixEnds(child)
 		}
 	}
 }
 
-// ceilingOf returns the latest end of the nested trace s.Children[i]: the start of the first thing known to follow it.
-func ceilingOf(s *Span, i int, floor int64) int64 {
+// latestEndOf returns the latest end of the nested trace s.Children[i]: the start of the first thing known to follow it.
+func latestEndOf(s *Span, i int, earliestEnd int64) int64 {
 	const lookAhead, together = 64, 100 * stamp.Millisecond
-	nested, ceiling := s.Children[i], s.End
+	nested, latestEnd := s.Children[i], s.End
 	// A step's time counts from the end of the item listed before it, which after parallel calls may be any of them.
 	afterParallel := false
 	for j := max(i-lookAhead, 0); j < min(i+lookAhead, len(s.Children)); j++ {
-		switch other := s.Children[j]; {
+		other := s.Children[j]
+		beganAfter := earliestEnd-2*rounding <= other.Start && other.Start <= other.Clock
+		switch {
 		case j == i:
-		case mayOverlap(other, nested) && (other.Start < floor-rounding || other.Start-nested.Start < together):
+		case mayOverlap(other, nested) && (other.Start < earliestEnd-rounding || other.Start-nested.Start < together):
 			afterParallel = afterParallel || j > i
 		case other.Kind == Nested:
 			if j > i {
-				ceiling = min(ceiling, max(other.Start, nested.Start))
+				latestEnd = min(latestEnd, max(other.Start, nested.Start))
 			}
-		case j < i && s.Role != kube.StorageUpdate, other.Clock < floor-rounding, ranInsideUpdate(other):
-		case other.Start >= floor-2*rounding && other.Start <= other.Clock && (!afterParallel || !nested.Open):
-			ceiling = min(ceiling, max(other.Start, floor))
+		case j < i && s.Role != kube.StorageUpdate, other.Clock < earliestEnd-rounding, ranInsideUpdate(other):
+		case beganAfter && (!afterParallel || !nested.Open):
+			latestEnd = min(latestEnd, max(other.Start, earliestEnd))
 		default: // the step's time began inside the nested trace, and only its end is a bound
-			ceiling = min(ceiling, max(other.Clock, floor))
+			latestEnd = min(latestEnd, max(other.Clock, earliestEnd))
 		}
 	}
-	return max(ceiling, nested.Start)
-}
-
-// resolveOverlaps sorts the children of s, and cuts from each step the time
-// before the end of any sibling that overlaps it. A step keeps its end, since
-// that is what the log gives; one with nothing left becomes an event.
-func (s *Span) resolveOverlaps() {
-	// In order of end, each step has seen every sibling that may cut into its beginning.
-	slices.SortStableFunc(s.Children, func(a, b *Span) int {
-		return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(a.Kind, b.Kind))
-	})
-	coveredFrom := make([]int64, 0, 8) // the earliest start of the traces that end later
-	earliest := s.End + 1
-	for _, child := range slices.Backward(s.Children) {
-		coveredFrom = append(coveredFrom, earliest)
-		if child.Kind != Step {
-			earliest = min(earliest, child.Start)
-		}
-	}
-	kept, reached, traceEnd := s.Children[:0], s.Start-stamp.Microsecond, s.Start-stamp.Second
-	for i, child := range s.Children {
-		if child.Kind == Step {
-			next := coveredFrom[len(coveredFrom)-1-i]
-			if child.End > next && child.End <= next+rounding && child.Start <= next && len(child.Children) == 0 {
-				child.End = next
-			}
-			inTrace := child.Start < traceEnd-rounding && child.End <= traceEnd+2*rounding
-			squeezed := child.End <= max(reached+stamp.Microsecond, s.Start) && child.Item > 0 && child.Logged().Duration > 0
-			if len(child.Children) == 0 && (child.Start > child.End || child.End > next || inTrace || squeezed) {
-				s.Note().Covered = append(s.Note().Covered, child)
-				continue
-			}
-			// Jaeger warns of a span with no length, and "0ms" was rounded down.
-			if child.Start == child.End {
-				child.Start = max(child.End-stamp.Microsecond, s.Start)
-			}
-			// Jaeger's critical path skips a span that begins just as the one before it ends.
-			if child.Start <= reached {
-				child.Start = min(reached+stamp.Microsecond, child.End)
-			}
-		} else {
-			traceEnd = child.End
-		}
-		kept, reached = append(kept, child), child.End
-	}
-	s.Children = kept
-	slices.SortStableFunc(s.Children, func(a, b *Span) int { return cmp.Compare(a.Start, b.Start) })
+	return max(latestEnd, nested.Start)
 }

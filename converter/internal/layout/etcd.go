@@ -11,7 +11,7 @@ import (
 type PlacedStep struct {
 	*record.EtcdStep
 	Start int64
-	// Estimated is set when hidden steps may have come before this one.
+	// Estimated is set when hidden steps may have come before this one, or its length is a guess.
 	Estimated bool
 }
 
@@ -50,7 +50,7 @@ func EtcdSteps(s *Span) iter.Seq2[int, PlacedStep] {
 			if i > 0 && spare >= stamp.Microsecond {
 				at, spare = at+stamp.Microsecond, spare-stamp.Microsecond
 			}
-			if !yield(i, PlacedStep{step, at, !exact}) {
+			if !yield(i, PlacedStep{step, at, !exact || step.Guessed}) {
 				return
 			}
 			at, previous = at+step.Duration, step.Name

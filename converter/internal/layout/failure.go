@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/record"
 )
 
 // Failure returns the logged message if the span failed. A trace fails with any step in it.
@@ -39,7 +40,7 @@ func Failure(s *Span) (message string, failed bool) {
 			continue
 		}
 		fields := kubelog.Fields(item.Fields, nil)
-		text := cmp.Or(kubelog.Value(fields, "err"), kubelog.Value(fields, "error"))
+		text := cmp.Or(record.Value(fields, "err"), record.Value(fields, "error"))
 		if text != "" && text != "<nil>" || strings.HasSuffix(item.Name, " failed") {
 			return cmp.Or(text, item.Name), true
 		}

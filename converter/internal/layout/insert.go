@@ -9,7 +9,7 @@ import (
 
 // Leeway returns how far a record's span may be moved from its logged time to fit in a parent.
 func Leeway(s *Span) int64 {
-	if s.Record.Moved%(15*stamp.Minute) != 0 {
+	if s.Record.Moved%stamp.ZoneStep != 0 {
 		return 4 * rounding // an estimated skew is no more exact than this
 	}
 	return 2*rounding - stamp.Microsecond
@@ -66,7 +66,9 @@ func (s *Span) neighbours(span *Span) (before, after *Span, ok bool) {
 		}
 	}
 	const slack = 5 * rounding
-	return before, after, (before == nil || before.End <= span.Start+slack) && (after == nil || after.Start >= span.End-slack)
+	clearBefore := before == nil || before.End <= span.Start+slack
+	clearAfter := after == nil || after.Start >= span.End-slack
+	return before, after, clearBefore && clearAfter
 }
 
 func (s *Span) earliestStart() int64 {
@@ -121,7 +123,7 @@ func (s *Span) makeRoom(span, before, after *Span) {
 	for _, child := range s.Children {
 		switch {
 		case child == span || mayOverlap(child, span):
-		case before != nil && child.End <= before.End && child.Start <= before.End && child != after:
+		case before != nil && child.End <= before.End && child != after:
 			child.clip(child.Start, max(min(child.End, span.Start), child.Start))
 		case after != nil:
 			child.clip(min(max(child.Start, span.End), child.End), child.End)
@@ -150,7 +152,8 @@ func Attach(parent, child *Span) bool {
 	const slack = 3 * rounding
 	for _, inner := range parent.Children {
 		holds := inner.Start-slack <= child.Start && child.End <= inner.End+slack
-		if holds && !inner.Role.IsWebhook() && inner.Etcd == nil && Attach(inner, child) {
+		takesBlocks := !inner.Role.IsWebhook() && inner.Etcd == nil
+		if holds && takesBlocks && Attach(inner, child) {
 			return true
 		}
 	}
@@ -163,7 +166,9 @@ func Attach(parent, child *Span) bool {
 		return false
 	}
 	for _, other := range parent.Children {
-		if other.Start < end && start < other.End && !mayOverlap(other, child) && (other.Kind != Step || len(other.Children) > 0) {
+		collides := other.Start < end && start < other.End && !mayOverlap(other, child)
+		canGiveWay := other.Kind == Step && len(other.Children) == 0
+		if collides && !canGiveWay {
 			return false
 		}
 	}

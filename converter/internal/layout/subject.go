@@ -39,7 +39,7 @@ func (s *Span) Subject(fields []record.Field) Subject {
 		subject.Object, _ = kube.ParsePath(path)
 		subject.Verb = kube.Verb(r.Verb, subject.Object, query)
 		if subject.Verb == "create" && subject.Name == "" {
-			subject.Name = kubelog.Value(r.Fields, "name")
+			subject.Name = record.Value(r.Fields, "name")
 		}
 		subject.LongRunning = r.Hijacked || kube.LongRunning(subject.Verb, subject.Object, path)
 		return subject

@@ -66,6 +66,7 @@ func (e *Etcd) code(c *codec.Codec, kind Kind) {
 		for i := range e.Steps {
 			c.Strings(&e.Steps[i].Name, &e.Steps[i].Fields)
 			codec.Int(c, &e.Steps[i].Duration)
+			c.Bools(&e.Steps[i].Guessed)
 		}
 	case KindEtcdWarning:
 		c.Strings(&e.Request, &e.Response, &e.Prefix, &e.Expected, &e.Error)
@@ -87,7 +88,7 @@ func (r *Request) code(c *codec.Codec) {
 
 func (e *Event) code(c *codec.Codec) {
 	codec.Int(c, &e.Type)
-	c.Strings(&e.Message, &e.Subject, &e.AuditID)
+	c.Strings((*string)(&e.Signal), &e.Message, (*string)(&e.Subject.Type), &e.Subject.Name, &e.AuditID)
 	codeFields(c, &e.Fields)
 }
 

@@ -56,8 +56,22 @@ type Origin struct {
 	Identity
 	// Extra holds resource attributes that the caller supplied.
 	Extra []Field
-	// Process is equal for the origins of one writer, such as its rotated files.
+	// Audit is set for an audit log.
+	Audit bool
+	// OwnIDs makes the ids of the records depend on the cluster.
+	OwnIDs bool
+	// Log is equal for the rotated files of one log.
+	Log string
+	// Process is equal for the origins of one writer. It is Log until an etcd member has given its id.
 	Process string
+}
+
+// SetIdentity says who the writer is.
+func (o *Origin) SetIdentity(identity Identity) {
+	o.Identity = identity
+	if identity.MemberID != "" {
+		o.Process = "member " + identity.MemberID
+	}
 }
 
 // InstanceName is the best name for the writer, or "".

@@ -26,6 +26,11 @@ type Parsed struct {
 	Flaw Flaw
 }
 
+// ShowsOnlyTime reports a line that says nothing but that its log covers that time.
+func (p *Parsed) ShowsOnlyTime() bool {
+	return p.Record == nil && p.Identity == nil && p.Flaw == NoFlaw
+}
+
 // Flaw is a reason for skipping all or part of a record.
 type Flaw uint8
 
@@ -74,9 +79,3 @@ func (f Flaw) Reason() string { return flawTexts[f][0] }
 
 // Advice says what to do about it.
 func (f Flaw) Advice() string { return flawTexts[f][1] }
-
-// NewEvent makes the record of an event that ended at the line's time.
-func NewEvent(at stamp.Time, duration int64, event Event) *Record {
-	id := Hash(KindEvent).Int(int64(event.Type)).Int(at.Nanos).Int(duration).Text(event.Message).Text(event.Subject)
-	return &Record{Kind: KindEvent, ID: uint64(id), Start: at.Nanos - duration, Duration: duration, Coarse: at.Coarse, Event: &event}
-}

@@ -50,6 +50,26 @@ type Record struct {
 // End is the time at which the work ended, and about when it was logged.
 func (r *Record) End() int64 { return r.Start + r.Duration }
 
+// Size estimates the memory that the record takes while it waits in the join, with its spans.
+func (r *Record) Size() int64 {
+	const base, perItem, perStep, perField = 900, 300, 100, 32
+	size := base
+	switch {
+	case r.Block != nil:
+		size += len(r.Block.Fields) + perItem*len(r.Block.Items)
+	case r.Etcd != nil:
+		size += len(r.Etcd.Request) + len(r.Etcd.Detail) + perStep*len(r.Etcd.Steps)
+	case r.Request != nil:
+		size += len(r.Request.URI) + len(r.Request.UserAgent) + len(r.Request.Message)
+		for _, f := range r.Request.Fields {
+			size += perField + len(f.Key) + len(f.Value)
+		}
+	case r.Event != nil:
+		size += len(r.Event.Message)
+	}
+	return int64(size)
+}
+
 // Fullness ranks the copies of one record.
 func (r *Record) Fullness() int {
 	n := 0
@@ -109,6 +129,8 @@ type Etcd struct {
 type EtcdStep struct {
 	Name, Fields string
 	Duration     int64
+	// Guessed is set when the unit was garbled, and Duration is what it must have been.
+	Guessed bool
 }
 
 // Request is an audit event or a line of the apiserver's request log.
@@ -127,39 +149,12 @@ type Request struct {
 // Field is a logged name with its value.
 type Field struct{ Key, Value string }
 
-// EventType is the meaning of a line that is not a request.
-type EventType uint8
-
-// The events. Those up to SnapshotTransfer carry their own duration.
-const (
-	SlowSync EventType = iota
-	LateHeartbeat
-	ReadIndexTimeout
-	Compaction
-	Defragmentation
-	SnapshotTransfer
-	DefragmentationBegan
-	DefragmentationEnded
-	SnapshotBegan
-	SnapshotEnded
-	LeaderLost
-	LeaderElected
-	LeaderChanged
-	EtcdUnreachable
-	RequestTimeout
-	WebhookFailed
-	Started
-	MemberAdded
-	LeaseLost
-)
-
-// Event is a line that marks a stall, a failure or a change.
-type Event struct {
-	Type EventType
-	// Message is the logged text.
-	Message string
-	// Subject is what the line is about: a webhook, an address, a URI or a member.
-	Subject string
-	AuditID string
-	Fields  []Field
+// Value returns the first field with the given key, or "".
+func Value(fields []Field, key string) string {
+	for i := range fields {
+		if fields[i].Key == key {
+			return fields[i].Value
+		}
+	}
+	return ""
 }

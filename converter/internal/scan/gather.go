@@ -46,6 +46,12 @@ type openBlock struct {
 
 func (b *openBlock) hasHeader() bool { return b.header.Kind == kubelog.Header }
 
+// isFollowedBy reports a line that has the block's id but belongs to another block, since ids can repeat.
+func (b *openBlock) isFollowedBy(line *kubelog.Line) bool {
+	isOtherEnd := b.ended && line.Kind == kubelog.End && !kubelog.Ends(&b.header, line)
+	return b.hasHeader() && (line.Kind == kubelog.Header || isOtherEnd)
+}
+
 // gatherer collects the lines of blocks by id and writer.
 type gatherer struct {
 	stream *Stream
@@ -61,25 +67,26 @@ type gatherer struct {
 }
 
 func (g *gatherer) find(id string, w *writer, labelled bool) *openBlock {
-	if b := g.last; b != nil && !b.closed && b.id == id && b.writer == w {
-		return b
+	lastIsOpen := g.last != nil && !g.last.closed
+	if lastIsOpen && g.last.id == id && g.last.writer == w {
+		return g.last
 	}
-	var loose *openBlock
+	var fallback *openBlock
 	for _, b := range g.byID[id] {
 		if b.writer == w {
 			return b
 		}
 		if b.labelled != labelled { // only the first line of a message may have a prefix
-			loose = b
+			fallback = b
 		}
 	}
-	return loose
+	return fallback
 }
 
 func (g *gatherer) add(e *entry, w *writer, line int) {
 	b := g.find(e.block.LogID, w, e.labels != nil)
 	isHeader := e.block.Kind == kubelog.Header
-	if b != nil && b.hasHeader() && (isHeader || b.ended && e.block.Kind == kubelog.End && !kubelog.Ends(&b.header, &e.block)) {
+	if b != nil && b.isFollowedBy(&e.block) {
 		g.close(b)
 		b = nil
 	}
@@ -108,7 +115,9 @@ func (g *gatherer) add(e *entry, w *writer, line int) {
 	}
 	g.size += size
 	b.held += size
-	if !b.ended && b.hasHeader() && (e.block.Kind == kubelog.End || isHeader && len(b.before) > 1 && b.before[0].Kind == kubelog.End) {
+	newestFirst := len(b.before) > 1 && b.before[0].Kind == kubelog.End
+	isLastLine := e.block.Kind == kubelog.End || isHeader && newestFirst
+	if !b.ended && b.hasHeader() && isLastLine {
 		g.finish(b)
 	}
 	for g.live > maxOpenBlocks || g.size > maxOpenBytes {
@@ -139,11 +148,13 @@ func (g *gatherer) begin(id string, w *writer, line int, labelled bool) *openBlo
 
 func (g *gatherer) finish(b *openBlock) {
 	b.ended = true
-	if g.stream.scanner.live {
-		g.close(b)
-		return
-	}
-	if g.finished = append(g.finished, b); len(g.finished) > lingering {
+	g.finished = append(g.finished, b)
+	g.closeFinished(lingering)
+}
+
+// closeFinished closes all but the latest few of the blocks that have had their last line.
+func (g *gatherer) closeFinished(keep int) {
+	for len(g.finished) > keep {
 		g.close(g.finished[0])
 		g.finished = slices.Delete(g.finished, 0, 1)
 	}
@@ -159,7 +170,9 @@ func (b *openBlock) place() {
 	b.program = w.program(component)
 	// A wrapper's clock is compared with the end, which is when the block was printed.
 	end := header.Start
-	if end.Nanos += header.Duration; header.Cut && (end.Form == stamp.None || b.printed.Form == stamp.Yearless) && end.Form != stamp.Zoned {
+	end.Nanos += header.Duration
+	klogClockIsBetter := end.Form == stamp.None || end.Form == stamp.Local && b.printed.Form == stamp.Yearless
+	if header.Cut && klogClockIsBetter {
 		end = b.printed
 	}
 	if end.Form == stamp.None {
@@ -184,7 +197,7 @@ func (b *openBlock) place() {
 	if end.Form == stamp.Yearless && header.Start.Form == stamp.Local {
 		b.shift -= stamp.InYearNear(end.Nanos, header.Start.Nanos) - end.Nanos
 	}
-	b.lane.Cover(at, at)
+	b.program.cover(b.lane, at, at, b.line)
 	w.stream.advance(b.lane, at)
 }
 
@@ -192,11 +205,13 @@ func (b *openBlock) place() {
 func (b *openBlock) body() (lines []kubelog.Line, shuffled bool) {
 	isEnd := func(l kubelog.Line) bool { return l.Kind == kubelog.End }
 	end := slices.IndexFunc(b.after, isEnd)
-	if len(b.before) == 0 || end >= 0 && slices.ContainsFunc(b.before, isEnd) { // or the tail of another copy
+	afterTailOfACopy := end >= 0 && slices.ContainsFunc(b.before, isEnd)
+	if len(b.before) == 0 || afterTailOfACopy {
 		return b.after, end >= 0 && slices.ContainsFunc(b.after[end+1:], func(l kubelog.Line) bool { return !isEnd(l) })
 	}
 	first, last := &b.before[0], &b.before[len(b.before)-1]
-	if len(b.after) == 0 && (first.Kind == kubelog.End || first.Kind == kubelog.OldStep && first.At >= last.At) {
+	newestFirst := first.Kind == kubelog.End || first.Kind == kubelog.OldStep && first.At >= last.At
+	if len(b.after) == 0 && newestFirst {
 		slices.Reverse(b.before)
 		return b.before, false
 	}
@@ -224,10 +239,11 @@ func (g *gatherer) close(b *openBlock) {
 	if b.closed {
 		return
 	}
-	if g.remove(b); b.hasHeader() {
+	g.remove(b)
+	if b.hasHeader() {
 		b.deliver()
 	} else {
-		g.stream.scanner.loose.addTail(b)
+		g.stream.scanner.split.addTail(b)
 	}
 }
 
@@ -250,7 +266,9 @@ func (b *openBlock) deliver() {
 func (g *gatherer) closeAll() {
 	g.detach()
 	for len(g.open) > 0 {
-		if b := g.open[0]; b.hasHeader() && !b.ended && g.opened-b.ordinal <= lingering && g.stream.scanner.loose.addHead(b) {
+		b := g.open[0]
+		mayGoOn := b.hasHeader() && !b.ended && g.opened-b.ordinal <= lingering
+		if mayGoOn && g.stream.scanner.split.addHead(b) {
 			g.remove(b)
 		} else {
 			g.close(b)
@@ -263,7 +281,11 @@ func (g *gatherer) closeAll() {
 // shape has no sure last line, so it gets less patience than one that owes an END.
 func (g *gatherer) expire(now, patience int64) {
 	for _, b := range slices.Clone(g.open) {
-		if idle := now - b.touched; idle >= 4*patience || idle >= patience && b.header.Start.Form == stamp.Zoned {
+		allowed := morePatience * patience
+		if b.header.Start.Form == stamp.Zoned {
+			allowed = patience
+		}
+		if now-b.touched >= allowed {
 			g.close(b)
 		}
 	}

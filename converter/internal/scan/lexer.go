@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hindspan/hindspan/converter/internal/etcdlog"
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
@@ -44,7 +44,7 @@ type entry struct {
 
 // isRun reports an entry that only shows the time.
 func (e *entry) isRun() bool {
-	return e.kind == parsedLine && e.parsed.Record == nil && e.parsed.Identity == nil && e.parsed.Flaw == record.NoFlaw
+	return e.kind == parsedLine && e.parsed.ShowsOnlyTime()
 }
 
 // Lexed is a chunk that is ready for its Stream.
@@ -129,11 +129,12 @@ func (l *lexer) wholeLine(line string) {
 		return
 	}
 	var c context
-	if first := line[0]; first != '{' && first != 'T' && first != 'I' && first != 'W' {
+	if !ascii.OpensWith(line, "{TIW") { // most bare records begin with one of these, and no prefix or heading does
 		if prefix, piece, partial, ok := unwrap.CRI(line); ok {
 			c.prefix = prefix
 			c.ReadPrefix(prefix)
-			if line = piece; partial && !l.final {
+			line = piece
+			if partial && !l.final {
 				l.unfinished(&c, runtimePiece, piece)
 				return
 			}
@@ -142,7 +143,7 @@ func (l *lexer) wholeLine(line string) {
 			return
 		}
 	}
-	if end := line[max(len(line)-1, 0):]; (end == "{" || end == " ") && !l.final && opensDocument(line) {
+	if !l.final && opensDocument(line) {
 		l.unfinished(&c, prettyJSON, line)
 		return
 	}
@@ -218,139 +219,13 @@ func (l *lexer) text(c context, s string) {
 			if shape == unwrap.Object && strings.Contains(s[:at], `"msg":"`) {
 				l.remnant(&c, s[:at], first)
 			}
-			if c.ReadPrefix(s[:at]); first && c.depth == 0 {
+			c.ReadPrefix(s[:at])
+			if first && c.depth == 0 {
 				c.prefix += s[:at]
 			}
 		}
 		s = l.record(&c, shape, s[at:])
 		c.printed = stamp.Time{}
-	}
-}
-
-// record lexes the record that opens s and returns the text after it.
-func (l *lexer) record(c *context, shape unwrap.Shape, s string) (rest string) {
-	switch shape {
-	case unwrap.BlockLine:
-		return l.blockLine(c, s)
-	case unwrap.KlogLine:
-		return l.klogLine(c, s)
-	case unwrap.Object:
-		return l.object(c, s)
-	case unwrap.Console:
-		return l.consoleLine(c, s)
-	default:
-		at, n := stamp.ISO(s)
-		body := s[n:]
-		if _, after, ok := strings.Cut(body[:min(len(body), 5)], "|"); ok {
-			body = body[5-len(after):]
-		}
-		end := unwrap.NextRecord(body)
-		p := etcdlog.ParseText(at, body[:end])
-		if p.Flaw == record.CutRecord && end == len(body) && !l.final {
-			l.unfinished(c, cutText, s)
-		} else {
-			l.parsed(c, p)
-		}
-		return body[end:]
-	}
-}
-
-func (l *lexer) klogLine(c *context, s string) (rest string) {
-	m, n := kubelog.ParseKlogHeader(s)
-	if n == 0 {
-		return s[1:]
-	}
-	body := s[n:]
-	if kubelog.IDEnd(body) > 0 {
-		c.printed = m.Time
-		return l.blockLine(c, body)
-	}
-	var end int
-	// A request line quotes what the client sent, which must not pass for a record.
-	for from := 0; ; from = end + 1 {
-		end = from + unwrap.NextRecord(body[from:])
-		if m.File != "httplog.go" || end == len(body) || !unwrap.InQuotes(body[:end]) || end > 16<<10 {
-			break
-		}
-	}
-	if end < len(body) && unwrap.InQuotes(body[:end]) {
-		end = 0 // another program's log, quoted in this one
-	}
-	m.Text = strings.TrimSpace(body[:end])
-	l.parsed(c, kubelog.Parse(&m))
-	return body[end:]
-}
-
-func (l *lexer) blockLine(c *context, s string) (rest string) {
-	idEnd := kubelog.IDEnd(s)
-	end := idEnd + unwrap.NextRecord(s[idEnd:])
-	line, rest := kubelog.ParseLine(s[:end])
-	if line.Cut && end < len(s) && line.Kind == kubelog.Header && strings.Contains(s[:end], ",user-agent:") {
-		// A user agent can imitate a record. The real tail then follows the real last fields.
-		if whole, after := kubelog.ParseLine(s[:min(len(s), end+4<<10)]); !whole.Cut && strings.Count(whole.Fields, "url:/") == 1 {
-			line, rest, end = whole, after, min(len(s), end+4<<10)
-		}
-	}
-	if line.Cut && end < len(s) && holdsError(s[:end]) { // which may quote another log
-		limit := len(s)
-		if next := strings.Index(s[end:], "Trace["); next >= 0 {
-			limit = end + next
-		}
-		if whole, after := kubelog.ParseLine(s[:limit]); !whole.Cut || limit == len(s) {
-			line, rest, end = whole, after, limit
-		}
-	}
-	if line.Cut && end == len(s) && !l.final {
-		l.unfinished(c, cutBlockLine, s)
-		return ""
-	}
-	e := l.add(c, blockLine)
-	e.block, e.parsed.Time = line, c.printed
-	if strings.HasSuffix(s[:end], rest) { // unless the line had to be unescaped
-		end -= len(rest)
-	}
-	return s[end:]
-}
-
-func holdsError(line string) bool {
-	return strings.Contains(line, "err:") || strings.Contains(line, "error:")
-}
-
-func (l *lexer) consoleLine(c *context, s string) (rest string) {
-	at, n := stamp.ISO(s)
-	caller, body, _ := unwrap.ConsoleCaller(s[n:])
-	line := etcdlog.Line{Time: at, Caller: caller}
-	end, shape := unwrap.Find(body)
-	line.Message, rest = strings.TrimSpace(body[:end]), body[end:]
-	if shape == unwrap.Object && !unwrap.OpensLogLine(rest) {
-		mark := len(l.members)
-		defer func() { l.members = l.members[:mark] }()
-		var how jsonscan.End
-		if l.members, n, how = jsonscan.Scan(rest, l.members); how == jsonscan.Cut && !l.final {
-			l.unfinished(c, cutObject, s)
-			return ""
-		}
-		line.Fields, line.Cut, rest = l.members[mark:], how != jsonscan.Closed, rest[n:]
-	}
-	l.parsed(c, etcdlog.Parse(&line))
-	return rest
-}
-
-// remnant looks at text in which no record begins, for one that has lost its beginning.
-func (l *lexer) remnant(c *context, s string, wholeLine bool) {
-	if !wholeLine || strings.IndexByte(s, '"') < 0 && strings.IndexByte(s, '(') < 0 {
-		return
-	}
-	for _, key := range [...]string{`"ts":"`, `"caller":"`, `"msg":"`} {
-		if at := strings.Index(s, key); at >= 0 && c.depth < maxEnvelopes {
-			inner := *c
-			inner.depth, inner.fragment = maxEnvelopes, true
-			l.object(&inner, "{"+s[at:])
-			return
-		}
-	}
-	if strings.Contains(s, "(total time: ") || strings.Contains(s, "(duration: ") || strings.Contains(s, `"time spent":`) {
-		l.flaw(c, record.CutRecord)
 	}
 }
 
@@ -377,21 +252,28 @@ func (l *lexer) flaw(c *context, flaw record.Flaw) {
 
 // parsed adds a line. One that only shows the time extends the run before it.
 func (l *lexer) parsed(c *context, p record.Parsed) {
-	quiet := p.Record == nil && p.Identity == nil && p.Flaw == record.NoFlaw
-	if quiet && (p.Component == record.Unrecognised || p.Time.Form == stamp.None) {
-		return
-	}
-	if n := len(l.entries); quiet && n > 0 {
-		run := &l.entries[n-1]
-		q := &run.parsed
-		// Once a line has shown the writer to be an API server, its other klog lines add nothing but time.
-		alike := q.Component == p.Component || q.Component == record.APIServer && p.Component == record.Klog
-		if run.isRun() && alike && q.Time.Form == p.Time.Form && q.Time.Offset == p.Time.Offset &&
-			stamp.Abs(p.Time.Nanos-q.Time.Nanos) < stamp.Minute && run.labels == l.labels(c) {
-			q.Time.Nanos, run.until, run.to = min(q.Time.Nanos, p.Time.Nanos), max(run.until, p.Time.Nanos), l.to
+	if p.ShowsOnlyTime() {
+		if p.Component == record.Unrecognised || p.Time.Form == stamp.None {
+			return
+		}
+		if n := len(l.entries); n > 0 && l.entries[n-1].takes(&p, l.labels(c)) {
+			run := &l.entries[n-1]
+			run.parsed.Time.Nanos = min(run.parsed.Time.Nanos, p.Time.Nanos)
+			run.until = max(run.until, p.Time.Nanos)
+			run.to = l.to
 			return
 		}
 	}
 	e := l.add(c, parsedLine)
 	e.parsed, e.until = p, p.Time.Nanos
+}
+
+// takes reports whether e is a run that a line which shows only the time can extend.
+func (e *entry) takes(p *record.Parsed, labels *record.Labels) bool {
+	first := &e.parsed
+	// Once a line has shown the writer to be an API server, its other klog lines add nothing but time.
+	sameProgram := first.Component == p.Component || first.Component == record.APIServer && p.Component == record.Klog
+	sameMinute := first.Time.SameClock(p.Time) && stamp.Abs(p.Time.Nanos-first.Time.Nanos) < stamp.Minute
+	sameWriter := sameProgram && e.labels == labels
+	return e.isRun() && sameWriter && sameMinute
 }

@@ -1,11 +1,13 @@
 package scan
 
 import (
+	"cmp"
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/known"
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
@@ -86,57 +88,71 @@ func looksLikeLog(members []jsonscan.Member) bool {
 	return false
 }
 
-func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Member, cut bool) {
-	var ts, message, caller, logger jsonscan.Member
-	audit, etcdFields, hasLevel := false, false, false
+// outline holds the members that tell whose line an object is.
+type outline struct {
+	ts, message, caller, logger      jsonscan.Member
+	hasAuditID, hasLevel, hasTimings bool
+}
+
+func outlineOf(members []jsonscan.Member) (o outline) {
 	for _, m := range members {
 		switch m.Key {
 		case "ts":
-			ts = m
+			o.ts = m
 		case "msg":
-			message = m
+			o.message = m
 		case "message":
-			if message.Raw == "" {
-				message = m
-			}
+			o.message = cmp.Or(o.message, m)
 		case "caller":
-			caller = m
+			o.caller = m
 		case "logger":
-			logger = m
+			o.logger = m
 		case "level":
-			hasLevel = true
+			o.hasLevel = true
 		case "auditID":
-			audit = true
+			o.hasAuditID = true
 		case "took", "time spent", "steps", "detail":
-			etcdFields = true
+			o.hasTimings = true
 		}
 	}
-	text := func(m jsonscan.Member) string {
-		if m.Raw == "" {
-			return ""
+	return o
+}
+
+// isLogLine wants etcd's timings, or two of the three members that a line has. A paste may have lost the third.
+func (o *outline) isLogLine() bool {
+	found := 0
+	for _, present := range [...]bool{o.ts.Raw != "", o.caller.Raw != "", o.message.Key == "msg"} {
+		if present {
+			found++
 		}
-		return m.Partial()
 	}
-	own := etcdFields || caller.Raw != "" && (ts.Raw != "" || message.Key == "msg") || ts.Raw != "" && message.Key == "msg"
+	return o.hasTimings || found >= 2
+}
+
+// isKlog tells klog's JSON, which has no level and a number for its time, from etcd's.
+func (o *outline) isKlog() bool {
+	hasKlogHeader := !o.hasLevel && o.ts.Raw != "" && !o.ts.IsString()
+	return !o.hasTimings && (hasKlogHeader || strings.HasPrefix(o.message.Partial(), "Trace["))
+}
+
+func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Member, cut bool) {
+	o := outlineOf(members)
 	switch {
-	case audit && message.Key != "msg":
+	case o.hasAuditID && o.message.Key != "msg":
 		l.parsed(c, kubelog.ParseAudit(members, cut))
-	case !own:
+	case !o.isLogLine():
 		l.envelope(*c, raw, members)
-	case !etcdFields && (!hasLevel && ts.Raw != "" && !ts.IsString() || strings.HasPrefix(text(message), "Trace[")):
-		l.klogObject(l.withSettings(c, members), stamp.Parse(text(ts)), text(caller), text(message), members)
-	case text(logger) == "etcd-client" || strings.Contains(caller.Raw, "retry_interceptor.go"):
+	case o.isKlog():
+		l.klogObject(l.withSettings(c, members), stamp.Parse(o.ts.Partial()), o.caller.Partial(), o.message.Partial(), members)
+	case o.logger.Partial() == "etcd-client" || strings.Contains(o.caller.Raw, "retry_interceptor.go"):
 		failure, _ := findMember(members, "error", 0)
-		l.parsed(c, kubelog.ParseEtcdClient(stamp.Parse(text(ts)), failure))
+		l.parsed(c, kubelog.ParseEtcdClient(stamp.Parse(o.ts.Partial()), failure))
 	default:
-		line := etcdlog.Line{Time: stamp.Parse(text(ts)), Caller: text(caller), Message: text(message), Fields: members, Cut: cut}
-		if message.Cut {
-			line.Message = ""
-		}
+		line := logline.Line{Time: stamp.Parse(o.ts.Partial()), Caller: o.caller.Partial(), Message: o.message.Text(), Members: members, Cut: cut}
 		if line.Time.Form == stamp.None && c.Time.Absolute() {
 			line.Time = stamp.Time{Nanos: c.Time.Nanos, Form: stamp.Epoch} // a platform has moved ts to its envelope
 		}
-		p := etcdlog.Parse(&line)
+		p := known.Etcd(&line)
 		if p.Component == record.Unrecognised && p.Flaw == record.NoFlaw {
 			l.envelope(*c, raw, members)
 			return
@@ -170,114 +186,5 @@ func (l *lexer) klogObject(c *context, at stamp.Time, caller, message string, me
 	if message == "HTTP" {
 		file = "httplog.go"
 	}
-	l.parsed(c, kubelog.Parse(&kubelog.Message{Time: at, File: file, Text: strings.TrimSpace(message), Pairs: members}))
-}
-
-// envelope takes names and a time from an unknown object, then looks for records in all its values.
-func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
-	if c.fragment || unwrap.IsManifest(members) {
-		return
-	}
-	c.depth++
-	if c.depth > maxEnvelopes {
-		l.tooDeep(&c, raw)
-		return
-	}
-	l.settings(&c, members, 0)
-	if piece, ok := dockerPiece(members); ok && !strings.HasSuffix(piece, "\n") && !l.final && c.depth == 1 {
-		c.key = "log"
-		l.unfinished(&c, dockerLine, piece)
-		return
-	}
-	line, passed := l.line, 0
-	for i := range members {
-		m := members[i]
-		if l.multiline {
-			at := passed + max(strings.Index(raw[passed:], m.Raw), 0)
-			l.line += strings.Count(raw[passed:at], "\n")
-			passed = at
-		}
-		inner := c
-		inner.key = m.Key
-		switch {
-		case m.IsNested() && (m.Key == "annotations" || unwrap.HoldsNoRecords(m.Key)):
-		case m.Raw[0] == '{':
-			final := l.final
-			l.final = final || m.Cut
-			l.object(&inner, m.Raw)
-			l.final = final
-		case m.Raw[0] == '[' && m.Key == "MESSAGE":
-			l.lines(inner, journalBytes(m))
-		case m.Raw[0] == '[':
-			mark := len(l.members)
-			l.members = m.Members(l.members)
-			l.envelope(inner, m.Raw, l.members[mark:])
-			l.members = l.members[:mark]
-		case m.IsString() && len(m.Raw) > len(`"Trace[1]: [1s]"`):
-			l.lines(inner, m.Partial())
-		}
-	}
-	l.line = line
-}
-
-// settings reads the names and the time in an envelope and in its small objects, such as labels.
-func (l *lexer) settings(c *context, members []jsonscan.Member, depth int) {
-	for i, m := range members {
-		switch {
-		case m.Key == "" && i == 0 && len(members) > 1 && m.IsString(): // Loki: [time, line]
-			c.Setting("time", m.Text())
-		case !m.IsNested():
-			if len(m.Raw) < 256 {
-				c.Setting(m.Key, m.Text())
-			}
-		case depth < 2 && holdsLabels(m.Key):
-			mark := len(l.members)
-			l.members = m.Members(l.members)
-			l.settings(c, l.members[mark:], depth+1)
-			l.members = l.members[:mark]
-		}
-	}
-}
-
-func holdsLabels(key string) bool {
-	switch key {
-	case "labels", "resource", "kubernetes", "stream", "fields", "attrs", "attributes", "resources":
-		return true
-	}
-	return false
-}
-
-// dockerPiece returns the text of a line of Docker's json-file driver, which cuts long lines into pieces.
-func dockerPiece(members []jsonscan.Member) (string, bool) {
-	if n := len(members); n < 3 || n > 4 || members[0].Key != "log" || members[1].Key != "stream" || members[n-1].Key != "time" {
-		return "", false
-	}
-	if strings.HasSuffix(members[0].Raw, `\n"`) && !strings.HasSuffix(members[0].Raw, `\\n"`) {
-		return "\n", true // whole, so the text is not needed
-	}
-	return members[0].Text(), true
-}
-
-// journalBytes decodes the array of numbers that journalctl prints for text with control characters.
-func journalBytes(m jsonscan.Member) string {
-	var text []byte
-	for _, number := range m.Members(nil) {
-		text = append(text, byte(number.Int()))
-	}
-	return string(text)
-}
-
-// findMember returns the string under key in an object or, to the given depth, in its objects.
-func findMember(members []jsonscan.Member, key string, depth int) (string, bool) {
-	for _, m := range members {
-		if m.Key == key && m.IsString() {
-			return m.Text(), true
-		}
-		if depth > 0 && m.IsNested() {
-			if text, ok := findMember(m.Members(nil), key, depth-1); ok {
-				return text, true
-			}
-		}
-	}
-	return "", false
+	l.parsed(c, known.Klog(&logline.Line{Time: at, Caller: file, Message: strings.TrimSpace(message), Members: members}))
 }

@@ -19,6 +19,9 @@ type openObject struct {
 const quoteMarks = " \t>"
 
 func opensDocument(line string) bool {
+	if !strings.HasSuffix(line, "{") && !strings.HasSuffix(line, " ") {
+		return false // nearly every line, so this comes first
+	}
 	return strings.TrimLeft(strings.TrimRight(line, " "), quoteMarks+"[},") == "{"
 }
 
@@ -58,7 +61,8 @@ func belongsToDocument(line string) bool {
 	}
 	at, shape := unwrap.Find(line[:min(len(line), glance)])
 	quotesIt := line[0] == '"' || line[0] == '['
-	return shape == unwrap.NoShape || quotesIt || at == 0 && shape == unwrap.Object
+	opensObject := at == 0 && shape == unwrap.Object
+	return shape == unwrap.NoShape || quotesIt || opensObject
 }
 
 // readToBracket keeps a line up to its first bracket, acts on that, and returns the rest.

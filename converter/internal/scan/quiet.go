@@ -3,8 +3,7 @@ package scan
 import (
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/etcdlog"
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/known"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -22,40 +21,54 @@ const (
 
 // skipQuiet passes over the quiet lines that follow model, which has just been lexed.
 func (l *lexer) skipQuiet(text, model string) {
-	n := len(l.entries)
-	if n == 0 || len(model) <= zapMinute {
+	run := l.openRun()
+	if run == nil || len(model) <= zapMinute {
 		return
 	}
-	run := &l.entries[n-1]
-	if !run.isRun() || run.labels != nil || run.to != l.to {
+	isZap := strings.HasPrefix(model, zapOpening) && run.parsed.Component == record.EtcdServer
+	if !isZap && run.parsed.Time.Form != stamp.Yearless {
 		return
 	}
-	isZap, last := strings.HasPrefix(model, zapOpening), ""
-	if isZap && run.parsed.Component != record.EtcdServer || !isZap && run.parsed.Time.Form != stamp.Yearless {
-		return
-	}
+	last := ""
 	for {
-		rest := text[l.to:]
-		end := strings.IndexByte(rest, '\n')
-		if end <= zapMinute {
+		line, _, whole := strings.Cut(text[l.to:], "\n")
+		if !whole || len(line) <= zapMinute || !isQuiet(line, model, isZap, run.parsed.Component) {
 			break
 		}
-		line := rest[:end]
-		if isZap && !quietZap(line, model) || !isZap && !quietKlog(line, model, run.parsed.Component) {
-			break
-		}
-		last, l.to, l.line = line, l.to+end+1, l.line+1
+		last = line
+		l.to += len(line) + 1
+		l.line++
 	}
+	run.to = l.to
 	at, _ := stamp.Klog(last)
 	if isZap && last != "" {
 		at, _ = stamp.ISO(last[len(zapOpening):])
 	}
-	if run.to = l.to; at.Form == run.parsed.Time.Form && at.Offset == run.parsed.Time.Offset {
+	if at.SameClock(run.parsed.Time) {
 		run.until = max(run.until, at.Nanos)
 	}
 }
 
-func quietKlog(line, model string, known record.Component) bool {
+// openRun returns the run of bare lines that ends with the line just lexed, or nil.
+func (l *lexer) openRun() *entry {
+	if len(l.entries) == 0 {
+		return nil
+	}
+	run := &l.entries[len(l.entries)-1]
+	if !run.isRun() || run.labels != nil || run.to != l.to {
+		return nil
+	}
+	return run
+}
+
+func isQuiet(line, model string, isZap bool, writer record.Component) bool {
+	if isZap {
+		return quietZap(line, model)
+	}
+	return quietKlog(line, model, writer)
+}
+
+func quietKlog(line, model string, writer record.Component) bool {
 	if line[1:klogMinute] != model[1:klogMinute] || line[klogSource-1] != ' ' {
 		return false
 	}
@@ -63,17 +76,23 @@ func quietKlog(line, model string, known record.Component) bool {
 	if end < klogSource || end+2 > len(line) {
 		return false
 	}
+	file, _, _ := strings.Cut(line[klogSource:end], ":")
 	message := line[end+2:]
-	return kubelog.Routine(line[klogSource:end], message, known == record.APIServer) &&
-		strings.IndexByte(message, ']') < 0 && strings.IndexByte(message, '{') < 0 && strings.IndexByte(message, '|') < 0
+	return known.RoutineKlog(file, message, writer == record.APIServer) && !mayQuoteRecord(message)
+}
+
+// mayQuoteRecord looks for the bytes of which every record has one. Three vectorised searches beat one with ContainsAny.
+func mayQuoteRecord(message string) bool {
+	return strings.IndexByte(message, ']') >= 0 || strings.IndexByte(message, '{') >= 0 || strings.IndexByte(message, '|') >= 0
 }
 
 func quietZap(line, model string) bool {
-	const key = `,"msg":"`
 	if line[:zapMinute] != model[:zapMinute] || line[len(line)-1] != '}' {
 		return false
 	}
-	at := strings.Index(line, key)
-	return at > 0 && etcdlog.Routine(line[at+len(key):]) && strings.IndexByte(line[1:], '{') < 0 &&
-		!strings.Contains(line[:at], "etcd-client")
+	header, message, found := strings.Cut(line, `,"msg":"`)
+	if !found || strings.Contains(header, "etcd-client") || strings.HasPrefix(message, "Trace[") {
+		return false
+	}
+	return known.RoutineEtcd(message) && strings.IndexByte(line[1:], '{') < 0
 }

@@ -3,16 +3,12 @@ package scan
 import (
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/emit"
-	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/join"
-	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 )
@@ -29,45 +25,15 @@ func recorded(t testing.TB, pattern string) (log string) {
 	return log
 }
 
-// The glance that lets a line be passed over must know every message that a parser looks for.
-func TestNoMessageThatMattersIsRoutine(t *testing.T) {
-	literals := func(file, pattern string) (all []string) {
-		source, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, line := range regexp.MustCompile(pattern).FindAllString(string(source), -1) {
-			for _, match := range regexp.MustCompile(`"([^"\n]*)"`).FindAllStringSubmatch(line, -1) {
-				if len(match[1]) >= 12 {
-					all = append(all, match[1])
-				}
-			}
-		}
-		if len(all) < 5 {
-			t.Fatalf("found only %q in %s", all, file)
-		}
-		return all
-	}
-	for _, message := range append(literals("../etcdlog/notice.go", `(?s)\tcase ".*?:\n`), "request stats", "apply request took too long") {
-		if strings.Contains(message, " ") && etcdlog.Routine(message) {
-			t.Errorf("etcd's %q would be passed over", message)
-		}
-	}
-	for _, message := range literals("../kubelog/message.go", `has\("[^"]*"\)`) {
-		if kubelog.Routine("a.go:1", message, false) {
-			t.Errorf("klog's %q would be passed over", message)
-		}
-	}
-}
-
 func records(log string) (all []*record.Record) {
-	scanner := NewScanner(nil, false, func(lane *clock.Lane, r *record.Record, _ int64) {
-		r.Origin, all = lane.Origin, append(all, r)
-	})
+	scanner := NewScanner(nil, Sink{Lane: func(*clock.Lane) {}, Record: func(lane *clock.Lane, r *record.Record, _ int64) {
+		r.Origin = lane.Origin
+		all = append(all, r)
+	}})
 	stream := scanner.Open(Source{Path: "a.log"})
 	stream.Consume(Lex(input.Chunk{Text: log}))
 	stream.Close()
-	scanner.Finish()
+	scanner.RejoinSplitBlocks()
 	return all
 }
 
@@ -80,7 +46,7 @@ func BenchmarkStages(b *testing.B) {
 		for _, r := range all {
 			engine.Add(join.Prepare(r, 0))
 		}
-		return engine.Settle(join.Everything)
+		return engine.Settle(join.EndOfInput)
 	}
 	trees := settle()
 	var buffer []byte

@@ -12,11 +12,16 @@ import (
 // maxWriters bounds the sets of labels that one stream can tell apart.
 const maxWriters = 4096
 
+// morePatience multiplies the patience for a line or a block that is sure to be unfinished.
+const morePatience = 4
+
 // Source describes a stream.
 type Source struct {
 	// Path goes into spans, Given into messages.
 	Path, Given string
 	Cluster     string
+	// OwnIDs makes the ids of the records depend on the cluster.
+	OwnIDs bool
 	// Labels and Extra come from the caller, and win over what the path shows.
 	Labels record.Labels
 	Extra  []record.Field
@@ -32,12 +37,11 @@ type Stream struct {
 	SawAPIServer bool
 	// Received is the time that a log shipper gave the lines being consumed, if any.
 	Received stamp.Time
-	// Lanes holds the first few lanes of a live stream.
-	Lanes []*clock.Lane
 
 	progress    progress
 	section     record.Labels
 	writers     map[record.Labels]*writer
+	programs    []*program
 	lastLabels  *record.Labels
 	lastWriter  *writer
 	line        int
@@ -62,10 +66,14 @@ func (s *Scanner) Open(source Source) *Stream {
 func (s *Stream) Consume(chunk Lexed) {
 	handled := s.continuePending(chunk.text, 0, s.line)
 	for i := range chunk.entries {
-		if e := &chunk.entries[i]; e.from >= handled {
-			if s.apply(e, s.line+e.line); s.pending != nil && (i+1 == len(chunk.entries) || chunk.entries[i+1].from > e.from) {
-				handled = s.continuePending(chunk.text, e.to, s.line+e.line+1)
-			}
+		e := &chunk.entries[i]
+		if e.from < handled {
+			continue // its line has gone to finish an earlier one
+		}
+		s.apply(e, s.line+e.line)
+		isLastOfLine := i+1 == len(chunk.entries) || chunk.entries[i+1].from > e.from
+		if s.pending != nil && isLastOfLine {
+			handled = s.continuePending(chunk.text, e.to, s.line+e.line+1)
 		}
 	}
 	s.line += chunk.lines
@@ -75,7 +83,7 @@ func (s *Stream) Consume(chunk Lexed) {
 	lexers.Put(chunk.lexer)
 }
 
-// continuePending offers lines to the pending one until it is settled, and returns the offset reached.
+// continuePending offers lines to the pending one until it is finished or given up, and returns the offset reached.
 func (s *Stream) continuePending(text string, offset, number int) int {
 	for ; s.pending != nil && offset < len(text); number++ {
 		line, _, _ := strings.Cut(text[offset:], "\n")
@@ -90,17 +98,24 @@ func (s *Stream) continuePending(text string, offset, number int) int {
 
 // Expire gives up on lines and blocks of a live stream that have had nothing added for a while.
 func (s *Stream) Expire(patience int64) {
-	if s.pending != nil && s.scanner.now-s.pendingSince >= 4*patience {
+	if s.pending != nil && s.scanner.now-s.pendingSince >= morePatience*patience {
 		s.release()
 	}
 	s.blocks.expire(s.scanner.now, patience)
 }
 
+// CloseEndedBlocks delivers the blocks that have had their last line. They otherwise wait, in case an export has shuffled the lines.
+func (s *Stream) CloseEndedBlocks() { s.blocks.closeFinished(0) }
+
 // Close ends the stream.
 func (s *Stream) Close() {
 	s.release()
 	s.blocks.closeAll()
-	s.writers, s.lastWriter = map[record.Labels]*writer{}, nil
+	for _, p := range s.programs {
+		p.endCoverage()
+	}
+	clear(s.writers)
+	s.programs, s.lastWriter = nil, nil
 }
 
 func (s *Stream) report(flaw record.Flaw, line int) {
@@ -122,7 +137,8 @@ func (s *Stream) apply(e *entry, line int) {
 		s.hold(e.unfinished, line)
 	case heading:
 		s.Close()
-		if s.section = (record.Labels{}); e.labels != nil {
+		s.section = record.Labels{}
+		if e.labels != nil {
 			s.section = *e.labels
 		}
 	case blockLine:
@@ -147,19 +163,20 @@ func (s *Stream) applyParsed(e *entry, line int) {
 		return
 	}
 	if p.Time.Absolute() {
-		evidence := clock.Shown
+		zoneEvidence := clock.Shown
 		if p.Component == record.EtcdServer {
-			evidence = clock.Beside
+			zoneEvidence = clock.Beside // etcd writes no klog, so it may be another process on another host
 		}
-		w.wall.Observe(p.Time, evidence)
+		w.wall.Observe(p.Time, zoneEvidence)
 	}
 	at, stretch := w.place(p.Time, e.wrapperTime)
 	program := w.program(p.Component)
-	extra := w.learn(program, p, at)
+	extra := program.learn(p, at)
 	lane := program.lane(stretch)
-	lane.Cover(at, at+e.until-p.Time.Nanos)
+	until := at + e.until - p.Time.Nanos
+	program.cover(lane, at, until, line)
 	if p.Component != record.EtcdServer {
-		s.advance(lane, at+e.until-p.Time.Nanos)
+		s.advance(lane, until)
 	}
 	for _, r := range [...]*record.Record{p.Record, extra} {
 		if r != nil {
@@ -171,7 +188,7 @@ func (s *Stream) applyParsed(e *entry, line int) {
 
 // advance notes how far an API server's log has come.
 func (s *Stream) advance(lane *clock.Lane, at int64) {
-	if s.scanner.live && lane.Dated() {
+	if lane.Dated() {
 		s.SawAPIServer = s.SawAPIServer || !isOtherProgram(lane.Origin.Service)
 		s.progress.note(lane.UTC(at), s.scanner.now)
 	}
@@ -189,7 +206,7 @@ func (s *Stream) deliver(p *program, lane *clock.Lane, r *record.Record, line in
 	if r.Kind == record.KindBlock || r.Kind == record.KindEtcdTrace {
 		lane.Traces++
 	}
-	s.scanner.sink(lane, r, arrived)
+	s.scanner.sink.Record(lane, r, arrived)
 }
 
 func (s *Stream) writer(own *record.Labels) *writer {

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/known"
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -69,7 +71,8 @@ func (s *Stream) hold(u *unfinished, line int) {
 // release gives up on the rest of the pending line, and keeps what there is of it.
 func (s *Stream) release() {
 	u := s.pending
-	if s.pending = nil; u == nil || u.tooLong {
+	s.pending = nil
+	if u == nil || u.tooLong {
 		return
 	}
 	switch u.reason {
@@ -129,7 +132,10 @@ func (s *Stream) continueRuntime(line string, number int) bool {
 func (s *Stream) continueDocker(line string) bool {
 	piece, ok := s.pending.payload(line)
 	// Docker cuts at 16 KiB. Other shippers write the same keys but drop the newline.
-	if at, shape := unwrap.Find(piece); !ok || at == 0 && shape != unwrap.NoShape && len(s.pending.joined) < 16000 {
+	const nearlyFull = 16000
+	at, shape := unwrap.Find(piece)
+	opensRecord := at == 0 && shape != unwrap.NoShape
+	if !ok || opensRecord && len(s.pending.joined) < nearlyFull {
 		return false
 	}
 	s.addPiece(piece, strings.HasSuffix(piece, "\n"))
@@ -180,7 +186,10 @@ func (s *Stream) continueCut(line string, number int) bool {
 	payload = strings.TrimSuffix(payload, "\n")
 	_, isHeading := unwrap.Heading(line)
 	end := unwrap.NextRecord(payload)
-	if u.added++; !ok || isHeading || end == 0 && payload != "" || u.added > maxContinuations || len(u.joined)+end > record.MaxBytes {
+	u.added++
+	isSomethingElse := isHeading || end == 0 && payload != ""
+	tooLong := u.added > maxContinuations || len(u.joined)+end > record.MaxBytes
+	if !ok || isSomethingElse || tooLong {
 		return false
 	}
 	piece := payload[:end]
@@ -189,14 +198,16 @@ func (s *Stream) continueCut(line string, number int) bool {
 	}
 	width := utf8.RuneCountInString(line)
 	s.ragged = s.ragged || s.lastCutWidth != 0 && s.lastCutWidth != u.width
-	joints := u.joints(piece, !s.ragged && (u.width == width || u.width == s.lastCutWidth || slices.Contains(screenWidths, u.width)))
+	isScreenWidth := u.width == width || u.width == s.lastCutWidth || slices.Contains(screenWidths, u.width)
+	joints := u.joints(piece, isScreenWidth && !s.ragged)
 	s.lastCutWidth, u.width = u.width, width
 	for _, joint := range joints {
-		if !strings.ContainsAny(piece, ")}]DN") {
+		if !strings.ContainsAny(piece, ")}]DN") { // the bytes with which a whole line can end
 			break
 		}
 		if whole := string(u.joined) + joint + piece; u.isWhole(whole) {
-			if s.pending = nil; strings.HasSuffix(u.context.prefix, ": '") {
+			s.pending = nil
+			if strings.HasSuffix(u.context.prefix, ": '") {
 				whole = strings.ReplaceAll(whole, "''", "'") // a string of YAML
 			}
 			s.relex(u.context, whole, u.line, lexFinal)
@@ -215,7 +226,7 @@ func (s *Stream) continueCut(line string, number int) bool {
 // newline in an error, a space where words were wrapped, or nothing.
 func (u *unfinished) joints(next string, fixedWidth bool) []string {
 	last := u.joined[len(u.joined)-1]
-	inNumber := next != "" && next[0]-'0' <= 9 && last-'0' <= 9
+	inNumber := next != "" && ascii.IsDigit(next[0]) && ascii.IsDigit(last)
 	word := u.joined[bytes.LastIndexAny(u.joined, ` "`)+1:]
 	inPath := bytes.ContainsAny(word, "/") && !strings.Contains(`;>]),`, string(rune(last)))
 	switch {
@@ -241,7 +252,7 @@ func (u *unfinished) isWhole(text string) bool {
 		return how == jsonscan.Closed
 	default:
 		_, body, _ := strings.Cut(text, "|")
-		return etcdlog.ParseText(stamp.Time{Form: stamp.Local}, body).Flaw == record.NoFlaw
+		return known.Etcd(etcdlog.TextLine(stamp.Time{Form: stamp.Local}, body)).Flaw == record.NoFlaw
 	}
 }
 

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"strings"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 	"github.com/hindspan/hindspan/internal/base/attr"
 )
-
-// startUp is how long after its start a member may still be replaying old changes of membership.
-const startUp = 10 * stamp.Second
 
 // writer is the lines of a stream that carry the same labels. They may come
 // from several programs, as in k3s, but share one wall clock.
@@ -29,25 +25,9 @@ type writer struct {
 	etcd, klog, apiServer, audit, foreign *program
 }
 
-// program is one program's part in a writer's lines.
-type program struct {
-	writer *writer
-	origin *record.Origin
-	audit  bool
-	// used is set once a record depends on origin, which must then stay as it is.
-	used bool
-	// started is the time of the latest start-up line, announced what has been said since.
-	started        int64
-	announced      record.Identity
-	absolute, wall *clock.Lane
-}
-
 func newWriter(s *Stream, labels record.Labels) *writer {
 	w := &writer{stream: s, labels: labels, wall: clock.NewWall(s.scanner.location)}
 	w.name, w.certain = programName(labels, path.Base(unwrap.Stem(s.source.Given)))
-	if !s.scanner.live {
-		s.scanner.writers = append(s.scanner.writers, w)
-	}
 	return w
 }
 
@@ -60,20 +40,14 @@ func (w *writer) place(t, wrapper stamp.Time) (int64, *clock.Stretch) {
 
 // programName finds the name of the program that a wrapper or a file name shows.
 func programName(l record.Labels, fileStem string) (name string, certain bool) {
-	if l.Container != "" && (l.Pod != "" || l.ContainerID != "") && !hostsSeveral(l.Container) {
+	isContainer := l.Container != "" && (l.Pod != "" || l.ContainerID != "")
+	switch {
+	case isContainer && !hostsSeveral(l.Container):
 		name, certain = l.Container, true
-	} else if l.Program != "" && !hostsSeveral(l.Program) {
+	case l.Program != "" && !hostsSeveral(l.Program):
 		name = cmp.Or(unwrap.Mentioned(l.Program), l.Program)
-	} else if name = unwrap.Mentioned(l.Container + " " + l.Pod + " " + l.Instance); name == "" {
-		name = unwrap.Mentioned(fileStem)
-		if !strings.HasPrefix(fileStem, name) || name == "apiserver" && fileStem != name {
-			name = ""
-		}
-		for _, ending := range []string{"-operator", "-controller"} {
-			if name == "" && strings.HasSuffix(fileStem, ending) {
-				name = fileStem
-			}
-		}
+	default:
+		name = cmp.Or(unwrap.Mentioned(l.Container+" "+l.Pod+" "+l.Instance), programOfFile(fileStem))
 	}
 	switch name {
 	case "apiserver":
@@ -82,6 +56,19 @@ func programName(l record.Labels, fileStem string) (name string, certain bool) {
 		return "", false
 	}
 	return name, certain || strings.HasSuffix(name, "-apiserver") || name == "metrics-server"
+}
+
+// programOfFile returns the program that a file is named after, or "".
+func programOfFile(stem string) string {
+	name := unwrap.Mentioned(stem)
+	onlyMentioned := !strings.HasPrefix(stem, name) || name == "apiserver" && stem != name
+	if name != "" && !onlyMentioned {
+		return name
+	}
+	if strings.HasSuffix(stem, "-operator") || strings.HasSuffix(stem, "-controller") {
+		return stem
+	}
+	return ""
 }
 
 // hostsSeveral reports programs whose output is that of other programs.
@@ -103,12 +90,17 @@ func (w *writer) program(component record.Component) *program {
 	get := func(slot **program, service string) *program {
 		if *slot == nil {
 			source := &w.stream.source
-			origin := &record.Origin{Path: source.Path, Given: source.Given, Cluster: source.Cluster, Service: service, Labels: w.labels, Extra: source.Extra}
-			*slot = &program{writer: w, origin: origin, audit: component == record.AuditLog}
-			origin.Process = w.process(component)
+			log := w.logName(component)
+			*slot = &program{writer: w, origin: &record.Origin{
+				Path: source.Path, Given: source.Given, Cluster: source.Cluster, OwnIDs: source.OwnIDs, Extra: source.Extra,
+				Service: service, Labels: w.labels, Audit: component == record.AuditLog, Log: log, Process: log,
+			}}
+			w.stream.programs = append(w.stream.programs, *slot)
 		}
 		return *slot
 	}
+	// A name that is only a guess gives way to a line that only an API server writes.
+	misnamed := w.name != "" && w.name != attr.APIServer && !w.certain
 	switch {
 	case component == record.EtcdServer:
 		return get(&w.etcd, attr.Etcd)
@@ -116,7 +108,7 @@ func (w *writer) program(component record.Component) *program {
 		return get(&w.audit, attr.APIServer)
 	case component == record.Unrecognised && w.name == "":
 		return get(&w.foreign, attr.UnknownService)
-	case component == record.APIServer && w.name != "" && w.name != attr.APIServer && !w.certain:
+	case component == record.APIServer && misnamed:
 		return get(&w.apiServer, attr.APIServer)
 	}
 	p := get(&w.klog, cmp.Or(w.name, attr.UnknownService))
@@ -126,8 +118,8 @@ func (w *writer) program(component record.Component) *program {
 	return p
 }
 
-// process is a key that a program's rotated files share.
-func (w *writer) process(component record.Component) string {
+// logName is a key that a program's rotated files share.
+func (w *writer) logName(component record.Component) string {
 	l := w.labels
 	place := l.Namespace + "/" + l.Pod + "/" + l.Container + "/" + l.Node + "/" + l.Instance
 	if l.Pod == "" {
@@ -141,74 +133,4 @@ func (w *writer) process(component record.Component) string {
 	default:
 		return "klog " + place
 	}
-}
-
-func memberProcess(o *record.Origin) string { return "member " + o.MemberID }
-
-func (p *program) lane(stretch *clock.Stretch) *clock.Lane {
-	slot := &p.absolute
-	if stretch != nil {
-		slot = &p.wall
-	}
-	if *slot == nil || (*slot).Stretch != stretch {
-		const keptWhileLive = 16
-		stream, scanner := p.writer.stream, p.writer.stream.scanner
-		*slot = &clock.Lane{Index: len(scanner.Lanes), Origin: p.origin, Stretch: stretch, Audit: p.audit}
-		if !scanner.live {
-			scanner.Lanes = append(scanner.Lanes, *slot)
-		} else if len(stream.Lanes) < keptWhileLive {
-			stream.Lanes = append(stream.Lanes, *slot)
-		}
-	}
-	return *slot
-}
-
-// learn applies what a line says about its program. It returns an event if the membership grew.
-func (w *writer) learn(p *program, parsed *record.Parsed, at int64) *record.Record {
-	if parsed.Identity == nil {
-		return nil
-	}
-	news, old := detach(*parsed.Identity), p.origin.Identity
-	starting := parsed.Record != nil && parsed.Record.Event != nil && parsed.Record.Event.Type == record.Started
-	if starting && at != p.started {
-		p.started, p.announced = at, record.Identity{}
-		for _, lane := range []*clock.Lane{p.absolute, p.wall} {
-			if lane != nil {
-				lane.Break()
-			}
-		}
-	}
-	p.announced = fillIdentity(news, p.announced)
-	next := fillIdentity(news, old)
-	if differ(news.Name, old.Name) || differ(news.MemberID, old.MemberID) {
-		next = p.announced // another member's log follows in the same stream
-	}
-	onlyAdds := next.Voters == old.Voters && fillIdentity(old, news) == next && !starting
-	if next != old && p.used && !onlyAdds {
-		origin := *p.origin
-		p.origin, p.used, p.absolute, p.wall = &origin, false, nil, nil
-	}
-	p.origin.Identity = next
-	if w.stream.scanner.live && next.MemberID != "" && !p.used {
-		p.origin.Process = memberProcess(p.origin)
-	}
-	if news.Voters <= max(old.Voters, 1) || stamp.Abs(at-p.started) < startUp {
-		return nil
-	}
-	return record.NewEvent(parsed.Time, 0, record.Event{Type: record.MemberAdded, Message: fmt.Sprintf("the cluster now has %d voting members", news.Voters)})
-}
-
-func differ(a, b string) bool { return a != "" && b != "" && a != b }
-
-// fillIdentity returns id with its blanks filled from other.
-func fillIdentity(id, other record.Identity) record.Identity {
-	return record.Identity{Version: cmp.Or(id.Version, other.Version), Name: cmp.Or(id.Name, other.Name),
-		MemberID: cmp.Or(id.MemberID, other.MemberID), ClusterID: cmp.Or(id.ClusterID, other.ClusterID), Voters: cmp.Or(id.Voters, other.Voters)}
-}
-
-func detach(id record.Identity) record.Identity {
-	for _, text := range []*string{&id.Version, &id.Name, &id.MemberID, &id.ClusterID} {
-		*text = strings.Clone((*text)[:min(len(*text), 253)])
-	}
-	return id
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 )
 
 // Units, in nanoseconds.
@@ -16,6 +18,12 @@ const (
 	Minute      = int64(time.Minute)
 	Hour        = int64(time.Hour)
 	Day         = 24 * Hour
+)
+
+// Every zone is a multiple of ZoneStep, and no further from UTC than WidestZone.
+const (
+	ZoneStep   = 15 * Minute
+	WidestZone = 14 * Hour
 )
 
 // Form says how much a timestamp tells about its clock.
@@ -43,6 +51,9 @@ type Time struct {
 // Absolute reports whether t is true time.
 func (t Time) Absolute() bool { return t.Form >= Epoch }
 
+// SameClock reports whether two timestamps can be compared as they are.
+func (t Time) SameClock(other Time) bool { return t.Form == other.Form && t.Offset == other.Offset }
+
 // Years outside this range are damage, and would overflow later arithmetic.
 const minYear, maxYear = 1970, 2200
 
@@ -60,18 +71,15 @@ func digits(s string, at, count int) int {
 	return value
 }
 
-// date returns midnight of a day, or -1. It counts years from March, which
-// puts the leap day last, and is several times faster than time.Date.
+// date returns midnight of a day, or -1.
 func date(year, month, day int) int64 {
-	if year < minYear || year > maxYear || month < 1 || month > 12 || day < 1 || day > 31 {
+	if !within(year, minYear, maxYear) || !within(month, 1, 12) || !within(day, 1, 31) {
 		return -1
 	}
-	if month <= 2 {
-		year, month = year-1, month+12
-	}
-	days := year*365 + year/4 - year/100 + year/400 + (153*(month-3)+2)/5 + day - 719469
-	return int64(days) * Day
+	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).UnixNano()
 }
+
+func within(n, least, most int) bool { return least <= n && n <= most }
 
 // Clock reads hh:mm:ss with an optional fraction from the start of s. It
 // returns the time of day and the bytes read, which is 0 on failure.
@@ -84,8 +92,8 @@ func Clock(s string) (nanos int64, n int) {
 		return 0, 0
 	}
 	nanos, n = (hour*3600+minute*60+second)*Second, 8
-	if len(s) > 9 && s[8] == '.' && s[9]-'0' <= 9 {
-		for n++; n < len(s) && s[n]-'0' <= 9; n++ {
+	if len(s) > 9 && s[8] == '.' && ascii.IsDigit(s[9]) {
+		for n++; n < len(s) && ascii.IsDigit(s[n]); n++ {
 			if place := n - 9; place < len(fractionUnits) {
 				nanos += int64(s[n]-'0') * fractionUnits[place]
 			}
@@ -98,7 +106,7 @@ var fractionUnits = [...]int64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // twoDigits returns a number too large for any clock if either is no digit.
 func twoDigits(tens, ones byte) int64 {
-	if tens-'0' > 9 || ones-'0' > 9 {
+	if !ascii.IsDigit(tens) || !ascii.IsDigit(ones) {
 		return 100
 	}
 	return int64(tens-'0')*10 + int64(ones-'0')
@@ -107,7 +115,7 @@ func twoDigits(tens, ones byte) int64 {
 // ISO reads a date, a clock and an optional zone from the start of s, in
 // RFC 3339 and its looser relatives. It returns the bytes read, or 0.
 func ISO(s string) (Time, int) {
-	if len(s) < 19 || s[4] != s[7] || s[4] != '-' && s[4] != '/' || s[10] != 'T' && s[10] != ' ' {
+	if !hasDateSeparators(s) {
 		return Time{}, 0
 	}
 	midnight := date(digits(s, 0, 4), digits(s, 5, 2), digits(s, 8, 2))
@@ -122,6 +130,14 @@ func ISO(s string) (Time, int) {
 		n += size
 	}
 	return t, n
+}
+
+func hasDateSeparators(s string) bool {
+	if len(s) < len(time.DateTime) {
+		return false
+	}
+	inDate, afterDate := s[4] == '-' || s[4] == '/', s[10] == 'T' || s[10] == ' '
+	return inDate && s[7] == s[4] && afterDate
 }
 
 func zone(s string) (offset int32, n int) {
@@ -143,7 +159,7 @@ func zone(s string) (offset int32, n int) {
 		minutesAt++
 	}
 	hours, minutes := digits(s, n+1, 2), digits(s, minutesAt, 2)
-	if hours < 0 || hours > 14 || minutes < 0 || minutes > 59 {
+	if !within(hours, 0, int(WidestZone/Hour)) || !within(minutes, 0, 59) {
 		return 0, 0
 	}
 	offset = int32(hours*3600 + minutes*60)
@@ -155,7 +171,7 @@ func zone(s string) (offset int32, n int) {
 
 // Klog reads the "I0304 10:00:01.700100" that opens a klog line. It returns the bytes read, or 0.
 func Klog(s string) (Time, int) {
-	if len(s) < 21 || s[5] != ' ' || s[0] != 'I' && s[0] != 'W' && s[0] != 'E' && s[0] != 'F' {
+	if len(s) < len("I0304 10:00:01.700100") || s[5] != ' ' || !ascii.IsOneOf(s[0], "IWEF") {
 		return Time{}, 0
 	}
 	midnight := date(2000, digits(s, 1, 2), digits(s, 3, 2))
@@ -175,6 +191,12 @@ func Month(s string) int {
 		}
 	}
 	return 0
+}
+
+// IsSyslog reports whether s opens with a timestamp such as "Apr  9 08:15:21".
+func IsSyslog(s string) bool {
+	hasSeparators := len(s) >= len(time.Stamp) && s[3] == ' ' && s[9] == ':'
+	return hasSeparators && Month(s) > 0
 }
 
 // BlockStart reads the "04-Mar-2024 10:00:01.000" in a block's header.
@@ -229,8 +251,8 @@ func Abs(d int64) int64 { return max(d, -d) }
 // ZoneBetween returns the zone offset that a wall clock must have to show wall
 // at about the true time utc. It reports false if no zone comes within slack.
 func ZoneBetween(wall, utc, slack int64) (offset int64, ok bool) {
-	offset = int64(time.Duration(wall - utc).Round(15 * time.Minute))
-	return offset, Abs(offset) <= 14*Hour && Abs(wall-utc-offset) <= slack
+	offset = int64(time.Duration(wall - utc).Round(time.Duration(ZoneStep)))
+	return offset, Abs(offset) <= WidestZone && Abs(wall-utc-offset) <= slack
 }
 
 // maxDuration keeps sums of a time and durations far from overflow.
@@ -242,10 +264,13 @@ func Duration(s string) (int64, bool) {
 	d, err := time.ParseDuration(s)
 	if err != nil {
 		unit := strings.TrimLeft(s, "0123456789.")
-		if len(unit) < 2 || len(unit) > 16 || !strings.HasSuffix(unit, "s") || strings.Contains("hmn", unit[:1]) {
+		const longestGarbling = 16
+		mayBeMicroseconds := within(len(unit), 2, longestGarbling) && strings.HasSuffix(unit, "s")
+		if !mayBeMicroseconds || ascii.OpensWith(unit, "hmn") {
 			return 0, false
 		}
-		if d, err = time.ParseDuration(s[:len(s)-len(unit)] + "us"); err != nil || d >= time.Millisecond {
+		d, err = time.ParseDuration(s[:len(s)-len(unit)] + "us")
+		if err != nil || d >= time.Millisecond {
 			return 0, false
 		}
 	}

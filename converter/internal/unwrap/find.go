@@ -4,8 +4,10 @@
 package unwrap
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -61,7 +63,8 @@ func shapeAt(s string, at int) Shape {
 }
 
 func shapeAfterDate(rest string, raft bool) Shape {
-	if raft || len(rest) > 5 && rest[0] == ' ' && rest[2:5] == " | " {
+	hasLevel := len(rest) > len(" W | ") && rest[0] == ' ' && rest[2:5] == " | "
+	if raft || hasLevel {
 		return TextLine
 	}
 	if _, _, ok := ConsoleCaller(rest); ok {
@@ -75,7 +78,7 @@ func ConsoleCaller(s string) (caller, rest string, ok bool) {
 	rest = s
 	for i := range 3 {
 		rest = strings.TrimLeft(rest, " \t")
-		if i == 0 && (rest == "" || !strings.Contains("iwed", rest[:1])) {
+		if i == 0 && !ascii.OpensWith(rest, "iwed") {
 			break
 		}
 		end := strings.IndexAny(rest[:min(len(rest), 128)], " \t")
@@ -84,7 +87,7 @@ func ConsoleCaller(s string) (caller, rest string, ok bool) {
 		}
 		word := rest[:end]
 		rest = rest[end+1:]
-		if i == 0 && word != "info" && word != "warn" && word != "error" && word != "debug" {
+		if i == 0 && !slices.Contains([]string{"info", "warn", "error", "debug"}, word) {
 			break
 		}
 		if strings.Contains(word, ".go:") {
@@ -104,7 +107,8 @@ func NextRecord(s string) int {
 	}
 	for from := 0; ; {
 		at, shape := Find(s[from:])
-		if from += at; shape != Object || OpensLogLine(s[from:]) {
+		from += at
+		if shape != Object || OpensLogLine(s[from:]) {
 			if shape == TextLine && strings.HasSuffix(s[:from], "raft") {
 				return from - len("raft")
 			}
@@ -116,9 +120,8 @@ func NextRecord(s string) int {
 
 // mayHoldRecord looks, with vector instructions, for bytes that every record has and few messages do.
 func mayHoldRecord(s string) bool {
-	bracket := strings.IndexByte(s, ']')
-	return bracket >= 0 && (strings.Contains(s, "Trace[") || strings.Contains(s, ".go:")) ||
-		strings.IndexByte(s, '{') >= 0 || strings.IndexByte(s, '|') >= 0
+	mayHoldKlog := strings.IndexByte(s, ']') >= 0 && (strings.Contains(s, "Trace[") || strings.Contains(s, ".go:"))
+	return mayHoldKlog || strings.IndexByte(s, '{') >= 0 || strings.IndexByte(s, '|') >= 0
 }
 
 // OpensLogLine reports whether s begins as etcd's, klog's or the audit log's JSON does.

@@ -36,7 +36,8 @@ func Heading(line string) (record.Labels, bool) {
 		if name, id, ok := strings.Cut(title, " ["); ok {
 			l.Container, l.ContainerID = name, strings.TrimSuffix(id, "]")
 		} else if strings.ContainsAny(title, "./") { // head and tail, given several files
-			if l = PathLabels(title); l.Pod == "" {
+			l = PathLabels(title)
+			if l.Pod == "" {
 				l.Instance = Stem(title)
 			}
 		} else if isName(title) {
@@ -53,7 +54,8 @@ func PathLabels(name string) record.Labels {
 	parts := strings.Split(strings.ReplaceAll(name, `\`, "/"), "/")
 	file, folders := parts[len(parts)-1], parts[:len(parts)-1]
 	for i, folder := range folders {
-		if (folder == "pods" || folder == "containers") && i > 0 && strings.Contains(folders[i-1], "-control-plane") {
+		holdsLogs := folder == "pods" || folder == "containers"
+		if holdsLogs && i > 0 && strings.Contains(folders[i-1], "-control-plane") {
 			l.Node = folders[i-1] // kind export logs
 		}
 		switch fields := strings.Split(folder, "_"); {

@@ -1,6 +1,7 @@
 package unwrap
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
@@ -34,13 +35,15 @@ func IsManifest(members []jsonscan.Member) bool {
 			hasState = hasState || m.IsNested()
 		}
 	}
-	// The items of a list from the API have no apiVersion of their own.
-	return versioned && (hasMetadata || hasItems) || hasMetadata && hasState
+	if versioned {
+		return hasMetadata || hasItems
+	}
+	return hasMetadata && hasState // the items of a list from the API have no apiVersion of their own
 }
 
 // HoldsNoRecords reports the keys whose objects belong to a manifest, or to the body of an audit event.
 func HoldsNoRecords(key string) bool {
-	return key == "spec" || key == "status" || key == "managedFields" || IsBodyKey(key)
+	return slices.Contains([]string{"spec", "status", "managedFields"}, key) || IsBodyKey(key)
 }
 
 // IsAuditTail reports a line that is the end of an audit event without its beginning.

@@ -1,8 +1,12 @@
 package unwrap
 
 import (
+	"html"
+	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -10,18 +14,24 @@ import (
 var (
 	// invisibleMarks are left by editors, browsers and syslog.
 	invisibleMarks = strings.NewReplacer("\u00a0", " ", "\ufeff", "", "\u200b", "", "#033[", "\x1b[")
-	apostrophes    = strings.NewReplacer("‘", "'", "’", "'", "&#39;", "'", "&#x27;", "'")
-	quotes         = strings.NewReplacer("“", `"`, "”", `"`, "&quot;", `"`, "&#34;", `"`, "&gt;", ">", "&lt;", "<", "&amp;", "&")
+	apostrophes    = strings.NewReplacer("‘", "'", "’", "'")
+	quotes         = strings.NewReplacer("“", `"`, "”", `"`)
+	// entities are the signs that a line went through a web page.
+	entities = regexp.MustCompile(`&(quot|gt|lt|amp|#\d+|#x[0-9a-fA-F]+);`)
 )
 
 // straighten restores the quotes of lines that have lost them all. Elsewhere a curly quote is part of the text.
 func straighten(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(invisibleMarks.Replace(text)) {
-		if !strings.Contains(line, `"`) {
+		lostQuotes, hasSteps := !strings.Contains(line, `"`), strings.Contains(line, "(duration:")
+		if (lostQuotes || hasSteps) && entities.MatchString(line) {
+			line = html.UnescapeString(line)
+		}
+		if lostQuotes {
 			line = quotes.Replace(line)
 		}
-		if strings.Contains(line, "(duration:") {
+		if hasSteps {
 			line = apostrophes.Replace(line)
 		}
 		out.WriteString(line)
@@ -57,28 +67,19 @@ func containsRare(text, needle string) bool {
 	return at >= 0 && strings.Contains(text[at:], needle)
 }
 
-// StripColours removes a terminal's control sequences.
+// StripColours removes a terminal's control sequences. It goes line by line, so that one with no end cannot swallow the log.
 func StripColours(text string) string {
-	at := strings.IndexByte(text, 0x1b)
-	if at < 0 {
+	const escape = 0x1b
+	if strings.IndexByte(text, escape) < 0 {
 		return text
 	}
-	var out strings.Builder
-	for ; at >= 0; at = strings.IndexByte(text, 0x1b) {
-		end := at + 1
-		if end < len(text) && text[end] == '[' {
-			end = len(text) - len(strings.TrimLeft(text[end+1:], "0123456789;:"))
-		}
-		if end > at+1 && end < len(text) && (text[end] == 'm' || text[end] == 'K') {
-			out.WriteString(text[:at])
-			text = text[end+1:]
-		} else {
-			out.WriteString(text[:at+1])
-			text = text[at+1:]
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if strings.IndexByte(line, escape) >= 0 {
+			lines[i] = ansi.Strip(line)
 		}
 	}
-	out.WriteString(text)
-	return out.String()
+	return strings.Join(lines, "\n")
 }
 
 // wrapWidth returns the width at which a terminal broke the lines of text, or 0.
@@ -88,7 +89,8 @@ func wrapWidth(text string) int {
 	width, full, continued, seen := 0, 0, 0, 0
 	previous := ""
 	for line := range strings.SplitSeq(text, "\n") {
-		if seen++; seen > sample {
+		seen++
+		if seen > sample {
 			break
 		}
 		if len(line) > 4*widest {
@@ -108,7 +110,8 @@ func wrapWidth(text string) int {
 			width, full, continued, previous = n, 1, 0, line
 		}
 	}
-	if width < narrowest || width > widest || continued < 2 || continued*2 < full {
+	mostlyContinued := continued >= 2 && continued*2 >= full
+	if width < narrowest || width > widest || !mostlyContinued {
 		return 0
 	}
 	return width
@@ -119,11 +122,12 @@ func beginsLine(previous, line string) bool {
 	if line == "" || strings.HasSuffix(previous, "}") && strings.HasPrefix(line, `{"`) {
 		return true
 	}
-	if opensShape[line[0]] && line[0] != '{' && shapeAt(line, 0) != NoShape || OpensLogLine(line) {
+	opensText := opensShape[line[0]] && line[0] != '{' && shapeAt(line, 0) != NoShape
+	if opensText || OpensLogLine(line) {
 		// Unless it is just where a wrapper's prefix or a klog header ended.
 		return !strings.HasSuffix(previous, " ")
 	}
-	return opensAlike(previous, line) || stamp.Month(line) > 0 && len(line) > 15 && line[3] == ' ' && line[9] == ':'
+	return opensAlike(previous, line) || stamp.IsSyslog(line)
 }
 
 func rejoin(text string, width int) string {
@@ -137,7 +141,8 @@ func rejoin(text string, width int) string {
 		if len(previous) == width {
 			missing = 0
 		}
-		if missing >= 0 && missing <= 2 && !beginsLine(previous, line) && !opensAlike(first, line) {
+		filledTheWidth := 0 <= missing && missing <= 2
+		if filledTheWidth && !beginsLine(previous, line) && !opensAlike(first, line) {
 			out.WriteString("  "[:missing])
 		} else {
 			out.WriteString(strings.Repeat("\n", breaks))

@@ -3,6 +3,7 @@ package unwrap
 import (
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -111,7 +112,7 @@ func (w *Wrapping) readClock(s string) int {
 		}
 	}
 	// A line number, as grep -n prints it, runs into what follows.
-	if n := len(s) - len(strings.TrimLeft(s, "0123456789")); n > 0 && n < len(s) && (s[n] == ':' || s[n] == '-') {
+	if n := len(s) - len(strings.TrimLeft(s, "0123456789")); n > 0 && ascii.OpensWith(s[n:], ":-") {
 		return n + 1
 	}
 	return 0
@@ -120,10 +121,12 @@ func (w *Wrapping) readClock(s string) int {
 // readGrepPath reads the "path:" that grep puts before a line, and returns its length.
 func (w *Wrapping) readGrepPath(word string) int {
 	path, _, ok := strings.Cut(word, ":")
-	if dash := strings.Index(word, ".log-"); dash > 0 && (!ok || dash < len(path)) && !strings.Contains(word, ".log:") {
+	dash := strings.Index(path, ".log-")
+	if dash > 0 && !strings.Contains(word, ".log:") {
 		path, ok = word[:dash+len(".log")], true // a line of context
 	}
-	if !ok || !strings.Contains(path, ".log") && !strings.HasSuffix(path, ".txt") || strings.Contains(path, "=") {
+	namesALog := strings.Contains(path, ".log") || strings.HasSuffix(path, ".txt")
+	if !ok || !namesALog || strings.Contains(path, "=") {
 		return 0
 	}
 	w.Labels = PathLabels(path).Over(w.Labels)
@@ -146,18 +149,21 @@ func (w *Wrapping) readWord(word, previous string, afterClock bool) (plain bool)
 	}
 	name, isTag := strings.CutSuffix(word, ":")
 	program, _, hasPID := strings.Cut(name, "[")
+	followsHost := afterClock && previous != ""
+	isSyslogTag := isTag && (hasPID || followsHost)
 	switch {
 	case word == "|" && previous != "":
 		w.instance(previous)
-	case isTag && program != "" && isName(program) && (hasPID || afterClock && previous != ""):
+	case isSyslogTag && isName(program):
 		l.Program = program[strings.LastIndexByte(program, '/')+1:]
-		if previous != "" && afterClock {
+		if followsHost {
 			l.Node = previous
 		}
-	case isTag && strings.Count(name, ".") == 3 && name[0]-'0' <= 9: // talosctl
+	case isTag && strings.Count(name, ".") == 3 && ascii.IsDigit(name[0]): // talosctl
 		l.Node = name
 	default:
-		return isName(word) && word != "stderr" && word != "stdout" && len(word) > 1
+		isStream := word == "stderr" || word == "stdout"
+		return isName(word) && !isStream && len(word) > 1
 	}
 	return false
 }
@@ -165,8 +171,8 @@ func (w *Wrapping) readWord(word, previous string, afterClock bool) (plain bool)
 func isName(word string) bool {
 	letters := false
 	for _, c := range []byte(word) {
-		isLetter := c|0x20 >= 'a' && c|0x20 <= 'z'
-		if !isLetter && c-'0' > 9 && c != '-' && c != '.' && c != '_' && c != '/' {
+		isLetter := ascii.IsLetter(c)
+		if !isLetter && !ascii.IsDigit(c) && !ascii.IsOneOf(c, "-._/") {
 			return false
 		}
 		letters = letters || isLetter
@@ -177,8 +183,9 @@ func isName(word string) bool {
 // readPlainWords takes "pod container" as stern prints it, or a name that mentions a component.
 func (w *Wrapping) readPlainWords(words [3]string) {
 	l := &w.Labels
-	if container, pod := words[0], words[1]; container != "" && l.Pod == "" && strings.Contains(pod, "-") &&
-		(strings.Contains(pod, container) || Mentioned(container) == container) {
+	container, pod := words[0], words[1]
+	isContainer := container != "" && (strings.Contains(pod, container) || Mentioned(container) == container)
+	if l.Pod == "" && isContainer && strings.Contains(pod, "-") {
 		l.Container, l.Pod, l.Namespace = container, pod, words[2]
 		return
 	}
@@ -192,17 +199,23 @@ func (w *Wrapping) readPlainWords(words [3]string) {
 // CRI reads the "time stream tag " that a container runtime puts before each
 // piece of a line. partial is set for every piece but the last.
 func CRI(line string) (prefix, piece string, partial, ok bool) {
-	head := line[:min(len(line), 400)]
-	at := strings.Index(head, " std")
-	const size = len(" stderr F")
-	if at < 20 || at+size > len(line) || line[at-1]-'0' > 9 && line[at-1] != 'Z' {
+	const shortestTime, longestPrefix, size = len("2024-03-04T10:00:01Z"), 400, len(" stderr F")
+	at := strings.Index(line[:min(len(line), longestPrefix)], " std")
+	if at < shortestTime || at+size > len(line) {
 		return "", "", false, false
 	}
-	if tag := line[at+4 : at+size]; tag != "err F" && tag != "out F" && tag != "err P" && tag != "out P" {
+	afterTime := ascii.IsDigit(line[at-1]) || line[at-1] == 'Z'
+	switch line[at : at+size] {
+	case " stderr F", " stdout F":
+		ok = afterTime
+	case " stderr P", " stdout P":
+		ok, partial = afterTime, afterTime
+	}
+	if !ok {
 		return "", "", false, false
 	}
 	end := min(at+size+1, len(line))
-	return line[:end], line[end:], line[at+size-1] == 'P', true
+	return line[:end], line[end:], partial, true
 }
 
 // StripPrefix removes from line a prefix of the same shape as model, in which only digits may differ.
@@ -215,7 +228,7 @@ func StripPrefix(line, model string) string {
 		switch {
 		case at == len(line):
 			return line
-		case model[i]-'0' <= 9 && line[at]-'0' <= 9:
+		case ascii.IsDigit(model[i]) && ascii.IsDigit(line[at]):
 			i = len(model) - len(strings.TrimLeft(model[i:], "0123456789"))
 			at = len(line) - len(strings.TrimLeft(line[at:], "0123456789"))
 		case model[i] == line[at]:

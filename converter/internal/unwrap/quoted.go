@@ -39,7 +39,8 @@ func openQuote(prefix string) int {
 		open := at + next
 		// In CSV a doubled quote continues the string that it seems to close.
 		for at = open; at < len(prefix) && prefix[at] == '"'; {
-			if at = jsonscan.StringEnd(prefix, at); at < 0 {
+			at = jsonscan.StringEnd(prefix, at)
+			if at < 0 {
 				return open
 			}
 		}
@@ -55,7 +56,8 @@ func cutDoubled(s string) (content, after string) {
 			end = len(s)
 			break
 		}
-		if end += next; !strings.HasPrefix(s[end:], `""`) {
+		end += next
+		if !strings.HasPrefix(s[end:], `""`) {
 			after = s[end+1:]
 			break
 		}

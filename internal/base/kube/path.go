@@ -9,7 +9,8 @@ func ParsePath(path string) (Object, bool) {
 	rest, core := strings.CutPrefix(path, "/api/")
 	if !core {
 		var grouped bool
-		if rest, grouped = strings.CutPrefix(path, "/apis/"); !grouped {
+		rest, grouped = strings.CutPrefix(path, "/apis/")
+		if !grouped {
 			return Object{}, false
 		}
 		o.Group, rest, _ = strings.Cut(rest, "/")
@@ -84,8 +85,12 @@ func LongRunning(verb string, o Object, path string) bool {
 	case "log", "exec", "attach", "portforward", "proxy":
 		return true
 	}
-	return verb == "watch" || verb == "connect" || verb == "proxy" || strings.HasPrefix(path, "/debug/pprof/") ||
-		o.Version != "" && strings.Contains(path, "/"+o.Version+"/watch/")
+	switch verb {
+	case "watch", "connect", "proxy":
+		return true
+	}
+	isOldWatch := o.Version != "" && strings.Contains(path, "/"+o.Version+"/watch/")
+	return isOldWatch || strings.HasPrefix(path, "/debug/pprof/")
 }
 
 // QueryValue returns one parameter of a query string, still escaped.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -61,4 +62,12 @@ func IsOwnProgram(name string) bool { return programs[name] }
 // IsOwnOperation reports the name of a trace or a request that is Kubernetes' or etcd's own, with nothing added.
 func IsOwnOperation(name string) bool {
 	return roleOf(name) != Foreign || etcdOperations[name] || otherOperations[name]
+}
+
+// Minor returns the second number of a version such as 1.30.2 or 3.5.12, or 0.
+func Minor(version string) int {
+	_, rest, _ := strings.Cut(version, ".")
+	minor, _, _ := strings.Cut(rest, ".")
+	number, _ := strconv.Atoi(minor) // 0 if it is none
+	return number
 }

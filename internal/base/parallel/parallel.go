@@ -45,7 +45,8 @@ func Start[In, Out any](work func(In) Out, consume func(Out) error) *Stage[In, O
 	}
 	s.running.Go(func() {
 		for result := range s.results {
-			if s.err = consume(<-result); s.err != nil {
+			s.err = consume(<-result)
+			if s.err != nil {
 				close(s.failed)
 				return
 			}

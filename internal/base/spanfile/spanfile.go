@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -41,7 +42,8 @@ func Detect(head []byte) Format {
 	}
 	size := binary.BigEndian.Uint32(head)
 	inner, n := binary.Uvarint(head[5:])
-	if size > maxMessage || n <= 0 || inner >= uint64(size) || 5+n >= len(head) || bytes.IndexByte([]byte{0x0a, 0x12, 0x1a}, head[5+n]) < 0 {
+	lengthsFit := size <= maxMessage && n > 0 && inner < uint64(size)
+	if !lengthsFit || 5+n >= len(head) || !slices.Contains([]byte{0x0a, 0x12, 0x1a}, head[5+n]) {
 		return None
 	}
 	return Proto
@@ -89,7 +91,8 @@ var (
 func nextLine(in *bufio.Reader, into *bytes.Buffer) error {
 	for into.Len() <= maxMessage {
 		piece, err := in.ReadSlice('\n')
-		if into.Write(piece); !errors.Is(err, bufio.ErrBufferFull) {
+		into.Write(piece)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
 	}

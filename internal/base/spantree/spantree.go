@@ -136,6 +136,11 @@ func (n *Node) Walk(visit func(*Node)) {
 	}
 }
 
+// Has reports whether n, or anything below it, passes a test.
+func (n *Node) Has(test func(*Node) bool) bool {
+	return test(n) || slices.ContainsFunc(n.Children, func(child *Node) bool { return child.Has(test) })
+}
+
 // HasLink reports whether the span has a link of the given type.
 func (n *Node) HasLink(linkType string) bool {
 	for _, link := range n.Links().All() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
@@ -23,25 +24,25 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 		}
 		text.WriteString(format + "\n")
 	}
-	line("Read %s (%s): %s.", terminal.Count(s.Files, "file"), terminal.Bytes(s.Bytes), read(s))
-	made := fmt.Sprintf("%s in %s", terminal.Count(s.Spans, "span"), terminal.Count(s.Traces, "trace"))
+	line("Read %s (%s): %s.", words.Count(s.Files, "file"), words.Bytes(s.Bytes), read(s))
+	made := fmt.Sprintf("%s in %s", words.Count(s.Spans, "span"), words.Count(s.Traces, "trace"))
 	if filtered > 0 {
-		made += fmt.Sprintf("; the filters kept %s", terminal.Count(s.Spans-filtered, "span"))
+		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-filtered, "span"))
 	}
 	line("Made %s.", made)
 	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {
-		line("Joined %s of %s to API requests; linked %s to candidates.", terminal.Number(s.EtcdJoined), terminal.Count(s.EtcdCalls, "etcd call"), terminal.Number(s.EtcdLinked))
+		line("Joined %s of %s to API requests; linked %s to candidates.", words.Number(s.EtcdJoined), words.Count(s.EtcdCalls, "etcd call"), words.Number(s.EtcdLinked))
 	}
 	if s.SeparateBlocks > 0 {
-		line("Put %s of %s under their requests.", terminal.Number(s.SeparateBlocksJoined), terminal.Count(s.SeparateBlocks, "storage or webhook block"))
+		line("Put %s of %s under their requests.", words.Number(s.SeparateBlocksJoined), words.Count(s.SeparateBlocks, "storage or webhook block"))
 	}
 	if s.Stopped && s.Unread >= 0 {
-		line("Stopped early: %s of the input was not read.", terminal.Bytes(s.Unread))
+		line("Stopped early: %s of the input was not read.", words.Bytes(s.Unread))
 	} else if s.Stopped {
 		line("Stopped early: the rest of the input, whose size is not known, was not read.")
 	}
 	for _, skipped := range s.Skipped {
-		line("Problem in %s: %s.", terminal.Count(skipped.Count, "record"), skipped.Reason)
+		line("Problem in %s: %s.", words.Count(skipped.Count, "record"), skipped.Reason)
 		line("  At %s.", Places(skipped))
 		line("  What to do: %s.", skipped.Advice)
 	}
@@ -49,7 +50,7 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 		line("Note: %s.", Notice(notice))
 	}
 	if extra := len(s.Notices) - mostNotices; extra > 0 {
-		line("And %s.", terminal.Count(extra, "more note"))
+		line("And %s.", words.Count(extra, "more note"))
 	}
 	_, _ = io.WriteString(w, text.String()) // there is nowhere left to report a failure
 }
@@ -69,21 +70,21 @@ func Places(s converter.Skipped) string {
 		places = append(places, fmt.Sprintf("%s:%d", e.File, e.Line))
 	}
 	if extra := s.Count - len(places); extra > 0 {
-		places = append(places, "and "+terminal.Number(extra)+" more")
+		places = append(places, "and "+words.Number(extra)+" more")
 	}
 	return strings.Join(places, ", ")
 }
 
 func read(s *converter.Summary) string {
-	text := terminal.Count(s.Lines, "line") + ", " + terminal.Count(s.Records, "record") + " of slow work"
+	text := words.Count(s.Lines, "line") + ", " + words.Count(s.Records, "record") + " of slow work"
 	if s.Lines == 0 && s.Spans > 0 {
 		text = "spans that were already converted"
 	}
 	if s.Duplicates > 0 {
-		text += ", " + terminal.Count(s.Duplicates, "duplicate") + " left out"
+		text += ", " + words.Count(s.Duplicates, "duplicate") + " left out"
 	}
 	if s.PassedOver > 0 {
-		text += "; passed over " + terminal.Count(s.PassedOver, "unrelated or binary file")
+		text += "; passed over " + words.Count(s.PassedOver, "unrelated or binary file")
 	}
 	return text
 }

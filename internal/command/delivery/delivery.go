@@ -16,6 +16,7 @@ import (
 
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/samefile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
@@ -131,7 +132,7 @@ func (d *Delivery) Loss() error {
 	all = append(all, errors.New(d.counts()))
 	if d.file.saved > 0 {
 		all = append(all, fmt.Errorf("%s saved in %s; send them with: %s %s",
-			terminal.Count(d.file.saved, "undelivered span"), d.file.name, d.options.Resend, Quote(d.file.name)))
+			words.Count(d.file.saved, "undelivered span"), d.file.name, d.options.Resend, Quote(d.file.name)))
 	}
 	return errors.Join(all...)
 }
@@ -139,8 +140,8 @@ func (d *Delivery) Loss() error {
 func (d *Delivery) delivered() int { return d.made - d.rejected - d.undelivered }
 
 func (d *Delivery) counts() string {
-	return fmt.Sprintf("%s made = %s delivered + %s rejected + %s undelivered", terminal.Count(d.made, "span"),
-		terminal.Number(d.delivered()), terminal.Number(d.rejected), terminal.Number(d.undelivered))
+	return fmt.Sprintf("%s made = %s delivered + %s rejected + %s undelivered", words.Count(d.made, "span"),
+		words.Number(d.delivered()), words.Number(d.rejected), words.Number(d.undelivered))
 }
 
 func (d *Delivery) shownEndpoint() string {

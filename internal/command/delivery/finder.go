@@ -16,6 +16,7 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -70,7 +71,7 @@ func (f *finder) write(w io.Writer, o Options, now time.Time) {
 	from, to := f.start.Add(-time.Minute), f.end.Add(time.Minute)
 	fmt.Fprintln(w, "Slowest traces:")
 	for _, t := range f.slowest {
-		fmt.Fprintf(w, "  %8s  %s  %s\n", terminal.Duration(t.duration), t.id, terminal.Clip(terminal.Safe(t.name), 60))
+		fmt.Fprintf(w, "  %8s  %s  %s\n", words.Duration(t.duration), t.id, terminal.Clip(terminal.Safe(t.name), 60))
 		if jaeger != "" {
 			fmt.Fprintf(w, "            %s/trace/%s\n", jaeger, t.id)
 		}
@@ -94,7 +95,7 @@ func (f *finder) write(w io.Writer, o Options, now time.Time) {
 			consequence += " and deletes them within an hour"
 		}
 		fmt.Fprintf(w, "Warning: the spans are up to %s old. Tempo with its default settings %s; see docs/tempo.md, or use --shift-to-now.\n",
-			terminal.Duration(int64(age)), consequence)
+			words.Duration(int64(age)), consequence)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/scratch"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
 	"github.com/hindspan/hindspan/internal/base/spantree"
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/transform"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -94,7 +94,7 @@ func (s *spool) warning() string {
 			break
 		}
 		return fmt.Sprintf("the last record (%s) ends at %s, so --shift-to-now leaves half of the traces at least %s in the past; narrow the input with --since and --until",
-			s.latestPlace, time.Unix(0, s.latest).UTC().Format(time.RFC3339), terminal.Duration(behind))
+			s.latestPlace, time.Unix(0, s.latest).UTC().Format(time.RFC3339), words.Duration(behind))
 	}
 	return ""
 }

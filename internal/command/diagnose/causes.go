@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
 
-var length = terminal.Duration
+var length = words.Duration
 
 // judgement is an incident in the making.
 type judgement struct {
@@ -147,7 +147,7 @@ func (j *judgement) slowSyncRule() bool {
 	if syncs.count == 0 || election.count > 0 && election.start < syncs.start || defrag.count > 0 && defrag.start < syncs.start && defrag.covered > syncs.covered {
 		return false
 	}
-	j.cite(syncs.worst, fmt.Sprintf("%s of the write-ahead log, the longest %s; a healthy one takes under 10 ms", terminal.Count(syncs.count, "slow sync"), length(syncs.longest())))
+	j.cite(syncs.worst, fmt.Sprintf("%s of the write-ahead log, the longest %s; a healthy one takes under 10 ms", words.Count(syncs.count, "slow sync"), length(syncs.longest())))
 	summary := "etcd's disk stalled, and everything waited for it."
 	if election.count > 0 {
 		summary = "etcd's disk stalled for long enough to cost it its leader. The election is the effect."

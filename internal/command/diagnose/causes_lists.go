@@ -3,7 +3,7 @@ package diagnose
 import (
 	"fmt"
 
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/words"
 )
 
 func (j *judgement) largeListRule() bool {
@@ -36,7 +36,7 @@ func (j *judgement) largeListRule() bool {
 	}
 	if client.Name != "" {
 		what += " from " + client.Name
-		j.cite(nil, fmt.Sprintf("%s sent %d of the %s; %s had no limit", client.Name, client.Count, terminal.Count(j.requests.count, "slow request"), terminal.Count(j.unpaginated, "list")))
+		j.cite(nil, fmt.Sprintf("%s sent %d of the %s; %s had no limit", client.Name, client.Count, words.Count(j.requests.count, "slow request"), words.Count(j.unpaginated, "list")))
 	}
 	return j.conclude(LargeList, confidence, client.Name, what+" took the time.")
 }
@@ -54,9 +54,9 @@ func (j *judgement) largeRangeRule() bool {
 func describeSize(f *fact) string {
 	switch {
 	case f.size == 0:
-		return terminal.Count(f.count, "object")
+		return words.Count(f.count, "object")
 	case f.count == 0:
-		return terminal.Bytes(f.size)
+		return words.Bytes(f.size)
 	}
-	return terminal.Count(f.count, "object") + " and " + terminal.Bytes(f.size)
+	return words.Count(f.count, "object") + " and " + words.Bytes(f.size)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -35,7 +35,7 @@ func (j *judgement) slowEtcdRule() bool {
 		j.cite(j.calls.worst, fmt.Sprintf("etcd's steps spent %s on raft and %s on the local database; the longest call took %s",
 			percent(raft, stepped), percent(backend+reading, stepped), length(j.calls.longest())))
 	} else if j.calls.count > 0 {
-		j.cite(j.calls.worst, "etcd logged "+terminal.Count(j.calls.count, "slow call")+", the longest "+length(j.calls.longest()))
+		j.cite(j.calls.worst, "etcd logged "+words.Count(j.calls.count, "slow call")+", the longest "+length(j.calls.longest()))
 	}
 	j.citeFreezes()
 	j.describeMembers(&j.members)
@@ -98,8 +98,8 @@ func (j *judgement) describeMembers(slow *tally) {
 	case voters > 0 && n >= voters:
 		j.incident.Members = fmt.Sprintf("all %d members", n)
 	case quiet > 0 && !j.cluster.filtered:
-		j.incident.Members = fmt.Sprintf("%s (%s), and not the other %d with a log for this time", terminal.Count(n, "member"), names(slow), quiet)
+		j.incident.Members = fmt.Sprintf("%s (%s), and not the other %d with a log for this time", words.Count(n, "member"), names(slow), quiet)
 	default:
-		j.incident.Members = fmt.Sprintf("%s (%s); add the other members' logs to tell whether it is all of them", terminal.Count(n, "member"), names(slow))
+		j.incident.Members = fmt.Sprintf("%s (%s); add the other members' logs to tell whether it is all of them", words.Count(n, "member"), names(slow))
 	}
 }

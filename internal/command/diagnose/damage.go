@@ -8,7 +8,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/failure"
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -64,11 +64,11 @@ func (j *judgement) addWorst() {
 func (j *judgement) addDamage() {
 	i := &j.incident
 	if f := j.failed.worst; f != nil {
-		i.Damage = append(i.Damage, fmt.Sprintf("%s failed; the longest %s (%s)", terminal.Count(j.failed.count, "request"), outcome(f), cmp.Or(f.failure, "too many requests")))
+		i.Damage = append(i.Damage, fmt.Sprintf("%s failed; the longest %s (%s)", words.Count(j.failed.count, "request"), outcome(f), cmp.Or(f.failure, "too many requests")))
 	}
 	if f := j.leases.worst; f != nil {
 		i.Damage = append(i.Damage, fmt.Sprintf("%s failed or took long enough to lose a leader election; one from %s %s",
-			terminal.Count(j.leases.count, "lease renewal"), f.client, outcome(f)))
+			words.Count(j.leases.count, "lease renewal"), f.client, outcome(f)))
 	}
 	const mostEvents = 6
 	for _, kind := range []converter.EventKind{converter.EventLeaseLost, converter.EventStarted} {

@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/closing"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 // Size words how much work a finding or an incident held up.
 func Size(requests, etcdCalls int) string {
 	if requests == 0 && etcdCalls > 0 {
-		return terminal.Count(etcdCalls, "slow etcd call")
+		return words.Count(etcdCalls, "slow etcd call")
 	}
 	if requests == 0 {
 		return "no slow API request logged"
 	}
-	return terminal.Count(requests, "slow request")
+	return words.Count(requests, "slow request")
 }
 
 func verdict(r *Report, summary *converter.Summary, filtered bool) Verdict {
@@ -52,14 +52,14 @@ func verdictOnFindings(r *Report, summary *converter.Summary) Verdict {
 	what := strings.TrimSuffix(worst.Title+" ("+worst.Culprit+")", " ()")
 	if !worst.ActionNeeded {
 		return Verdict{Text: fmt.Sprintf("Nothing needs action. %s, the worst %s, and no slow request failed. The likeliest cause: %s.",
-			terminal.Count(len(r.Incidents), "brief slow moment"), length(worst.Worst), what)}
+			words.Count(len(r.Incidents), "brief slow moment"), length(worst.Worst), what)}
 	}
 	text := fmt.Sprintf("%s: %s, the worst %s", what, Size(worst.Requests, worst.EtcdCalls), length(worst.Worst))
 	if worst.Failed > 0 {
-		text += fmt.Sprintf(", and %s failed", terminal.Number(worst.Failed))
+		text += fmt.Sprintf(", and %s failed", words.Number(worst.Failed))
 	}
 	if text += "."; len(r.Findings) > 1 {
-		text += " " + terminal.Count(len(r.Findings)-1, "more finding") + " below."
+		text += " " + words.Count(len(r.Findings)-1, "more finding") + " below."
 	}
 	return Verdict{ActionNeeded: true, Text: text}
 }
@@ -74,7 +74,7 @@ func notes(summary *converter.Summary, filtered bool) []string {
 		all = append(all, "Converted spans do not show what time each log covered, nor restarts. Give the logs themselves to tell apiserver-etcd-path from storage.")
 	}
 	for _, s := range summary.Skipped {
-		all = append(all, fmt.Sprintf("Problem in %s: %s (%s).", terminal.Count(s.Count, "record"), s.Reason, closing.Places(s)))
+		all = append(all, fmt.Sprintf("Problem in %s: %s (%s).", words.Count(s.Count, "record"), s.Reason, closing.Places(s)))
 	}
 	for _, n := range summary.Notices[:min(len(summary.Notices), mostNotices)] {
 		all = append(all, closing.Notice(n)+".")

@@ -127,7 +127,8 @@ func (t *trace) addSpan(n *spantree.Node, depth int, self map[*spantree.Node]int
 			}
 		}
 	}
-	if add(n.Attributes()); n.Parent == nil || n.Parent.Service != n.Service {
+	add(n.Attributes())
+	if n.Parent == nil || n.Parent.Service != n.Service {
 		add(n.Resource)
 	}
 	for _, event := range n.Events().All() {

@@ -1,17 +1,16 @@
 // Package terminal prepares text for people: it makes text from logs safe to
-// print, fits it to a width, and scales numbers.
+// print, and fits it to a width.
 package terminal
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/mattn/go-runewidth"
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 )
 
@@ -92,69 +91,7 @@ func Fit(text string, width int) string { return cells.FillRight(Clip(text, widt
 
 // Wrap breaks text at spaces. The first line starts with lead, and the others are indented to match.
 func Wrap(lead, text string, width int) string {
-	var out strings.Builder
-	out.WriteString(lead)
 	indent := Width(lead)
-	column := indent
-	for word := range strings.FieldsSeq(text) {
-		if column > indent && column+1+Width(word) > width {
-			out.WriteString("\n" + strings.Repeat(" ", indent))
-			column = indent
-		} else if column > indent {
-			out.WriteByte(' ')
-			column++
-		}
-		out.WriteString(word)
-		column += Width(word)
-	}
-	return out.String() + "\n"
-}
-
-// Duration words a length of time to about three digits.
-func Duration(nanos int64) string {
-	switch d := time.Duration(nanos); {
-	case d < time.Millisecond:
-		return fmt.Sprintf("%d µs", d.Microseconds())
-	case d < time.Second:
-		return fmt.Sprintf("%d ms", d.Milliseconds())
-	case d < 10*time.Second:
-		return fmt.Sprintf("%.2f s", d.Seconds())
-	case d < 10*time.Minute:
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	case d < 72*time.Hour:
-		return fmt.Sprintf("%.1f h", d.Hours())
-	default:
-		return fmt.Sprintf("%.0f days", d.Hours()/24)
-	}
-}
-
-// Bytes words a size in decimal units.
-func Bytes(size int64) string {
-	value, unit := float64(size), 0
-	for ; value >= 1000 && unit < 4; unit++ {
-		value /= 1000
-	}
-	if unit == 0 {
-		return fmt.Sprintf("%d B", size)
-	}
-	return fmt.Sprintf("%.1f %cB", value, " kMGT"[unit])
-}
-
-// Number groups digits in thousands.
-func Number[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-// Count words a number of things whose plural adds an s.
-func Count[N int | int64](n N, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return Number(n) + " " + thing
+	wrapped := wordwrap.WrapString(text, uint(max(width-indent, 1)))
+	return lead + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent)) + "\n"
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/diagnose"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
@@ -36,7 +37,7 @@ func Write(out io.Writer, r *diagnose.Report, screen terminal.Screen) error {
 	w.paragraph(style, "Verdict: ", r.Verdict.Text)
 	if t := r.Totals; t.Traces > 0 {
 		w.paragraph(terminal.Dim, "", fmt.Sprintf("%s: %s, %s, %s.", span(t.Start, t.End),
-			terminal.Count(t.Requests, "slow request"), terminal.Count(t.EtcdCalls, "slow etcd call"), terminal.Count(t.Stalls, "stall")))
+			words.Count(t.Requests, "slow request"), words.Count(t.EtcdCalls, "slow etcd call"), words.Count(t.Stalls, "stall")))
 	}
 	for i, f := range r.Findings[:min(len(r.Findings), detailedFindings+briefFindings)] {
 		w.finding(i+1, &f)
@@ -45,7 +46,7 @@ func Write(out io.Writer, r *diagnose.Report, screen terminal.Screen) error {
 		}
 	}
 	if extra := len(r.Findings) - detailedFindings - briefFindings; extra > 0 {
-		w.paragraph("", "", "And "+terminal.Count(extra, "more finding")+"; --format json or html has them all.")
+		w.paragraph("", "", "And "+words.Count(extra, "more finding")+"; --format json or html has them all.")
 	}
 	w.tables(r)
 	w.WriteByte('\n')
@@ -80,12 +81,12 @@ func (w *writer) finding(number int, f *diagnose.Finding) {
 	w.paragraph(terminal.Bold, fmt.Sprintf("%d. ", number), title)
 	when := span(f.Start, f.End)
 	if f.Incidents > 1 {
-		when += ", " + terminal.Number(f.Incidents) + " times"
+		when += ", " + words.Number(f.Incidents) + " times"
 	}
 	if f.Every > 0 {
-		when += ", on average every " + terminal.Duration(f.Every)
+		when += ", on average every " + words.Duration(f.Every)
 	}
-	w.paragraph("", "   ", fmt.Sprintf("%s; %s, the worst %s.", when, diagnose.Size(f.Requests, f.EtcdCalls), terminal.Duration(f.Worst)))
+	w.paragraph("", "   ", fmt.Sprintf("%s; %s, the worst %s.", when, diagnose.Size(f.Requests, f.EtcdCalls), words.Duration(f.Worst)))
 }
 
 func (w *writer) incident(f *diagnose.Finding, i *diagnose.Incident) {
@@ -130,7 +131,7 @@ func (w *writer) tables(r *diagnose.Report) {
 	w.WriteByte('\n')
 	w.paragraph(terminal.Bold, "", "Where the time went (self time, so nothing counts twice)")
 	for _, row := range r.Time[:min(len(r.Time), rowsShown)] {
-		w.row(fmt.Sprintf("  %3.0f%% %8s  %s  %s", 100*row.Share, terminal.Duration(row.Total), terminal.Fit(terminal.Safe(row.Name), 36), row.Meaning))
+		w.row(fmt.Sprintf("  %3.0f%% %8s  %s  %s", 100*row.Share, words.Duration(row.Total), terminal.Fit(terminal.Safe(row.Name), 36), row.Meaning))
 	}
 	w.WriteByte('\n')
 	for _, table := range []struct {
@@ -139,7 +140,7 @@ func (w *writer) tables(r *diagnose.Report) {
 	}{{"Clients", r.Clients}, {"Resources", r.Resources}, {"etcd keys", r.Keys}, {"Webhooks", r.Webhooks}} {
 		var cells []string
 		for _, row := range table.rows[:min(len(table.rows), namesShown)] {
-			cells = append(cells, fmt.Sprintf("%s (%s, %s)", row.Name, terminal.Number(row.Count), terminal.Duration(row.Total)))
+			cells = append(cells, fmt.Sprintf("%s (%s, %s)", row.Name, words.Number(row.Count), words.Duration(row.Total)))
 		}
 		if len(cells) > 0 {
 			w.paragraph("", fmt.Sprintf("%-10s ", table.title), strings.Join(cells, ", "))
@@ -148,6 +149,6 @@ func (w *writer) tables(r *diagnose.Report) {
 	w.WriteByte('\n')
 	w.paragraph(terminal.Bold, "", "Slowest")
 	for _, s := range r.Slowest[:min(len(r.Slowest), rowsShown)] {
-		w.row(fmt.Sprintf("  %8s  %s  %s  %s  %s", terminal.Duration(s.Duration), s.Start.Format(time.TimeOnly), s.TraceID, s.Name, s.Client))
+		w.row(fmt.Sprintf("  %8s  %s  %s  %s  %s", words.Duration(s.Duration), s.Start.Format(time.TimeOnly), s.TraceID, s.Name, s.Client))
 	}
 }

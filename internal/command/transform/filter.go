@@ -2,15 +2,14 @@
 package transform
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
@@ -52,56 +51,42 @@ func (f *Filter) Apply(traces ptrace.Traces) (dropped int) {
 	return before - traces.SpanCount()
 }
 
+// Signals removes the signals that lie outside the time. The other conditions are about traces only.
+func (f *Filter) Signals(signals []evidence.Signal) []evidence.Signal {
+	return slices.DeleteFunc(signals, func(s evidence.Signal) bool { return !f.overlaps(s.Start, s.End) })
+}
+
+func (f *Filter) overlaps(start, end time.Time) bool {
+	tooEarly := !f.Since.IsZero() && end.Before(f.Since)
+	tooLate := !f.Until.IsZero() && start.After(f.Until)
+	return !tooEarly && !tooLate
+}
+
 func (f *Filter) passes(root *spantree.Node) bool {
-	if root.Duration() < int64(f.MinDuration) || !f.Since.IsZero() && time.Unix(0, root.End).Before(f.Since) ||
-		!f.Until.IsZero() && time.Unix(0, root.Start).After(f.Until) {
+	if root.Duration() < int64(f.MinDuration) || !f.overlaps(time.Unix(0, root.Start), time.Unix(0, root.End)) {
 		return false
 	}
-	service, resource, client, failed := len(f.Services) == 0, len(f.Resources) == 0, len(f.Clients) == 0, !f.Errors
-	root.Walk(func(n *spantree.Node) {
-		service = service || slices.Contains(f.Services, n.Service)
-		failed = failed || n.Failed()
-		resource = resource || slices.ContainsFunc(f.Resources, func(wanted string) bool {
-			name := n.Str(semconv.K8sResource)
-			return name != "" && (strings.EqualFold(wanted, name) || strings.EqualFold(wanted, name+"/"+n.Str(semconv.K8sSubresource)))
-		})
-		client = client || slices.ContainsFunc(f.Clients, func(wanted string) bool {
-			return wanted == n.Str(attr.ClientAddress) ||
-				strings.Contains(strings.ToLower(n.Str(attr.UserAgent)+"\n"+n.Str(attr.UserName)), strings.ToLower(wanted))
-		})
+	if f.Errors && !root.Has((*spantree.Node).Failed) {
+		return false
+	}
+	return hasAny(root, f.Services, isOfService) && hasAny(root, f.Resources, isAboutResource) && hasAny(root, f.Clients, isFromClient)
+}
+
+// hasAny reports whether some span fits one of the values, or there are none.
+func hasAny(root *spantree.Node, values []string, fits func(*spantree.Node, string) bool) bool {
+	return len(values) == 0 || slices.ContainsFunc(values, func(value string) bool {
+		return root.Has(func(n *spantree.Node) bool { return fits(n, value) })
 	})
-	return service && resource && client && failed
 }
 
-// ParseTime reads the value of --since or --until: a time, in location if it has no zone, or a duration before now.
-func ParseTime(text string, location *time.Location, now time.Time) (time.Time, error) {
-	if ago, err := time.ParseDuration(text); err == nil {
-		return now.Add(-ago.Abs()), nil
-	}
-	if count, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseUint(count, 10, 16); err == nil {
-			return now.AddDate(0, 0, -int(days)), nil
-		}
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), location); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 2026-03-04T10:00:00Z, or a duration such as 2h", text)
+func isOfService(n *spantree.Node, service string) bool { return n.Service == service }
+
+func isAboutResource(n *spantree.Node, wanted string) bool {
+	name := n.Str(semconv.K8sResource)
+	return name != "" && (strings.EqualFold(wanted, name) || strings.EqualFold(wanted, name+"/"+n.Str(semconv.K8sSubresource)))
 }
 
-// ParseZone reads the value of --timezone: a name such as Europe/Paris, or an offset such as +05:30.
-func ParseZone(text string) (*time.Location, error) {
-	for _, layout := range []string{"Z07:00", "Z0700", "Z07"} {
-		if t, err := time.ParseInLocation(layout, strings.TrimPrefix(text, "UTC"), time.UTC); err == nil {
-			_, offset := t.Zone()
-			return time.FixedZone(text, offset), nil
-		}
-	}
-	location, err := time.LoadLocation(text)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not a zone such as Europe/Paris, or an offset such as +05:30", text)
-	}
-	return location, nil
+func isFromClient(n *spantree.Node, wanted string) bool {
+	names := strings.ToLower(n.Str(attr.UserAgent) + "\n" + n.Str(attr.UserName))
+	return wanted == n.Str(attr.ClientAddress) || strings.Contains(names, strings.ToLower(wanted))
 }

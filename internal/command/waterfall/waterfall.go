@@ -12,6 +12,7 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -80,7 +81,7 @@ func (p *Printer) span(root, n *spantree.Node, lead, indent string) {
 	}
 	length := fmt.Sprintf("%d ms", n.Duration()/1e6)
 	if n.Duration() >= 10e9 {
-		length = terminal.Duration(n.Duration())
+		length = words.Duration(n.Duration())
 	}
 	if n.Bool(semconv.Estimated) {
 		length = "~" + length
@@ -104,15 +105,16 @@ func (p *Printer) span(root, n *spantree.Node, lead, indent string) {
 }
 
 func (p *Printer) remarks(root, n *spantree.Node, lead string) {
-	// A step that is filled by its children is explained by them.
-	if meaning := n.Meaning(); meaning != "" && n.Duration()*10 >= root.Duration() && (len(n.Children) == 0 || n.Kind == semconv.KindStep || n.Parent == nil) {
+	// A trace with children is explained by them.
+	speaksForItself := len(n.Children) == 0 || n.Kind == semconv.KindStep || n.Parent == nil
+	if meaning := n.Meaning(); meaning != "" && speaksForItself && matters(n.Duration(), root) {
 		p.line(terminal.Dim, lead+"= "+meaning)
 	}
 	if evidence := n.Str(semconv.JoinEvidence); evidence != "" && evidence != semconv.JoinAuditID {
 		p.line(terminal.Dim, lead+"joined by "+evidence)
 	}
-	if wait := n.Int(semconv.QueueWait); wait*10 >= root.Duration() && wait > 0 {
-		p.line(terminal.Dim, lead+"queued for "+terminal.Duration(wait)+" in priority and fairness")
+	if wait := n.Int(semconv.QueueWait); wait > 0 && matters(wait, root) {
+		p.line(terminal.Dim, lead+"queued for "+words.Duration(wait)+" in priority and fairness")
 	}
 	for _, remark := range linkRemarks {
 		if n.HasLink(remark[0]) && (remark[0] != semconv.LinkStall || n == root) {
@@ -126,6 +128,12 @@ func (p *Printer) remarks(root, n *spantree.Node, lead string) {
 	if n.Failed() && !repeated {
 		p.line(terminal.Red, lead+"error: "+n.Status().Message())
 	}
+}
+
+// matters reports whether a time is enough of its trace to be worth a remark.
+func matters(duration int64, root *spantree.Node) bool {
+	const oneIn = 10
+	return duration*oneIn >= root.Duration()
 }
 
 var linkRemarks = [][2]string{

@@ -74,7 +74,8 @@ func Start(t testing.TB, protocol string, security *tls.Config, answer func(cont
 	if protocol != "grpc" {
 		server := httptest.NewUnstartedServer(s)
 		server.Config.ErrorLog = log.New(io.Discard, "", 0)
-		if server.TLS = security; security != nil {
+		server.TLS = security
+		if security != nil {
 			server.StartTLS()
 		} else {
 			server.Start()
@@ -88,7 +89,8 @@ func Start(t testing.TB, protocol string, security *tls.Config, answer func(cont
 		t.Fatal(err)
 	}
 	var options []grpc.ServerOption
-	if s.URL = "http://" + listener.Addr().String(); security != nil {
+	s.URL = "http://" + listener.Addr().String()
+	if security != nil {
 		s.URL, options = "https://"+listener.Addr().String(), append(options, grpc.Creds(credentials.NewTLS(security)))
 	}
 	server := grpc.NewServer(options...)
@@ -152,7 +154,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if contentType == "application/json" {
 		reply, _ = response.MarshalJSON()
 	}
-	if w.Header().Set("Content-Type", contentType); a.Status != 0 {
+	w.Header().Set("Content-Type", contentType)
+	if a.Status != 0 {
 		if a.Delay > 0 {
 			w.Header().Set("Retry-After", strconv.Itoa(int(a.Delay.Seconds())))
 		}

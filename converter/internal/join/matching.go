@@ -14,8 +14,12 @@ const (
 	linkRange = 3.5
 )
 
-// maxCandidates bounds the pairs kept for one item.
-const maxCandidates = 8
+const (
+	// maxCandidates bounds the pairs kept for one item.
+	maxCandidates = 8
+	// improvingPasses bounds the search for exchanges. Nearly all are found in the first.
+	improvingPasses = 4
+)
 
 // pair is a slot that an item could fill.
 type pair struct {
@@ -99,20 +103,23 @@ func (m *matching) solve(slots int) {
 		m.order = append(m.order, int32(at))
 	}
 	slices.SortFunc(m.order, func(a, b int32) int {
-		if x, y := m.pairs[a].cost, m.pairs[b].cost; x < y || x == y && a < b {
-			return -1
+		if x, y := m.pairs[a].cost, m.pairs[b].cost; x != y {
+			return cmp.Compare(x, y)
 		}
-		return 1
+		return cmp.Compare(a, b)
 	})
 	for _, at := range m.order {
 		if p := m.pairs[at]; m.chosen[p.item] < 0 && m.holder[p.slot] < 0 {
 			m.take(at)
 		}
 	}
-	for pass, improved := 0, true; improved && pass < 4; pass++ {
-		improved = false
+	for range improvingPasses {
+		improved := false
 		for at := range m.pairs {
 			improved = m.improve(int32(at)) || improved
+		}
+		if !improved {
+			break
 		}
 	}
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 )
 
-// shelf finds the few things under a key that are nearest to a time. Looking
+// timeIndex finds the few things under a key that are nearest to a time. Looking
 // only at those keeps a storm of requests on one key from taking quadratic time.
-type shelf []shelved
+type timeIndex []indexed
 
-type shelved struct {
+type indexed struct {
 	key  uint64
 	time int64
 	id   int32
@@ -28,10 +28,12 @@ func keyOf(form int, parts ...string) uint64 {
 	return uint64(h)
 }
 
-func (s *shelf) put(key uint64, time int64, id int) { *s = append(*s, shelved{key, time, int32(id)}) }
+func (s *timeIndex) put(key uint64, time int64, id int) {
+	*s = append(*s, indexed{key, time, int32(id)})
+}
 
-func (s shelf) sort() {
-	slices.SortFunc(s, func(a, b shelved) int {
+func (s timeIndex) sort() {
+	slices.SortFunc(s, func(a, b indexed) int {
 		switch {
 		case a.key != b.key:
 			return cmp.Compare(a.key, b.key)
@@ -43,12 +45,12 @@ func (s shelf) sort() {
 }
 
 // search returns the index of the first entry that comes after key at time.
-func (s shelf) search(key uint64, time int64) int {
+func (s timeIndex) search(key uint64, time int64) int {
 	return sort.Search(len(s), func(i int) bool { return s[i].key > key || s[i].key == key && s[i].time > time })
 }
 
 // before returns up to limit entries under key with the latest times that are at most time.
-func (s shelf) before(key uint64, time int64, limit int) shelf {
+func (s timeIndex) before(key uint64, time int64, limit int) timeIndex {
 	end := s.search(key, time)
 	start := end
 	for start > 0 && end-start < limit && s[start-1].key == key {
@@ -58,7 +60,7 @@ func (s shelf) before(key uint64, time int64, limit int) shelf {
 }
 
 // after returns up to limit entries under key with the earliest times that are at least time.
-func (s shelf) after(key uint64, time int64, limit int) shelf {
+func (s timeIndex) after(key uint64, time int64, limit int) timeIndex {
 	start := s.search(key, time-1)
 	end := start
 	for end < len(s) && end-start < limit && s[end].key == key {

@@ -9,78 +9,79 @@ import (
 
 // Costs are negative log-likelihoods, in which 0 is a perfect fit.
 const (
-	// looseEdge caps the cost of an edge next to which other work can hide.
+	// looseEdge caps the cost of an edge next to which other call can hide.
 	looseEdge = 2.5
 	// closeFit is the cost up to which a match needs no support from its neighbours.
 	closeFit = 2.5
-	// A match is accepted up to these costs. The request behind long work must
-	// have been logged too, so a poor fit is still likely; short work may belong
+	// A match is accepted up to these costs. The request behind long call must
+	// have been logged too, so a poor fit is still likely; short call may belong
 	// to a request that was not. With no key, only a close fit counts.
 	acceptLong, acceptShort, acceptKeyless = 14, 6.5, 5
 )
 
-// probe is etcd's work, as the API server's waits would know it.
-type probe struct {
-	*work
+// search is a call that looks for its wait, in the terms in which the API server knows it.
+type search struct {
+	*call
 	object kube.Object
-	call   calls
+	kind   callKinds
 	// keys are where to look, and penalties what each place costs.
 	keys      [2]uint64
 	penalties [2]float64
 	places    int
 }
 
-func newProbe(w *work) (probe, bool) {
-	p := probe{work: w, call: writes, places: 1}
+// unnamedPenalty makes a request that names the object likelier than one that names only its collection.
+const unnamedPenalty = 1.5
+
+func newSearch(w *call) (search, bool) {
+	p := search{call: w, kind: writes, places: 1}
 	var known bool
 	p.object, known = kube.ParseEtcdKey(w.Key, w.RangeEnd)
 	o := &p.object
 	switch {
 	case w.Operation == "lease_grant":
-		p.call, p.keys[0] = grants, keyOf(formGrant)
+		p.kind, p.keys[0] = grants, keyOf(formGrant)
 	case w.Key == "" && !w.ReadOnly:
 		p.keys[0] = keyOf(formKeyless)
 	case !known:
 		return p, false
 	case w.RangeEnd != "":
-		p.call, p.keys[0] = scans, keyOf(formCollection, o.Resource, o.Namespace)
+		p.kind, p.keys[0] = scans, keyOf(formCollection, o.Resource, o.Namespace)
 	case o.Name == "":
-		p.call, p.keys[0] = scans, keyOf(formRevision, o.Resource)
+		p.kind, p.keys[0] = scans, keyOf(formRevision, o.Resource)
 	default:
 		if w.ReadOnly {
-			p.call = reads | scans // a list by name reads a single key
+			p.kind = reads | scans // a list by name reads a single key
 		}
 		p.keys = [2]uint64{keyOf(formObject, o.Resource, o.Namespace, o.Name), keyOf(formMember, o.Resource, o.Namespace)}
-		p.penalties[1], p.places = 1.5, 2
+		p.penalties[1], p.places = unnamedPenalty, 2
 	}
 	return p, true
 }
 
 // suits reports whether the request behind a wait could have made the call at all.
-func (p *probe) suits(w *wait) bool {
+func (p *search) suits(w *wait) bool {
 	verb := w.owner.Verb
 	switch {
-	case p.call&w.calls == 0, p.Key != "" && !kube.SameStore(w.object.Group, p.object.Group):
+	case p.kind&w.calls == 0, p.Key != "" && !kube.SameStore(w.object.Group, p.object.Group):
 		return false
-	case p.call != writes:
+	case p.kind != writes:
 		return true
 	case p.Creates:
 		return verb != "delete" && verb != "deletecollection"
-	case p.Deletes:
-		return verb != "create" || w.owner.Subresource != "" // an eviction
-	case p.Puts:
-		return verb != "create" || w.owner.Subresource != ""
+	case p.Deletes, p.Puts:
+		return verb != "create" || w.owner.Subresource != "" // an eviction or a binding
 	}
 	return true
 }
 
-// gaps returns how long after the wait began the work did, and how long before it ended.
-func (p *probe) gaps(w *wait, offset int64) (lead, lag int64) {
+// gaps returns how long after the wait began the call did, and how long before it ended.
+func (p *search) gaps(w *wait, offset int64) (lead, lag int64) {
 	return p.Start + offset - w.start, w.end - p.End - offset
 }
 
-// cost weighs the work against a wait. It reports false if the work does not lie inside it.
-func (p *probe) cost(w *wait, offset int64) (float64, bool) {
+// cost weighs the call against a wait. It reports false if the call does not lie inside it.
+func (p *search) cost(w *wait, offset int64) (float64, bool) {
 	lead, lag := p.gaps(w, offset)
 	// A printed clock is up to a millisecond early, and so is a coarse start.
 	leeway := layout.Leeway(&p.Span)
@@ -94,7 +95,9 @@ func (p *probe) cost(w *wait, offset int64) (float64, bool) {
 		return 0, false
 	}
 	// Most keyless writes belong to requests too quick to be logged, so one must fill a wait that could hold anything.
-	if p.Key == "" && (!w.tightStart && lead > 30*stamp.Millisecond || !w.tightEnd && lag > 60*stamp.Millisecond) {
+	const longestLead, longestLag = 30 * stamp.Millisecond, 60 * stamp.Millisecond
+	looseStart, looseEnd := !w.tightStart && lead > longestLead, !w.tightEnd && lag > longestLag
+	if p.Key == "" && (looseStart || looseEnd) {
 		return 0, false
 	}
 	start, end := leadCost(lead), 0.8*spread(lag, 10*stamp.Millisecond)
@@ -126,7 +129,7 @@ func leadCost(lead int64) float64 {
 }
 
 // accepts reports whether a cost is low enough for a join.
-func (p *probe) accepts(cost float32) bool {
+func (p *search) accepts(cost float32) bool {
 	switch {
 	case p.Key == "":
 		return cost <= acceptKeyless
@@ -136,7 +139,7 @@ func (p *probe) accepts(cost float32) bool {
 	return cost <= acceptShort
 }
 
-func (p *probe) evidence(w *wait) string {
+func (p *search) evidence(w *wait) string {
 	switch {
 	case p.Key == "":
 		return semconv.JoinTime

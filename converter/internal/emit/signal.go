@@ -1,0 +1,37 @@
+package emit
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/evidence"
+)
+
+// unplacedKinds gives the signal that a failure becomes when no request with a span fits it.
+var unplacedKinds = map[record.EventType]evidence.Kind{
+	record.RequestTimeout: evidence.RequestTimedOut,
+	record.WebhookFailed:  evidence.WebhookFailed,
+}
+
+// Signal converts an event that makes no span. The result shares no memory with the record, so a consumer may keep it.
+func Signal(r *record.Record) evidence.Signal {
+	o, event := r.Origin, r.Event
+	s := evidence.Signal{
+		Kind:    evidence.Kind(strings.Clone(string(event.Signal))),
+		Start:   time.Unix(0, r.Start).UTC(),
+		End:     time.Unix(0, r.End()).UTC(),
+		Source:  evidence.Source{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName(), Version: o.Version, Audit: o.Audit, Voters: o.Voters},
+		File:    o.Path,
+		Line:    r.Line,
+		Subject: evidence.Subject{Type: evidence.SubjectType(strings.Clone(string(event.Subject.Type))), Name: strings.Clone(clean(event.Subject.Name))},
+		Message: strings.Clone(clean(event.Message)),
+	}
+	if s.Kind == "" {
+		s.Kind = unplacedKinds[event.Type]
+	}
+	if s.Subject.Type == evidence.Path {
+		s.Subject.Name, _, _ = strings.Cut(s.Subject.Name, "?") // the query may hold an exec's command
+	}
+	return s
+}

@@ -1,0 +1,86 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+)
+
+// admit moves records from the inbox into the window, one copy of each.
+func (e *Engine) admit(h *Horizon) {
+	e.dropCopies()
+	slices.SortFunc(e.inbox, func(a, b Item) int {
+		if x, y := a.record.End(), b.record.End(); x != y {
+			return cmp.Compare(x, y)
+		}
+		return cmp.Or(a.record.Line-b.record.Line, cmp.Compare(a.record.ID, b.record.ID))
+	})
+	e.inbox = slices.DeleteFunc(e.inbox, func(item Item) bool {
+		if item.arrived > h.Admit {
+			return false
+		}
+		if e.seen.add(item.record.ID, recentRecords) {
+			e.Counts.Duplicates++
+		} else {
+			e.take(item)
+		}
+		return true
+	})
+}
+
+func (e *Engine) take(item Item) {
+	if e.Admitted != nil {
+		e.Admitted(item.record)
+	}
+	switch event := item.record.Event; {
+	case item.tree != nil:
+		e.trees = append(e.trees, item.tree)
+	case item.call != nil:
+		e.calls = append(e.calls, item.call)
+	case event.Type == record.RequestTimeout || event.Type == record.WebhookFailed:
+		e.failures = append(e.failures, item)
+	default:
+		e.stalls.add(item.record, item.arrived)
+	}
+}
+
+// dropCopies keeps, of the copies of a record in the inbox, the fullest, and then the one with the lowest path and line.
+func (e *Engine) dropCopies() {
+	slices.SortFunc(e.inbox, func(a, b Item) int {
+		x, y := a.record, b.record
+		if x.ID != y.ID {
+			return cmp.Compare(x.ID, y.ID)
+		}
+		return cmp.Or(y.Fullness()-x.Fullness(), cmp.Compare(x.Origin.Path, y.Origin.Path), x.Line-y.Line, cmp.Compare(x.Origin.Given, y.Origin.Given))
+	})
+	before := len(e.inbox)
+	e.inbox = slices.CompactFunc(e.inbox, func(a, b Item) bool { return a.record.ID == b.record.ID })
+	e.inbox = dropCutCopies(e.inbox)
+	e.Counts.Duplicates += before - len(e.inbox)
+}
+
+// dropCutCopies removes blocks whose header was cut, and so has another id, if a whole copy is there.
+func dropCutCopies(items []Item) []Item {
+	// A cut header takes its start from the klog clock, which is a little late.
+	const sameStart = 50 * stamp.Millisecond
+	type header struct{ logID, name string }
+	isCut := func(i Item) bool { return i.record.Block != nil && i.record.Incomplete }
+	if !slices.ContainsFunc(items, isCut) {
+		return items
+	}
+	wholeStarts := map[header]int64{}
+	for _, i := range items {
+		if b := i.record.Block; b != nil && !i.record.Incomplete {
+			wholeStarts[header{b.LogID, b.Name}] = i.record.Start
+		}
+	}
+	return slices.DeleteFunc(items, func(i Item) bool {
+		if !isCut(i) {
+			return false
+		}
+		start, ok := wholeStarts[header{i.record.Block.LogID, i.record.Block.Name}]
+		return ok && stamp.Abs(start-i.record.Start) < sameStart
+	})
+}

@@ -1,0 +1,66 @@
+package join
+
+import (
+	"github.com/hindspan/hindspan/converter/internal/etcdlog"
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/record"
+)
+
+// call is one request to the storage behind the API server.
+type call struct {
+	layout.Span
+	layout.Work
+	arrived int64
+	state   callState
+}
+
+// callState is what has become of a call. Only a free one can still get a parent.
+type callState uint8
+
+const (
+	free callState = iota
+	// merged is a record that has become part of another call.
+	merged
+	// joined is under its request.
+	joined
+	// linked is a trace of its own, to which requests already point.
+	linked
+	// explained belongs to a request that makes no trace.
+	explained
+)
+
+func newCall(r *record.Record, described etcdlog.Call, arrived int64) *call {
+	c := &call{Span: *layout.Of(r, layout.Request), arrived: arrived}
+	c.Etcd, c.Call = &c.Work, described
+	switch r.Kind {
+	case record.KindEtcdTrace:
+		c.Kind, c.Trace = layout.Trace, r
+	case record.KindEtcdWarning:
+		c.Warning = r
+	default:
+		c.Stats = r
+	}
+	return c
+}
+
+func (c *call) isReadRound() bool { return c.Operation == "linearizableReadLoop" }
+
+// applyOnly reports a write of which only the last part, after raft, was logged.
+func (c *call) applyOnly() bool { return c.Trace == nil && c.Stats == nil && !c.ReadOnly }
+
+// joinable reports a call that an API request could have waited for.
+func (c *call) joinable() bool {
+	switch c.Operation {
+	case "range", "transaction", "lease_grant":
+		return !c.Replica
+	}
+	return false
+}
+
+// shift moves the call, and its record, in time.
+func (c *call) shift(offset int64) {
+	c.Start += offset
+	c.End += offset
+	c.Record.Start += offset
+	c.Record.Moved += offset
+}

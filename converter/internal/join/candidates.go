@@ -1,0 +1,136 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+func (p *search) linkWith(w *wait, linkType string) {
+	p.state = linked
+	addLink(&p.Span, layout.Link{Trace: w.owner.id, Span: w.parent.ID(), Type: linkType})
+	if linkType == semconv.LinkCandidate {
+		linkToRoot(w.parent, &p.Span, linkType)
+	}
+}
+
+// await keeps a call in the window for a request that is not due yet.
+func (m *callMatcher) await(c *call) {
+	if m.awaited == nil {
+		m.awaited = map[*call]bool{}
+	}
+	m.awaited[c] = true
+}
+
+// linkRest links the calls that could not be joined with the due requests that they may belong to.
+func (m *callMatcher) linkRest(doubtful []bool) {
+	var linkedCalls timeIndex
+	for i := range m.searches {
+		p := &m.searches[i]
+		if p.state == joined {
+			continue
+		}
+		w, sure := m.sure(i, doubtful)
+		if sure && (p.state == free || w.owner.makesNoTrace()) {
+			if !w.owner.due {
+				m.await(p.call)
+			}
+			continue
+		}
+		m.linkCandidates(i)
+		if p.state == linked && p.Key != "" {
+			linkedCalls.put(p.keys[0], p.Start, i)
+		}
+	}
+	m.linkCrowd(linkedCalls)
+	m.linkOutlived()
+}
+
+func (m *callMatcher) linkCandidates(i int) {
+	p := &m.searches[i]
+	best := float32(-1)
+	for _, candidate := range m.candidates(i) {
+		w := &m.waits[candidate.slot]
+		tooVague := p.Key == "" && !p.accepts(candidate.cost)
+		if w.filled || w.owner.makesNoTrace() || tooVague {
+			continue
+		}
+		if best < 0 {
+			best = candidate.cost
+		}
+		// A close fit rules out the distant ones. A poor one rules out nothing.
+		if best <= closeFit && candidate.cost > best+linkRange {
+			break
+		}
+		if w.owner.due {
+			p.linkWith(w, semconv.LinkCandidate)
+		} else {
+			m.await(p.call)
+		}
+	}
+}
+
+// linkCrowd gives a link to the waits in a storm that were too far down every list of candidates.
+func (m *callMatcher) linkCrowd(linkedCalls timeIndex) {
+	const tried = 2
+	if len(linkedCalls) == 0 {
+		return
+	}
+	linkedCalls.sort()
+	for i := range m.waits {
+		w := &m.waits[i]
+		hasLinks := w.parent.Notes() != nil && len(w.parent.Notes().Links) > 0
+		if w.filled || hasLinks || !w.owner.leavesAsTrace() {
+			continue
+		}
+		w.eachKey(func(key uint64) {
+			for _, entry := range linkedCalls.after(key, w.start-slack, tried) {
+				p := &m.searches[entry.id]
+				if _, fits := p.cost(w, m.offset(p, w)); fits && p.suits(w) {
+					p.linkWith(w, semconv.LinkCandidate)
+				}
+			}
+		})
+	}
+}
+
+// linkOutlived links a call to a request that began it but gave up before it ended.
+func (m *callMatcher) linkOutlived() {
+	var waits []wait
+	for _, u := range m.engine.trees {
+		if u.leavesAsTrace() && layout.Failed(u.top) {
+			waits = appendWaits(waits, u)
+		}
+	}
+	if len(waits) == 0 {
+		return
+	}
+	var abandoned timeIndex
+	for i := range waits {
+		waits[i].eachKey(func(key uint64) { abandoned.put(key, waits[i].start, i) })
+	}
+	abandoned.sort()
+	for _, c := range m.engine.calls {
+		p, ok := newSearch(c)
+		isLeftOver := c.joinable() && c.state != joined && !m.awaited[c]
+		if !ok || !isLeftOver || c.Key == "" {
+			continue
+		}
+		for _, entry := range slices.Backward(abandoned.before(p.keys[0], p.Start+slack, nearby)) {
+			if w := &waits[entry.id]; p.outlived(w) {
+				p.linkWith(w, semconv.LinkOutlived)
+			}
+		}
+	}
+}
+
+func (p *search) outlived(w *wait) bool {
+	const longestLead = 50 * stamp.Millisecond
+	began := p.Start-w.start < longestLead
+	if p.applyOnly() {
+		began = began || p.Start-w.end < Window // its time in raft was not logged
+	}
+	return began && p.End > w.end && p.suits(w)
+}

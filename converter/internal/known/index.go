@@ -1,0 +1,89 @@
+package known
+
+import (
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/logline"
+	"github.com/hindspan/hindspan/converter/internal/record"
+)
+
+// entry is a row that is ready for matching.
+type entry struct {
+	row
+	pattern
+}
+
+// index holds, for each family and each first byte of a message, the rows that may fit, in the table's order.
+type index [families][256][]*entry
+
+var rows = newIndex(table)
+
+func newIndex(table []row) *index {
+	x := new(index)
+	for _, r := range table {
+		e := &entry{r, parsePattern(r.text)}
+		for first := range x[r.from] {
+			if e.opening == "" || e.opening[0] == byte(first) {
+				x[r.from][first] = append(x[r.from][first], e)
+			}
+		}
+	}
+	return x
+}
+
+func (x *index) candidates(from family, message string) []*entry {
+	if message == "" {
+		return x[from][0]
+	}
+	return x[from][message[0]]
+}
+
+func (e *entry) mayFit(file, message string) bool {
+	return strings.HasPrefix(message, e.opening) && (e.file == "" || e.file == file)
+}
+
+// find returns the first row that fits a message, with the values in it, or nil.
+func (x *index) find(from family, line *logline.Line, message string) (*entry, []record.Field) {
+	for _, e := range x.candidates(from, message) {
+		if !e.mayFit(line.Caller, message) {
+			continue
+		}
+		values, ok := e.match(message)
+		// A line that lacks the length that it should have was cut, which must be reported.
+		isCut := e.took != nil && len(e.values) > 0 && e.opening != ""
+		if ok || isCut {
+			return e, values
+		}
+	}
+	return nil, nil
+}
+
+// RoutineEtcd reports, from a glance at text that begins with a message, that no
+// row fits it. It may report false for a routine line, but never true for another.
+func RoutineEtcd(text string) bool {
+	for _, e := range rows.candidates(etcd, text) {
+		if e.mayFit("", text) {
+			return false
+		}
+	}
+	_, _, isRaft := cutMemberID(text)
+	return !isRaft
+}
+
+// RoutineKlog is like RoutineEtcd. Once the writer is known to be an API server, a line that shows only that is routine too.
+func RoutineKlog(file, message string, knownAPIServer bool) bool {
+	message = strings.TrimPrefix(message, `"`)
+	for _, e := range rows.candidates(klog, message) {
+		if e.mayFit(file, message) && (!knownAPIServer || e.saysMore()) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *row) makesEvent() bool { return r.signal != "" || r.event != record.NoEvent }
+
+// saysMore reports whether a row shows more than that the writer is an API server.
+func (r *row) saysMore() bool {
+	return r.makesEvent() || r.read != nil || r.identity != identity{}
+}

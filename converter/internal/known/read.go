@@ -1,0 +1,167 @@
+package known
+
+import (
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/ascii"
+	"github.com/hindspan/hindspan/converter/internal/etcdlog"
+	"github.com/hindspan/hindspan/converter/internal/logline"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+)
+
+// Etcd reads a line that may be etcd's. The result has no Component if nothing shows that it is.
+func Etcd(line *logline.Line) record.Parsed {
+	p := record.Parsed{Component: record.EtcdServer, Time: line.Time}
+	if !readEtcd(line, &p) {
+		etcdlog.ReadUnknown(line, &p)
+	}
+	if p.Flaw == record.BadValue && line.Cut {
+		p.Flaw = record.CutRecord
+	}
+	return p
+}
+
+func readEtcd(line *logline.Line, p *record.Parsed) (known bool) {
+	if e, values := rows.find(etcd, line, line.Message); e != nil {
+		e.apply(fields{line, values}, p)
+		return true
+	}
+	member, sentence, isRaft := cutMemberID(line.Message)
+	if !isRaft {
+		return false
+	}
+	e, values := rows.find(raft, line, sentence)
+	if e == nil {
+		return false
+	}
+	e.apply(fields{line, values}, p)
+	if p.Identity == nil {
+		p.Identity = new(record.Identity)
+	}
+	p.Identity.MemberID = member
+	return true
+}
+
+// Klog reads a line of a Kubernetes program.
+func Klog(line *logline.Line) record.Parsed {
+	p := record.Parsed{Component: record.Klog, Time: line.Time}
+	message := strings.TrimPrefix(line.Message, `"`) // a structured line quotes its message
+	if e, values := rows.find(klog, line, message); e != nil {
+		e.apply(fields{line, values}, &p)
+	}
+	return p
+}
+
+// cutMemberID takes the id, of 8 to 16 hex digits, off the front of one of raft's sentences.
+func cutMemberID(message string) (member, sentence string, ok bool) {
+	const shortest, longest = 8, 16
+	message = strings.TrimPrefix(message, "raft.node: ")
+	digits := 0
+	for digits < len(message) && ascii.IsHex(message[digits]) {
+		digits++
+	}
+	sentence, hasSpace := strings.CutPrefix(message[digits:], " ")
+	return message[:digits], sentence, hasSpace && shortest <= digits && digits <= longest
+}
+
+// fields is the values in a line's message, and those that were logged as fields.
+type fields struct {
+	line   *logline.Line
+	values []record.Field
+}
+
+func (f fields) get(name string) string {
+	if name == "" {
+		return ""
+	}
+	if value := record.Value(f.values, name); value != "" {
+		return value
+	}
+	if f.line.Members != nil {
+		return f.line.Member(name)
+	}
+	pairs, _ := f.line.Pairs()
+	return record.Value(pairs, name)
+}
+
+func (r *row) apply(f fields, p *record.Parsed) {
+	if r.apiServer {
+		p.Component = record.APIServer
+	}
+	if r.identity != (identity{}) {
+		p.Identity = r.identity.read(f)
+	}
+	switch {
+	case r.read != nil:
+		r.read(f.line, p)
+	case r.makesEvent():
+		r.makeEvent(f, p)
+	}
+	if p.Record != nil && p.Identity != nil {
+		p.Record.ID = uint64(record.Hash(p.Record.ID).Text(p.Identity.Name)) // two members may start in the same instant
+	}
+}
+
+func (i *identity) read(f fields) *record.Identity {
+	found := &record.Identity{Version: f.get(i.version), Name: f.get(i.name), MemberID: f.get(i.member), ClusterID: f.get(i.cluster)}
+	if i.alone {
+		found.Voters = 1
+	}
+	return found
+}
+
+func (r *row) makeEvent(f fields, p *record.Parsed) {
+	event := record.Event{Type: r.event, Signal: r.signal, Message: f.line.Message}
+	if name := f.get(r.about.field); name != "" {
+		event.Subject = evidence.Subject{Type: r.about.kind, Name: name}
+	}
+	var length int64
+	for _, name := range r.took {
+		part, ok := stamp.Duration(f.get(name))
+		if !ok {
+			p.Flaw = unreadable(f.line)
+			return
+		}
+		length += part
+	}
+	if r.took != nil {
+		event.Fields = plainFields(f.line)
+	}
+	p.SetEvent(length, event)
+}
+
+// unreadable names the flaw of a line that lacks a value. In plain text, only a cut explains that.
+func unreadable(line *logline.Line) record.Flaw {
+	if line.Members == nil {
+		return record.CutRecord
+	}
+	return record.BadValue
+}
+
+// plainFields returns the fields that become attributes of a stall.
+func plainFields(line *logline.Line) (plain []record.Field) {
+	for _, m := range line.Members {
+		if !logline.IsHeaderKey(m.Key) && !m.IsNested() && !m.Cut {
+			plain = append(plain, record.Field{Key: m.Key, Value: m.Text()})
+		}
+	}
+	return plain
+}
+
+// readSnapshotToClient passes over a length that cannot be read, because etcd 3.5 prints "2 seconds ago".
+func readSnapshotToClient(line *logline.Line, p *record.Parsed) {
+	transfer := row{event: record.SnapshotTransfer, took: []string{"took"}}
+	transfer.makeEvent(fields{line: line}, p)
+	if !line.Cut {
+		p.Flaw = record.NoFlaw
+	}
+}
+
+func readVoters(line *logline.Line, p *record.Parsed) {
+	_, rest, _ := strings.Cut(line.Message, "voters=(")
+	if voters, _, whole := strings.Cut(rest, ")"); whole {
+		p.Identity = &record.Identity{Voters: len(strings.Fields(voters))}
+	}
+}

@@ -1,0 +1,75 @@
+// Package logline is one line of a log taken apart, whichever library wrote it.
+package logline
+
+import (
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+)
+
+// Line is a line that is not part of a Trace block.
+type Line struct {
+	Time stamp.Time
+	// Caller is the code that logged: etcd's path or package, or klog's file without its folder and line.
+	Caller  string
+	Message string
+	// Members holds the fields of a line in JSON. klog's text has them in Message.
+	Members []jsonscan.Member
+	// Cut is set when the line did not reach its end.
+	Cut bool
+}
+
+// Member returns the value of a field of a line in JSON, or "".
+func (l *Line) Member(key string) string {
+	for _, m := range l.Members {
+		if m.Key == key {
+			return m.Text()
+		}
+	}
+	return ""
+}
+
+// Pairs returns the fields that belong to the message, and whether the last is whole.
+func (l *Line) Pairs() (fields []record.Field, whole bool) {
+	if l.Members == nil {
+		return textPairs(l.Message)
+	}
+	for _, m := range l.Members {
+		if !IsHeaderKey(m.Key) {
+			fields = append(fields, record.Field{Key: m.Key, Value: m.Text()})
+		}
+	}
+	return fields, true
+}
+
+// IsHeaderKey reports the keys that every structured line has.
+func IsHeaderKey(key string) bool {
+	switch key {
+	case "level", "v", "ts", "caller", "logger", "msg", "message":
+		return true
+	}
+	return false
+}
+
+// textPairs reads key=value and key="value".
+func textPairs(text string) (fields []record.Field, whole bool) {
+	for {
+		before, rest, found := strings.Cut(text, "=")
+		if !found {
+			return fields, true
+		}
+		field := record.Field{Key: before[strings.LastIndexByte(before, ' ')+1:]}
+		if strings.HasPrefix(rest, `"`) {
+			end := jsonscan.StringEnd(rest, 0)
+			if end < 0 {
+				return fields, false
+			}
+			field.Value, text = jsonscan.Unescape(rest[1:end-1]), rest[end:]
+		} else {
+			field.Value, text, _ = strings.Cut(rest, " ")
+		}
+		fields = append(fields, field)
+	}
+}

@@ -1,0 +1,70 @@
+package record
+
+import (
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+)
+
+// EventType is the meaning of a line that the join has a use for.
+type EventType uint8
+
+// The events. Their numbers go into ids, so new ones come last.
+const (
+	NoEvent EventType = iota
+	// These carry their own duration.
+	SlowSync
+	LateHeartbeat
+	ReadIndexTimeout
+	Compaction
+	Defragmentation
+	SnapshotTransfer
+	// These mark only a beginning or an end.
+	DefragmentationBegan
+	DefragmentationEnded
+	SnapshotBegan
+	SnapshotEnded
+	LeaderLost
+	LeaderElected
+	LeaderChanged
+	EtcdUnreachable
+	// These belong to a request.
+	RequestTimeout
+	WebhookFailed
+)
+
+// Event is a line that is not a request. Either Type or Signal is set.
+type Event struct {
+	Type   EventType
+	Signal evidence.Kind
+	// Message is the logged text.
+	Message string
+	Subject evidence.Subject
+	AuditID string
+	Fields  []Field
+}
+
+// NewEvent makes the record of an event that ended at the given time.
+func NewEvent(end stamp.Time, duration int64, event Event) *Record {
+	id := Hash(KindEvent).Int(int64(event.Type) - int64(SlowSync)).Int(end.Nanos).Int(duration).Text(event.Message).Text(event.Subject.Name)
+	if event.Signal != "" {
+		id = id.Text(string(event.Signal))
+	}
+	return &Record{Kind: KindEvent, ID: uint64(id), Start: end.Nanos - duration, Duration: duration, Coarse: end.Coarse, Event: &event}
+}
+
+// SetEvent makes the line an event that ended at the line's time.
+func (p *Parsed) SetEvent(duration int64, event Event) {
+	if p.Time.Form == stamp.None || duration < 0 {
+		p.Flaw = BadValue
+		return
+	}
+	p.Record = NewEvent(p.Time, duration, event)
+}
+
+// Signal returns the kind of signal that the record is, or "" if it describes slow work, a stall or a failure.
+func (r *Record) Signal() evidence.Kind {
+	if r.Event == nil {
+		return ""
+	}
+	return r.Event.Signal
+}

@@ -1,0 +1,179 @@
+package converter
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hindspan/hindspan/converter/internal/clock"
+	"github.com/hindspan/hindspan/converter/internal/join"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/scan"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+)
+
+// joinBudget is the memory that all clusters' joins may take together, by the records' own estimate.
+const joinBudget = 150 << 20
+
+// pipeline takes records to traces and signals. It is the same for complete
+// logs and for live ones; a driver feeds it and tells it the time.
+//
+// That time is on the driver's own clock, on which every record has an arrival.
+// For complete logs it is the time in the logs, and a record arrives when it ends.
+type pipeline struct {
+	pace    pace
+	scanner *scan.Scanner
+	outbox  outbox
+	// lanes and offsets are what the driver knows of the logs and their clocks.
+	lanes   []*clock.Lane
+	offsets clock.Offsets
+
+	joins map[string]*join.Engine
+	// held counts the records in the joins, and meanSize is the size of recent ones.
+	held     int
+	meanSize int64
+
+	// summary holds what is counted as it happens. describe adds the rest.
+	summary    Summary
+	overloaded bool
+}
+
+// pace is how long a driver's records must wait for each other.
+type pace struct {
+	// copyWait is how long a record waits for a fuller copy, requestWait how long a request waits for etcd's records.
+	copyWait, requestWait int64
+	// maxHeld is the most records that may wait.
+	maxHeld int
+	// reached returns the time that all of a cluster's API server logs have passed.
+	reached func(cluster string) int64
+}
+
+func newPipeline(options Options, consume Consumer, pace pace, sink scan.Sink) *pipeline {
+	return &pipeline{
+		pace:    pace,
+		scanner: scan.NewScanner(options.Timezone, sink),
+		outbox:  outbox{consumeTraces: consume, consumeSignals: options.Signals},
+		joins:   map[string]*join.Engine{},
+	}
+}
+
+// decode unpacks a record and puts it on the true clock. It is safe for concurrent use.
+func decode(packed string, lane *clock.Lane) *record.Record {
+	r := record.Decode(packed)
+	r.Origin, r.Moved = lane.Origin, lane.Moved
+	r.Start = lane.UTC(r.End()) - r.Duration
+	if r.Origin.OwnIDs {
+		r.ID = uint64(record.Hash(r.ID).Text(r.Origin.Cluster))
+	}
+	return r
+}
+
+// skipUndated reports a record whose year is not known. Every log has a start and a period, which are no loss.
+func (p *pipeline) skipUndated(r *record.Record) {
+	if kind := r.Signal(); kind != evidence.Started && kind != evidence.Covered {
+		p.scanner.Problems.Add(scan.Problem{Flaw: record.NoYear, File: r.Origin.Given, Line: r.Line})
+	}
+}
+
+// add puts a record in its cluster's join.
+func (p *pipeline) add(item join.Item) {
+	const recordsInMean = 64
+	r := item.Record()
+	engine := p.joins[r.Origin.Cluster]
+	if engine == nil {
+		engine = &join.Engine{Residual: p.offsets.Residual, Admitted: p.admitted, Unplaced: p.outbox.addSignal}
+		p.joins[r.Origin.Cluster] = engine
+	}
+	engine.Add(item)
+	p.held++
+	p.meanSize += (r.Size() - p.meanSize) / recordsInMean
+}
+
+// admitted is told of each record that is not a copy of another.
+func (p *pipeline) admitted(r *record.Record) {
+	if r.Incomplete {
+		p.scanner.Problems.Add(scan.Problem{Flaw: record.PartlyKept, File: r.Origin.Given, Line: r.Line})
+	}
+	p.scanner.NoteConverted(r)
+	if r.Signal() == "" {
+		p.summary.Records++
+		return
+	}
+	p.summary.addEvent(r)
+	p.outbox.addSignal(r)
+}
+
+// load is how full the joins are. At 1 they are full.
+func (p *pipeline) load() float64 {
+	return max(float64(p.held)*float64(p.meanSize)/joinBudget, float64(p.held)/float64(p.pace.maxHeld))
+}
+
+// advance moves to the outbox what has waited long enough.
+func (p *pipeline) advance(now int64) { p.releaseOlderThan(now, math.MaxInt64) }
+
+// releaseOlderThan is advance with a limit on how long anything may wait.
+func (p *pipeline) releaseOlderThan(now, longestWait int64) {
+	p.settle(func(cluster string) join.Horizon {
+		return join.Horizon{
+			Admit:       now - min(p.pace.copyWait, longestWait),
+			Requests:    now - min(p.pace.requestWait, longestWait),
+			Calls:       now - min(p.pace.requestWait+join.Window, longestWait),
+			LogsReached: p.pace.reached(cluster),
+		}
+	})
+}
+
+// relieve makes room if the joins are full: the oldest records leave without waiting, until half is free.
+func (p *pipeline) relieve(now int64) {
+	const shortestWait = stamp.Second / 4
+	if p.load() <= 1 {
+		return
+	}
+	p.overloaded = true
+	for wait := join.Window / 2; wait >= shortestWait; wait /= 4 {
+		p.releaseOlderThan(now, wait)
+		if p.load() <= 0.5 {
+			return
+		}
+	}
+	p.releaseOlderThan(now, 0)
+}
+
+// flush moves everything to the outbox.
+func (p *pipeline) flush() {
+	p.settle(func(string) join.Horizon { return join.EndOfInput })
+}
+
+func (p *pipeline) settle(horizon func(cluster string) join.Horizon) {
+	p.held = 0
+	for _, cluster := range slices.Sorted(maps.Keys(p.joins)) {
+		engine := p.joins[cluster]
+		p.outbox.addTraces(engine.Settle(horizon(cluster)))
+		p.held += engine.Held()
+	}
+}
+
+// describe returns the summary so far.
+func (p *pipeline) describe() Summary {
+	s := p.summary
+	s.Events, s.Notices = slices.Clone(s.Events), slices.Clone(s.Notices)
+	s.Traces, s.Spans = s.Traces+p.outbox.sentTraces, s.Spans+p.outbox.sentSpans
+	s.Lines, s.Skipped = p.scanner.Lines, skipped(&p.scanner.Problems)
+	for _, cluster := range slices.Sorted(maps.Keys(p.joins)) {
+		counts := p.joins[cluster].Counts
+		s.addCounts(counts)
+		s.noteUnplaced(counts)
+		if p.scanner.HasNamedZone() {
+			s.noteDoubtfulZone(counts)
+		}
+	}
+	if p.overloaded {
+		s.note(NoticeOverloaded, "", "more records were waiting at once than the limit allows, so some left without being joined; none was lost")
+	}
+	s.noteCorrections(p.offsets.Corrections)
+	s.noteGuessedZones(p.lanes, p.offsets)
+	s.noteSilences(p.lanes)
+	s.noteNoOverlap(p.lanes)
+	return s
+}

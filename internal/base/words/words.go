@@ -1,0 +1,48 @@
+// Package words puts numbers into words for people.
+package words
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Duration words a length of time to about three digits.
+func Duration(nanos int64) string {
+	switch d := time.Duration(nanos); {
+	case d < time.Millisecond:
+		return fmt.Sprintf("%d µs", d.Microseconds())
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.2f s", d.Seconds())
+	case d < 10*time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 72*time.Hour:
+		return fmt.Sprintf("%.1f h", d.Hours())
+	default:
+		return fmt.Sprintf("%.0f days", d.Hours()/24)
+	}
+}
+
+// Bytes words a size in decimal units.
+func Bytes(size int64) string { return humanize.Bytes(uint64(max(size, 0))) }
+
+// Number groups digits in thousands.
+func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// Percent words a share, rounded down.
+func Percent(part, whole int64) string {
+	return fmt.Sprintf("%d%%", int64(100*float64(part)/float64(max(whole, 1))))
+}
+
+// Count words a number of things whose plural adds an s.
+func Count[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return Number(n) + " " + thing
+}
