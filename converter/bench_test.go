@@ -2,17 +2,13 @@ package converter_test
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"testing"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/base/spantree"
-	"github.com/hindspan/hindspan/internal/command/diagnose"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -49,12 +45,7 @@ func BenchmarkConvert(b *testing.B) {
 	run("dense to jsonl", dense, to(exporter.NewJSONLines))
 	run("sparse to proto", sparse, to(exporter.NewProto))
 	run("dense to report", dense, func() (converter.Consumer, io.Closer) {
-		analyzer := diagnose.New()
-		return func(_ context.Context, traces ptrace.Traces) error {
-			for _, root := range spantree.Build(traces) {
-				check(b, analyzer.Add(root))
-			}
-			return nil
-		}, analyzer
+		analyzer := diagnosis.New(diagnosis.Options{})
+		return analyzer.AddTraces, analyzer
 	})
 }

@@ -2,7 +2,9 @@ package converter_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
@@ -104,4 +106,12 @@ func TestCoverageHasGaps(t *testing.T) {
 		}
 	}
 	same(t, "periods", got, []string{"0-600", "3000-3100", "3200-3201"})
+}
+
+func TestAStepWhoseUnitWasGuessedIsMarked(t *testing.T) {
+	var log logtest.Log
+	log.Range("/registry/pods/a/b", "", 0, 0.2)
+	garbled := strings.Replace(log.String(), "199.95ms", "27.5s", 1) // 27.5µs without its µ
+	step := spantest.ConvertText(t, defaults, garbled).Roots[0].Children[0]
+	same(t, "length and mark", fmt.Sprint(time.Duration(step.Duration()), step.Bool(semconv.Estimated)), "27.5µs true")
 }

@@ -217,3 +217,16 @@ func TestAStorageBlockPairsByItsEdgesNotByContainment(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommandOfAnExecIsHidden(t *testing.T) {
+	var log logtest.Log
+	const exec = podURL + "/exec?command=mysql&command=-phunter2&stdin=true"
+	request := logtest.Request{Name: "Create", URL: exec, End: 2}
+	request.AuditID = log.Audit(request, 101)
+	request.URL = podURL + "/exec"
+	log.Handler(request)
+	log.Klog(9, "wrap.go:53", `"Timeout or abort while handling" method="POST" URI="`+exec+`"`)
+	spans := spantest.ConvertText(t, defaults, log.String())
+	same(t, "query", spans.Roots[0].Str(attr.URLQuery), "command=REDACTED&command=REDACTED&stdin=true")
+	same(t, "in a signal", strings.Contains(fmt.Sprint(spans.Signals), "hunter2"), false)
+}

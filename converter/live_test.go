@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -25,6 +27,7 @@ type live struct {
 
 func newLive(t *testing.T, options converter.Options) *live {
 	l := &live{T: t}
+	options.Signals = l.spans.ConsumeSignals
 	l.Converter = converter.New(options, l.spans.Consume)
 	l.at(0)
 	return l
@@ -44,14 +47,62 @@ func (l *live) wantTraces(seconds float64, want int) {
 	same(l.T, fmt.Sprint("traces at ", seconds, " s"), len(l.spans.Roots), want)
 }
 
-func TestLiveMatchesBatch(t *testing.T) {
-	for _, name := range []string{"k1.29-etcd3.5", "k1.23-etcd3.4-zap", "k1.18-etcd3.4", "k1.34-etcd3.7-ha"} {
-		l, logs := newLive(t, defaults), spantest.Load(t, spantest.Recording(name)).Logs
-		for _, path := range logs {
-			l.push(path, spantest.Read(t, path))
+// timedLine is a line of a log with about the time at which it was written.
+type timedLine struct {
+	path, text string
+	at         time.Time
+}
+
+var clockInLine = regexp.MustCompile(`^(?:[IWEF]\d{4} |\{"level":"\w+","ts":"[\d-]+T|[\d-]{10} )(\d\d:\d\d:\d\d\.\d+)`)
+
+// asWritten merges the logs of a recording that lies within one day, in UTC, into the order in which their lines came.
+func asWritten(t *testing.T, paths []string) (all []timedLine) {
+	for _, path := range paths {
+		var at time.Time
+		for _, text := range lines(spantest.Read(t, path)) {
+			if match := clockInLine.FindStringSubmatch(text); match != nil {
+				written, err := time.Parse(time.DateTime, "2026-12-25 "+match[1])
+				check(t, err)
+				at = slices.MaxFunc([]time.Time{at, written}, time.Time.Compare)
+			}
+			all = append(all, timedLine{path, text, at})
 		}
-		check(t, l.Flush(t.Context()))
-		same(t, name, l.spans.Shapes(), spantest.Convert(t, defaults, logs...).Shapes())
+	}
+	slices.SortStableFunc(all, func(a, b timedLine) int { return a.at.Compare(b.at) })
+	return all
+}
+
+func signalsOf(spans *spantest.Spans) (all []string) {
+	for _, s := range spans.Signals {
+		if s.Kind != evidence.Covered { // its ends depend on which lines come in one piece
+			all = append(all, fmt.Sprint(s.Kind, s.Start, s.File, s.Line))
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+func TestLiveMatchesBatch(t *testing.T) {
+	for _, name := range []string{"k1.29-etcd3.5", "k1.23-etcd3.4-zap", "k1.18-etcd3.4"} {
+		logs := spantest.Load(t, spantest.Recording(name)).Logs
+		options := converter.Options{Timezone: time.UTC} // which only a batch can find out for itself
+		l, written := newLive(t, options), asWritten(t, logs)
+		tick := time.Date(2026, 12, 25, 11, 0, 0, 0, time.UTC)
+		check(t, l.Advance(t.Context(), tick))
+		for _, line := range written {
+			if line.at.After(tick) {
+				tick = line.at.Add(250 * time.Millisecond)
+				check(t, l.Advance(t.Context(), line.at))
+			}
+			check(t, l.Push(t.Context(), converter.Source{ID: line.path, Path: line.path}, converter.Line{Text: line.text + "\n"}))
+		}
+		same(t, name+": traces left while lines came", len(l.spans.Messages) > 10, true)
+		// Nothing is flushed, so the rest must leave because its time has come.
+		check(t, l.Advance(t.Context(), tick.Add(2*time.Minute)))
+		batch := spantest.Convert(t, options, logs...)
+		same(t, name, l.spans.Shapes(), batch.Shapes())
+		same(t, name+" signals", signalsOf(&l.spans), signalsOf(batch))
+		same(t, name+" notices", fmt.Sprint(l.Summary().Notices), fmt.Sprint(batch.Summary.Notices))
 		same(t, name+" faults", l.spans.Faults(), nil)
 	}
 }

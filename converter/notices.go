@@ -25,6 +25,14 @@ type Notice struct {
 	Code NoticeCode
 }
 
+// String words the notice with its file.
+func (n Notice) String() string {
+	if n.File == "" {
+		return n.Text
+	}
+	return n.File + ": " + n.Text
+}
+
 // NoticeCode says what a notice is about. More will be added.
 type NoticeCode string
 

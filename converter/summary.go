@@ -2,7 +2,9 @@ package converter
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
@@ -10,6 +12,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/words"
 )
 
 // Summary says what a conversion read and what became of it.
@@ -47,6 +50,18 @@ type Skipped struct {
 	Count                int
 	// First holds the first few.
 	First []*RecordError
+}
+
+// Places words where the records were: the first few files and lines, and how many more there are.
+func (s Skipped) Places() string {
+	var places []string
+	for _, e := range s.First {
+		places = append(places, fmt.Sprintf("%s:%d", e.File, e.Line))
+	}
+	if extra := s.Count - len(places); extra > 0 {
+		places = append(places, "and "+words.Number(extra)+" more")
+	}
+	return strings.Join(places, ", ")
 }
 
 // Coverage is the time for which one program's log has lines. Between its

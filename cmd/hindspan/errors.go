@@ -24,7 +24,7 @@ func separate(err error) []error {
 	if usage, ok := err.(usageError); ok { //nolint:errorlint // only this layer is to be taken off
 		return separate(usage.error)
 	}
-	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // the same
+	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {
 		return []error{err}
 	}

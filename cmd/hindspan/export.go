@@ -91,7 +91,7 @@ func (in *input) export(ctx context.Context, server *exporter.OTLP, options deli
 		defer context.AfterFunc(in.interrupt, func() { time.AfterFunc(grace, func() { cancel(errInterrupted) }) })()
 	}
 	d := delivery.New(sending, server, options)
-	err := in.conclude(errors.Join(in.read(ctx, true, d.Export), d.Finish()))
+	err := in.conclude(errors.Join(in.read(ctx, consumers{traces: d.Export, drain: true}), d.Finish()))
 	if !in.quiet && in.summary.Files > 0 {
 		d.Report(in.stderr)
 	}

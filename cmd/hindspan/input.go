@@ -7,16 +7,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/command/closing"
-	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/transform"
 )
 
-// input is the flags and wiring that all three commands share: reading, filtering, redacting and the summary.
+// input is the flags that all commands which read logs share, and what came of the reading.
 type input struct {
 	*app
 	paths   []string
@@ -64,9 +61,10 @@ func (in *input) runE(work func(context.Context) error) func(*cobra.Command, []s
 	return func(command *cobra.Command, paths []string) error {
 		in.ran, in.paths = true, paths
 		if len(paths) == 0 {
-			if in.paths = []string{"-"}; terminal.Typed(in.stdin) {
+			if terminal.Typed(in.stdin) {
 				return command.Help()
 			}
+			in.paths = []string{"-"}
 		}
 		if err := in.parseFlags(); err != nil {
 			return usageError{err}
@@ -81,13 +79,12 @@ func (in *input) parseFlags() (err error) {
 			return err
 		}
 	}
-	for _, bound := range []struct {
-		text string
-		time *time.Time
-	}{{in.since, &in.filter.Since}, {in.until, &in.filter.Until}} {
-		if bound.text != "" && err == nil {
-			*bound.time, err = parseTime(bound.text, cmp.Or(in.options.Timezone, time.UTC), time.Now())
-		}
+	zone := cmp.Or(in.options.Timezone, time.UTC)
+	if in.since != "" {
+		in.filter.Since, err = parseTime(in.since, zone, time.Now())
+	}
+	if in.until != "" && err == nil {
+		in.filter.Until, err = parseTime(in.until, zone, time.Now())
 	}
 	switch {
 	case err != nil:
@@ -98,53 +95,4 @@ func (in *input) parseFlags() (err error) {
 		return errors.New("--join-wait must be above 0")
 	}
 	return nil
-}
-
-// read converts the input. An interrupt lets what has been read through if drain is set, and otherwise ends the run.
-func (in *input) read(ctx context.Context, drain bool, consume converter.Consumer) error {
-	options := in.options
-	if options.Stdin = in.stdin; drain || in.follow {
-		options.Stop = in.interrupt.Done()
-	} else {
-		ctx = in.interrupt
-	}
-	var redactor *redact.Redactor
-	if in.redact {
-		redactor = redact.New()
-	}
-	bar := &progress{}
-	convert := converter.Convert
-	if in.follow {
-		convert = converter.Follow
-	} else if !in.quiet && terminal.Of(in.stderr).Interactive {
-		bar = &progress{screen: in.stderr, started: time.Now()}
-		options.Progress = bar.set
-	}
-	var err error
-	in.summary, err = convert(ctx, in.paths, options, func(ctx context.Context, traces ptrace.Traces) error {
-		bar.hideIf(terminal.Of(in.stdout).Interactive)
-		if in.filtered += in.filter.Apply(traces); redactor != nil {
-			redactor.Traces(traces)
-		}
-		return consume(ctx, traces)
-	})
-	if bar.hideIf(true); redactor != nil {
-		redactor.Summary(&in.summary)
-	}
-	return err
-}
-
-func (in *input) failsStrict() bool { return in.strict && len(in.summary.Skipped) > 0 }
-
-// conclude prints the summary, and adds the failure that --strict asks for.
-func (in *input) conclude(err error) error {
-	s := &in.summary
-	strictFailure := in.failsStrict()
-	if (!in.quiet || strictFailure) && (s.Bytes > 0 || err == nil) && !errors.Is(err, errInterrupted) {
-		closing.Write(in.stderr, s, in.filtered)
-	}
-	if strictFailure {
-		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))
-	}
-	return err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/pflag"
 
-	"github.com/hindspan/hindspan/internal/command/diagnose"
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/waterfall"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
@@ -113,7 +113,7 @@ func TestEveryFlagAndJSONFieldIsDocumented(t *testing.T) {
 		})
 	}
 	report := output(t, "report", "--format", "json", "--cluster", "c", spantest.Recording("k1.34-etcd3.7-ha"), spantest.Recording("k1.29-etcd3.5"))
-	if err := json.Unmarshal([]byte(report), new(diagnose.Report)); err != nil {
+	if err := json.Unmarshal([]byte(report), new(diagnosis.Report)); err != nil {
 		t.Fatal(err)
 	}
 	for _, field := range regexp.MustCompile(`(?m)^ *"(\w+)":`).FindAllStringSubmatch(report, -1) {

@@ -32,8 +32,7 @@ func (in *input) writeTo(name string, write func(io.Writer) error) error {
 	if err == nil && !in.failsStrict() {
 		return file.Commit()
 	}
-	hasPartialResult := in.summary.Files > 0 && (err == nil || onlyInputErrors(err))
-	if !hasPartialResult {
+	if !in.hasResult(err) {
 		return err
 	}
 	return errors.Join(err, in.commitPartial(file, name))

@@ -29,11 +29,10 @@ func (p *progress) set(read, total int64) {
 	}
 }
 
-func (p *progress) hideIf(hide bool) {
-	if hide && p.bar != nil {
-		_ = p.bar.Clear()
+// hide removes the bar for good.
+func (p *progress) hide() {
+	if p.bar != nil {
+		_ = p.bar.Clear() // as above
 	}
-	if hide {
-		p.screen, p.bar = nil, nil
-	}
+	p.screen, p.bar = nil, nil
 }

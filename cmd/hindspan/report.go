@@ -1,21 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/internal/base/safejson"
-	"github.com/hindspan/hindspan/internal/base/spantree"
-	"github.com/hindspan/hindspan/internal/command/diagnose"
-	"github.com/hindspan/hindspan/internal/command/htmlreport"
-	"github.com/hindspan/hindspan/internal/command/outfile"
-	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/textreport"
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/command/formats"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -26,68 +19,30 @@ func (a *app) reportCommand() *cobra.Command {
 		Example: `  hindspan report etcd.log kube-apiserver.log
   hindspan report bundle.tar.gz --redact -o report.html`,
 	}
-	var format, output string
-	command.Flags().StringVar(&format, "format", "", "text, json or html (default: by the ending of -o, else text)")
-	command.Flags().StringVarP(&output, "output", "o", "", "write to this `file`")
-	choices(command, "format", "text", "json", "html")
+	output := newOutputFlags(command)
 	in := a.newInput(command, false)
 	command.RunE = in.runE(func(ctx context.Context) error {
-		ending, err := outfile.Ending(output)
-		if err != nil {
-			return usageError{err}
-		}
-		if format == "" && (ending == ".html" || ending == ".json") {
-			format = ending[1:]
-		}
-		if format = cmp.Or(format, "text"); format != "text" && format != "json" && format != "html" {
-			return usagef("unknown format %q: use text, json or html", format)
-		}
-		return in.conclude(in.writeTo(output, func(w io.Writer) error { return in.report(ctx, format, w) }))
+		return in.render(output, func(renderer formats.Renderer) error { return in.report(ctx, renderer) })
 	})
 	return command
 }
 
-func (in *input) report(ctx context.Context, format string, w io.Writer) error {
-	if format == "html" && terminal.Of(w).Interactive {
-		return usagef("%s is for a browser: redirect it, or use -o report.html", format)
-	}
-	analyzer, page := diagnose.New(), &htmlreport.Page{}
+func (in *input) report(ctx context.Context, renderer formats.Renderer) error {
+	analyzer := diagnosis.New(diagnosis.Options{Filtered: in.filter.ByContent()})
 	defer analyzer.Close()
-	readErr := in.read(ctx, false, func(_ context.Context, traces ptrace.Traces) error {
-		for _, root := range spantree.Build(traces) {
-			if analyzer.Repeats(root) {
-				continue
-			}
-			if err := analyzer.Add(root); err != nil {
-				return err
-			}
-			if format == "html" {
-				page.Add(root)
-			}
-		}
-		return nil
-	})
-	if readErr != nil && (!onlyInputErrors(readErr) || in.summary.Files == 0) {
+	addTraces := func(ctx context.Context, traces ptrace.Traces) error {
+		return errors.Join(analyzer.AddTraces(ctx, traces), renderer.Add(ctx, traces))
+	}
+	readErr := in.read(ctx, consumers{traces: addTraces, signals: analyzer.AddSignals})
+	if !in.hasResult(readErr) {
 		return readErr
 	}
-	report, err := analyzer.Report(&in.summary, in.filter.ByContent())
+	report, err := analyzer.Report(in.summary)
 	if err != nil {
 		return err
 	}
 	if readErr != nil {
 		report.Notes = append(report.Notes, "Some of the input could not be read, so this report may be missing evidence.")
 	}
-	switch format {
-	case "json":
-		var document []byte
-		if document, err = safejson.Marshal(report, "  "); err == nil {
-			_, err = w.Write(document)
-		}
-	case "html":
-		err = page.Write(w, report)
-	default:
-		err = textreport.Write(w, report, terminal.Of(w))
-		in.summary.Notices = nil // the report has just shown them
-	}
-	return errors.Join(readErr, err)
+	return errors.Join(readErr, renderer.Finish(report))
 }

@@ -16,7 +16,7 @@ func (e *emitter) etcd(s *layout.Span, out ptrace.Span) {
 	a, w := &e.attributes, s.Etcd
 	object, _ := kube.ParseEtcdKey(w.Key, w.RangeEnd)
 	out.SetName(withResource(w.Operation, &object))
-	if w.Operation != "linearizableReadLoop" && !w.Replica {
+	if w.Operation != kube.ReadRound && !w.Replica {
 		out.SetKind(ptrace.SpanKindServer)
 	}
 	if w.Trace != nil {

@@ -4,6 +4,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // call is one request to the storage behind the API server.
@@ -43,7 +44,7 @@ func newCall(r *record.Record, described etcdlog.Call, arrived int64) *call {
 	return c
 }
 
-func (c *call) isReadRound() bool { return c.Operation == "linearizableReadLoop" }
+func (c *call) isReadRound() bool { return c.Operation == kube.ReadRound }
 
 // applyOnly reports a write of which only the last part, after raft, was logged.
 func (c *call) applyOnly() bool { return c.Trace == nil && c.Stats == nil && !c.ReadOnly }

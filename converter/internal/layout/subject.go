@@ -70,7 +70,7 @@ func (s *Span) Subject(fields []record.Field) Subject {
 			subject.LongRunning = name != "WatchList" && kube.LongRunning(subject.Verb, subject.Object, subject.Path)
 		}
 	case s.Role.IsStorage() && key != "":
-		collection := s.Role == kube.StorageList && name != "GetToList etcd3" && name != "List(recursive=false) etcd3"
+		collection := s.Role == kube.StorageList && name != "GetToList etcd3" && name != kube.ListOfOne
 		subject.Object, subject.Keyed = kube.ParseStorageKey(key, collection), true
 	case s.Role.IsStorage() && strings.HasPrefix(goType, "*"):
 		subject.Resource = kube.ResourceOfType(goType)

@@ -28,7 +28,7 @@ func (r *Record) code(c *codec.Codec) {
 	case KindBlock:
 		present(&r.Block).code(c)
 	case KindEtcdTrace, KindEtcdWarning, KindEtcdStats:
-		present(&r.Etcd).code(c, r.Kind)
+		present(&r.Etcd).code(c)
 	case KindAudit, KindRequestLine:
 		present(&r.Request).code(c)
 	case KindEvent:
@@ -58,24 +58,17 @@ func (b *Block) code(c *codec.Codec) {
 	}
 }
 
-func (e *Etcd) code(c *codec.Codec, kind Kind) {
-	switch kind {
-	case KindEtcdTrace:
-		c.Strings(&e.LogID, &e.Operation, &e.Detail)
-		codec.Len(c, &e.Steps)
-		for i := range e.Steps {
-			c.Strings(&e.Steps[i].Name, &e.Steps[i].Fields)
-			codec.Int(c, &e.Steps[i].Duration)
-			c.Bools(&e.Steps[i].Guessed)
-		}
-	case KindEtcdWarning:
-		c.Strings(&e.Request, &e.Response, &e.Prefix, &e.Expected, &e.Error)
-	default:
-		c.Strings(&e.Request, &e.Method, &e.Remote)
-		codec.Int(c, &e.RequestCount)
-		codec.Int(c, &e.RequestSize)
-		codec.Int(c, &e.ResponseCount)
-		codec.Int(c, &e.ResponseSize)
+func (e *Etcd) code(c *codec.Codec) {
+	c.Strings(&e.LogID, &e.Operation, &e.Detail, &e.Request, &e.Response, &e.Prefix, &e.Expected, &e.Error, &e.Method, &e.Remote)
+	for _, n := range [...]*int64{&e.RequestCount, &e.RequestSize, &e.ResponseCount, &e.ResponseSize} {
+		codec.Int(c, n)
+	}
+	codec.Len(c, &e.Steps)
+	for i := range e.Steps {
+		step := &e.Steps[i]
+		c.Strings(&step.Name, &step.Fields)
+		codec.Int(c, &step.Duration)
+		c.Bools(&step.Guessed)
 	}
 }
 

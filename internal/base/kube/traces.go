@@ -26,8 +26,22 @@ func (r Role) IsWebhook() bool { return r == MutatingWebhook || r == ValidatingW
 // IsStorage reports the roles that stand for a call to etcd or to the cache before it.
 func (r Role) IsStorage() bool { return r >= StorageCreate && r <= CacheList }
 
-// ProxyPrefix opens the names of the traces of the egress proxy's dialer.
-const ProxyPrefix = "Proxy via "
+// Names of traces that have a meaning beyond their role.
+const (
+	// ProxyPrefix opens the names of the traces of the egress proxy's dialer.
+	ProxyPrefix = "Proxy via "
+	// ListOfOne reads one key for a list by name.
+	ListOfOne = "List(recursive=false) etcd3"
+	// ConversionCall waits for the conversion webhook of a custom resource.
+	ConversionCall = "Call conversion webhook"
+	// ReadRound is the round of agreement that etcd's waiting reads share.
+	ReadRound = "linearizableReadLoop"
+)
+
+// WaitsForIO reports the traces of other programs that wait for the API server or a disk.
+func WaitsForIO(base string) bool {
+	return strings.HasPrefix(base, "Reflector") || base == "Calculate volume metrics"
+}
 
 // TraceName is a logged trace name taken apart.
 type TraceName struct {
@@ -83,7 +97,7 @@ func roleOf(name string) Role {
 		return StorageUpdate
 	case "Get etcd3", "cacher.Get":
 		return StorageGet
-	case "List etcd3", "GetToList etcd3", "List(recursive=true) etcd3", "List(recursive=false) etcd3":
+	case "List etcd3", "GetToList etcd3", "List(recursive=true) etcd3", ListOfOne:
 		return StorageList
 	case "cacher list", "cacher.GetList":
 		return CacheList
@@ -93,7 +107,7 @@ func roleOf(name string) Role {
 		return ValidatingWebhook
 	case "SerializeObject":
 		return Serialize
-	case "cacher.Watch", "cacher.getKeys", "WatchServer.HandleHTTP", "Call conversion webhook", "Call Audit Events webhook",
+	case "cacher.Watch", "cacher.getKeys", "WatchServer.HandleHTTP", ConversionCall, "Call Audit Events webhook",
 		"TransformToStorage with envelopeTransformer", "TransformFromStorage with envelopeTransformer":
 		return Auxiliary
 	}

@@ -1,6 +1,8 @@
 package spantree
 
 import (
+	"strings"
+
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -16,6 +18,27 @@ func (n *Node) Step() (kube.Step, bool) {
 	return kube.LookUpStep(n.Parent.Trace().Base, n.Name())
 }
 
+// IsSharedWork reports etcd's work that is no call of its own: a round of agreement for reads, or a replica's apply.
+func (n *Node) IsSharedWork() bool {
+	return n.Str(semconv.Operation) == kube.ReadRound || n.Bool(semconv.EtcdReplica)
+}
+
+// IsEtcdRead reports a call that only reads. Without a trace record, only the name has the operation.
+func (n *Node) IsEtcdRead() bool {
+	operation, _, _ := strings.Cut(n.Name(), " ")
+	return n.IsEtcd() && operation == "range"
+}
+
+// CountsAsSlowTime reports whether a root's time adds to the total. Stalls, shared work, and
+// work that is only linked to its requests overlap what waited for them; streams are not slow.
+func (n *Node) CountsAsSlowTime() bool {
+	if n.Kind == semconv.KindStall || n.Bool(semconv.LongRunning) || n.IsSharedWork() {
+		return false
+	}
+	isLinked := n.HasLink(semconv.LinkCandidate) || n.HasLink(semconv.LinkOutlived)
+	return !isLinked || n.Str(semconv.K8sVerb) != ""
+}
+
 // Meaning says in plain words what the span's time was spent on, or "".
 func (n *Node) Meaning() string {
 	switch {
@@ -28,7 +51,7 @@ func (n *Node) Meaning() string {
 		return "a stream, which is long by design"
 	case n.Bool(semconv.EtcdReplica):
 		return "applying a write that another member served"
-	case n.Name() == "linearizableReadLoop":
+	case n.Str(semconv.Operation) == kube.ReadRound:
 		return "one round of agreement, shared by all waiting reads"
 	case n.IsEtcd() && n.Failed() && len(n.Children) == 0:
 		return "a call that failed, of which etcd logs no steps"

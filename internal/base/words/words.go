@@ -46,3 +46,19 @@ func Count[N int | int64](n N, thing string) string {
 	}
 	return Number(n) + " " + thing
 }
+
+// SlowWork words how much work something held up, and the longest of it.
+func SlowWork(requests, etcdCalls int, worst int64) string {
+	text := Count(requests, "slow request")
+	switch {
+	case requests > 0:
+	case etcdCalls > 0:
+		text = Count(etcdCalls, "slow etcd call")
+	default:
+		text = "no slow API request logged"
+	}
+	if worst > 0 {
+		text += ", the worst " + Duration(worst)
+	}
+	return text
+}

@@ -43,36 +43,16 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 	}
 	for _, skipped := range s.Skipped {
 		line("Problem in %s: %s.", words.Count(skipped.Count, "record"), skipped.Reason)
-		line("  At %s.", Places(skipped))
+		line("  At %s.", skipped.Places())
 		line("  What to do: %s.", skipped.Advice)
 	}
 	for _, notice := range s.Notices[:min(len(s.Notices), mostNotices)] {
-		line("Note: %s.", Notice(notice))
+		line("Note: %s.", notice.String())
 	}
 	if extra := len(s.Notices) - mostNotices; extra > 0 {
 		line("And %s.", words.Count(extra, "more note"))
 	}
 	_, _ = io.WriteString(w, text.String()) // there is nowhere left to report a failure
-}
-
-// Notice words a notice with its file.
-func Notice(n converter.Notice) string {
-	if n.File == "" {
-		return n.Text
-	}
-	return n.File + ": " + n.Text
-}
-
-// Places lists where records were skipped.
-func Places(s converter.Skipped) string {
-	var places []string
-	for _, e := range s.First {
-		places = append(places, fmt.Sprintf("%s:%d", e.File, e.Line))
-	}
-	if extra := s.Count - len(places); extra > 0 {
-		places = append(places, "and "+words.Number(extra)+" more")
-	}
-	return strings.Join(places, ", ")
 }
 
 func read(s *converter.Summary) string {

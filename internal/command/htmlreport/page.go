@@ -4,6 +4,7 @@ package htmlreport
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -12,9 +13,11 @@ import (
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/base/spantree"
-	"github.com/hindspan/hindspan/internal/command/diagnose"
 )
 
 //go:embed assets
@@ -30,26 +33,32 @@ const (
 
 // Page gathers traces in bounded memory: aggregates of all, and the full detail of the slowest.
 type Page struct {
+	repeats    spantree.Repeats
 	details    details
 	aggregates aggregates
 }
 
-// Add takes one trace.
-func (p *Page) Add(root *spantree.Node) {
-	counted := diagnose.Counted(root)
-	p.details.offer(root, counted)
-	p.aggregates.add(root, counted)
+// Add takes some whole traces.
+func (p *Page) Add(_ context.Context, traces ptrace.Traces) error {
+	for _, root := range spantree.Build(traces) {
+		if !p.repeats.Add(root) {
+			counted := root.CountsAsSlowTime()
+			p.details.offer(root, counted)
+			p.aggregates.add(root, counted)
+		}
+	}
+	return nil
 }
 
 // mark is an incident on the timeline, in milliseconds since 1970.
 type mark struct {
-	Start int64          `json:"start"`
-	End   int64          `json:"end"`
-	Cause diagnose.Cause `json:"cause"`
+	Start int64           `json:"start"`
+	End   int64           `json:"end"`
+	Cause diagnosis.Cause `json:"cause"`
 }
 
 type pageData struct {
-	Report diagnose.Report `json:"report"`
+	Report diagnosis.Report `json:"report"`
 	// Findings and Incidents count all of them, shown or not.
 	Findings  int               `json:"findings"`
 	Incidents int               `json:"incidents"`
@@ -60,17 +69,17 @@ type pageData struct {
 	Buckets   []bucketData      `json:"buckets"`
 }
 
-func (p *Page) data(r *diagnose.Report) pageData {
+func (p *Page) data(r *diagnosis.Report) pageData {
 	d := pageData{Report: *r, Findings: len(r.Findings), Incidents: len(r.Incidents), Marks: []mark{}, Traces: p.details.sorted()}
 	d.Frames, d.Width, d.Buckets = p.aggregates.export()
 	// The page shows each finding's worst incident, and only marks the others.
-	d.Report.Findings, d.Report.Incidents = slices.Clone(r.Findings[:min(len(r.Findings), mostFindings)]), []diagnose.Incident{}
+	d.Report.Findings, d.Report.Incidents = slices.Clone(r.Findings[:min(len(r.Findings), mostFindings)]), []diagnosis.Incident{}
 	for i := range d.Report.Findings {
 		f := &d.Report.Findings[i]
-		d.Report.Incidents, f.Example = append(d.Report.Incidents, r.Incidents[f.Example]), i
+		d.Report.Incidents, f.WorstIncident = append(d.Report.Incidents, r.Incidents[f.WorstIncident]), i
 	}
 	worstFirst := slices.Clone(r.Incidents)
-	slices.SortStableFunc(worstFirst, func(a, b diagnose.Incident) int { return cmp.Compare(b.Worst, a.Worst) })
+	slices.SortStableFunc(worstFirst, func(a, b diagnosis.Incident) int { return cmp.Compare(b.Worst, a.Worst) })
 	for _, i := range worstFirst[:min(len(worstFirst), mostMarks)] {
 		d.Marks = append(d.Marks, mark{i.Start.UnixMilli(), i.End.UnixMilli() + 1, i.Cause})
 	}
@@ -90,7 +99,7 @@ func digest(text string) string {
 // Write writes the page. Text from logs reaches it only as JSON, in which
 // encoding/json escapes every <, and the scripts only ever set it as text.
 // The content security policy allows nothing but our own script and style.
-func (p *Page) Write(w io.Writer, r *diagnose.Report) error {
+func (p *Page) Write(w io.Writer, r *diagnosis.Report) error {
 	var script strings.Builder
 	for _, name := range scripts {
 		script.WriteString(asset(name))

@@ -55,7 +55,7 @@ Trace[9]: "Get" url:/@ (04-Jun-2026 10:00:
 
 func everything(t *testing.T, spans *spantest.Spans) []byte {
 	t.Helper()
-	all := fmt.Append(nil, spans.Summary)
+	all := fmt.Append(nil, spans.Summary, spans.Signals)
 	for _, message := range spans.Messages {
 		encoded, err := (&ptrace.JSONMarshaler{}).MarshalTraces(message)
 		if err != nil {
@@ -77,7 +77,8 @@ func TestNoCanarySurvives(t *testing.T) {
 			redactor := redact.New()
 			redactor.Summary(&spans.Summary)
 			redacted := spans.Changed(t, redactor.Traces)
-			redacted.Summary = spans.Summary
+			redacted.Summary, redacted.Signals = spans.Summary, spans.Signals
+			redactor.Signals(redacted.Signals)
 			for _, leak := range regexp.MustCompile(`.{0,80}`+canary).FindAll(everything(t, redacted), -1) {
 				t.Errorf("survives: %s", leak)
 			}

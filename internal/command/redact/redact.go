@@ -4,12 +4,14 @@ package redact
 
 import (
 	"crypto/rand"
+	"net"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/release"
@@ -95,6 +97,31 @@ func (r *Redactor) attributes(m pcommon.Map) {
 		}
 		return false
 	})
+}
+
+// Signals redacts signals.
+func (r *Redactor) Signals(signals []evidence.Signal) {
+	for i := range signals {
+		s := &signals[i]
+		r.source(&s.Source.Cluster, &s.Source.Service, &s.Source.Instance, &s.File)
+		s.Source.Version = version(s.Source.Version)
+		s.Subject.Name = r.subject(s.Subject)
+		s.Message = r.failure(s.Message)
+	}
+}
+
+// subject gives a name the stand-in that it has in spans.
+func (r *Redactor) subject(s evidence.Subject) string {
+	switch s.Type {
+	case evidence.Path:
+		return r.urlPath(s.Name)
+	case evidence.Address:
+		if host, _, err := net.SplitHostPort(s.Name); err == nil {
+			return r.standIns.of("address", host)
+		}
+	default:
+	}
+	return r.standIns.of(string(s.Type), s.Name)
 }
 
 // Summary redacts a conversion's summary. The texts of its notices hold no names.

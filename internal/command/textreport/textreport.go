@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/command/diagnose"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
@@ -17,6 +17,7 @@ const (
 	detailedFindings = 4
 	briefFindings    = 6
 	rowsShown        = 5
+	notesShown       = 12
 	namesShown       = 3
 	widest           = 110
 )
@@ -27,7 +28,7 @@ type writer struct {
 }
 
 // Write writes the report.
-func Write(out io.Writer, r *diagnose.Report, screen terminal.Screen) error {
+func Write(out io.Writer, r *diagnosis.Report, screen terminal.Screen) error {
 	screen.Width = min(screen.Width, widest)
 	w := &writer{screen: screen}
 	style := terminal.Bold
@@ -42,7 +43,7 @@ func Write(out io.Writer, r *diagnose.Report, screen terminal.Screen) error {
 	for i, f := range r.Findings[:min(len(r.Findings), detailedFindings+briefFindings)] {
 		w.finding(i+1, &f)
 		if i < detailedFindings {
-			w.incident(&f, &r.Incidents[f.Example])
+			w.incident(&f, &r.Incidents[f.WorstIncident])
 		}
 	}
 	if extra := len(r.Findings) - detailedFindings - briefFindings; extra > 0 {
@@ -50,8 +51,11 @@ func Write(out io.Writer, r *diagnose.Report, screen terminal.Screen) error {
 	}
 	w.tables(r)
 	w.WriteByte('\n')
-	for _, note := range r.Notes {
+	for _, note := range r.Notes[:min(len(r.Notes), notesShown)] {
 		w.paragraph(terminal.Dim, "Note: ", note)
+	}
+	if extra := len(r.Notes) - notesShown; extra > 0 {
+		w.paragraph(terminal.Dim, "", "And "+words.Count(extra, "more note")+"; --format json or html has them all.")
 	}
 	_, err := io.WriteString(out, w.String())
 	return err
@@ -69,7 +73,7 @@ func span(start, end time.Time) string {
 	return start.Format(time.DateTime) + " to " + end.Format(layout) + " UTC"
 }
 
-func (w *writer) finding(number int, f *diagnose.Finding) {
+func (w *writer) finding(number int, f *diagnosis.Finding) {
 	title := fmt.Sprintf("%s [%s]", f.Title, f.Cause)
 	if f.Culprit != "" {
 		title += ": " + f.Culprit
@@ -86,10 +90,10 @@ func (w *writer) finding(number int, f *diagnose.Finding) {
 	if f.Every > 0 {
 		when += ", on average every " + words.Duration(f.Every)
 	}
-	w.paragraph("", "   ", fmt.Sprintf("%s; %s, the worst %s.", when, diagnose.Size(f.Requests, f.EtcdCalls), words.Duration(f.Worst)))
+	w.paragraph("", "   ", when+"; "+words.SlowWork(f.Requests, f.EtcdCalls, f.Worst)+".")
 }
 
-func (w *writer) incident(f *diagnose.Finding, i *diagnose.Incident) {
+func (w *writer) incident(f *diagnosis.Finding, i *diagnosis.Incident) {
 	field := func(label, text string) {
 		if text != "" {
 			w.paragraph("", fmt.Sprintf("   %-9s ", label), text)
@@ -124,7 +128,7 @@ func (w *writer) row(text string) {
 	w.WriteString(strings.TrimRight(terminal.Clip(terminal.Safe(text), w.screen.Width), " ") + "\n")
 }
 
-func (w *writer) tables(r *diagnose.Report) {
+func (w *writer) tables(r *diagnosis.Report) {
 	if len(r.Time) == 0 {
 		return
 	}
@@ -136,7 +140,7 @@ func (w *writer) tables(r *diagnose.Report) {
 	w.WriteByte('\n')
 	for _, table := range []struct {
 		title string
-		rows  []diagnose.Row
+		rows  []diagnosis.Row
 	}{{"Clients", r.Clients}, {"Resources", r.Resources}, {"etcd keys", r.Keys}, {"Webhooks", r.Webhooks}} {
 		var cells []string
 		for _, row := range table.rows[:min(len(table.rows), namesShown)] {

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 )
 
@@ -27,6 +28,7 @@ type Reporter interface {
 type Spans struct {
 	Messages []ptrace.Traces
 	Roots    []*spantree.Node
+	Signals  []evidence.Signal
 	Summary  converter.Summary
 }
 
@@ -36,10 +38,17 @@ func (s *Spans) Consume(_ context.Context, traces ptrace.Traces) error {
 	return nil
 }
 
+// ConsumeSignals is a converter.SignalConsumer.
+func (s *Spans) ConsumeSignals(_ context.Context, signals []evidence.Signal) error {
+	s.Signals = append(s.Signals, signals...)
+	return nil
+}
+
 // Convert converts paths, and fails the test on an error or a broken rule.
 func Convert(t Reporter, options converter.Options, paths ...string) *Spans {
 	t.Helper()
 	s := &Spans{}
+	options.Signals = s.ConsumeSignals
 	var err error
 	s.Summary, err = converter.Convert(context.Background(), paths, options, s.Consume)
 	return s.checked(t, err)
@@ -49,6 +58,7 @@ func Convert(t Reporter, options converter.Options, paths ...string) *Spans {
 func ConvertText(t Reporter, options converter.Options, log string) *Spans {
 	t.Helper()
 	s := &Spans{}
+	options.Signals = s.ConsumeSignals
 	var err error
 	s.Summary, err = converter.ConvertReader(context.Background(), "test.log", strings.NewReader(log), options, s.Consume)
 	return s.checked(t, err)

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/command/closing"
+	"github.com/hindspan/hindspan/internal/command/redact"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+// consumers is where a command wants what passes the filters.
+type consumers struct {
+	traces converter.Consumer
+	// signals may be nil.
+	signals converter.SignalConsumer
+	// drain lets what has been read through after an interrupt, which otherwise ends the run.
+	drain bool
+}
+
+// read converts, filters and redacts the input.
+func (in *input) read(ctx context.Context, to consumers) error {
+	options := in.options
+	options.Stdin = in.stdin
+	if to.drain || in.follow {
+		options.Stop = in.interrupt.Done()
+	} else {
+		ctx = in.interrupt
+	}
+	convert, bar := converter.Convert, &progress{}
+	if in.follow {
+		convert = converter.Follow
+	} else if !in.quiet && terminal.Of(in.stderr).Interactive {
+		bar = &progress{screen: in.stderr, started: time.Now()}
+		options.Progress = bar.set
+	}
+	redactor := redact.New()
+	if to.signals != nil {
+		options.Signals = func(ctx context.Context, signals []evidence.Signal) error {
+			signals = in.filter.Signals(signals)
+			if in.redact {
+				redactor.Signals(signals)
+			}
+			return to.signals(ctx, signals)
+		}
+	}
+	sharesTheScreen := terminal.Of(in.stdout).Interactive
+	var err error
+	in.summary, err = convert(ctx, in.paths, options, func(ctx context.Context, traces ptrace.Traces) error {
+		if sharesTheScreen {
+			bar.hide()
+		}
+		in.filtered += in.filter.Apply(traces)
+		if in.redact {
+			redactor.Traces(traces)
+		}
+		return to.traces(ctx, traces)
+	})
+	bar.hide()
+	if in.redact {
+		redactor.Summary(&in.summary)
+	}
+	return err
+}
+
+// hasResult reports whether a run that ended with err has something worth showing.
+func (in *input) hasResult(err error) bool {
+	return err == nil || onlyInputErrors(err) && in.summary.Files > 0
+}
+
+func (in *input) failsStrict() bool { return in.strict && len(in.summary.Skipped) > 0 }
+
+// conclude prints the summary, and adds the failure that --strict asks for.
+func (in *input) conclude(err error) error {
+	isWanted := !in.quiet || in.failsStrict()
+	hasRead := in.summary.Bytes > 0 || err == nil
+	if isWanted && hasRead && !errors.Is(err, errInterrupted) {
+		closing.Write(in.stderr, &in.summary, in.filtered)
+	}
+	if in.failsStrict() {
+		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package join
+
+import (
+	"testing"
+
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+)
+
+const ms = stamp.Millisecond
+
+var apiServer, member = &record.Origin{Process: "api"}, &record.Origin{Process: "etcd"}
+
+func audited(name string, start, end int64) *record.Record {
+	id := record.Hash(0).Text(name).Int(start).Int(end)
+	return &record.Record{Kind: record.KindAudit, ID: uint64(id), Origin: apiServer, Start: start, Duration: end - start,
+		Request: &record.Request{Verb: "get", URI: "/api/v1/namespaces/shop/pods/" + name, Status: 200}}
+}
+
+func read(name string, start, end int64) *record.Record {
+	id := record.Hash(1).Text(name).Int(start)
+	return &record.Record{Kind: record.KindEtcdTrace, ID: uint64(id), Origin: member, Start: start, Duration: end - start,
+		Etcd: &record.Etcd{Operation: "range", Detail: "{range_begin:/registry/pods/shop/" + name + "; range_end:; response_revision:9; }"}}
+}
+
+func TestWhatBecomesOfACall(t *testing.T) {
+	for name, test := range map[string]struct {
+		requests []*record.Record
+		want     callState
+	}{
+		"one request fits":               {[]*record.Record{audited("web", 0, 400*ms), audited("db", 0, 900*ms)}, explained},
+		"and is slow enough for a trace": {[]*record.Record{audited("web", 0, 600*ms)}, joined},
+		"two fit equally":                {[]*record.Record{audited("web", 0, 600*ms), audited("web", 0, 601*ms)}, linked},
+		"the key is another":             {[]*record.Record{audited("db", 0, 600*ms)}, free},
+		"the request began later":        {[]*record.Record{audited("web", 20*ms, 700*ms)}, free},
+	} {
+		var e Engine
+		item := Prepare(read("web", ms, 399*ms), 0)
+		e.Add(item)
+		for _, request := range test.requests {
+			e.Add(Prepare(request, 0))
+		}
+		e.Settle(EndOfInput)
+		if item.call.state != test.want {
+			t.Errorf("%s: the state is %d, want %d", name, item.call.state, test.want)
+		}
+	}
+}
+
+func TestACallWaitsForARequestThatIsNotDue(t *testing.T) {
+	var e Engine
+	e.Add(Prepare(read("web", ms, 599*ms), 1))
+	e.Add(Prepare(audited("web", 0, 600*ms), 2))
+	if left := e.Settle(Horizon{Admit: 2, Requests: 1, Calls: 1}); len(left) != 0 {
+		t.Fatalf("%d traces left before the request was due", len(left))
+	}
+	if left := e.Settle(Horizon{Admit: 2, Requests: 2, Calls: 1}); len(left) != 1 || e.Counts.Joined != 1 {
+		t.Errorf("%d traces left, with %d calls joined", len(left), e.Counts.Joined)
+	}
+}

@@ -1,0 +1,94 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+)
+
+const (
+	// detailedIncidents is how many incidents keep their evidence, beside the worst of each finding.
+	detailedIncidents = 2000
+	// fewestForARate is how many incidents a finding needs before their mean interval says anything.
+	fewestForARate = 3
+)
+
+// incidentLog collects incidents and groups them into findings.
+type incidentLog struct {
+	incidents []Incident
+	findings  []Finding
+	index     map[findingKey]int
+}
+
+type findingKey struct {
+	cluster, culprit, title string
+	cause                   Cause
+}
+
+func isWorse(a, b *Incident) bool {
+	return cmp.Or(cmp.Compare(a.Failed, b.Failed), cmp.Compare(a.Worst, b.Worst)) > 0
+}
+
+func (l *incidentLog) add(incident Incident) {
+	f := l.findingOf(&incident)
+	f.Incidents++
+	f.Requests += incident.Requests
+	f.EtcdCalls += incident.EtcdCalls
+	f.Failed += incident.Failed
+	f.Worst = max(f.Worst, incident.Worst)
+	f.ActionNeeded = f.ActionNeeded || incident.serious
+	f.End = at(max(f.End.UnixNano(), incident.End.UnixNano()))
+	if f.Incidents >= fewestForARate {
+		f.Every = int64(incident.Start.Sub(f.Start)) / int64(f.Incidents-1)
+	}
+	l.incidents = append(l.incidents, incident)
+	lesser := len(l.incidents) - 1
+	if isWorse(&incident, &l.incidents[f.WorstIncident]) {
+		f.WorstIncident, lesser = lesser, f.WorstIncident
+	}
+	if lesser >= detailedIncidents && lesser != f.WorstIncident {
+		l.incidents[lesser].Evidence, l.incidents[lesser].Damage = nil, nil
+	}
+}
+
+// findingOf returns the finding for an incident that is about to be added.
+func (l *incidentLog) findingOf(i *Incident) *Finding {
+	key := findingKey{i.Cluster, i.Culprit, i.title, i.Cause}
+	if _, known := l.index[key]; !known {
+		if l.index == nil {
+			l.index = map[findingKey]int{}
+		}
+		l.index[key] = len(l.findings)
+		l.findings = append(l.findings, Finding{Cause: i.Cause, Title: i.title, Culprit: i.Culprit, Cluster: i.Cluster,
+			Start: i.Start, End: i.End, WorstIncident: len(l.incidents)})
+	}
+	return &l.findings[l.index[key]]
+}
+
+// finish returns the incidents in order of time, and the findings worst first.
+func (l *incidentLog) finish() ([]Incident, []Finding) {
+	order := make([]int, len(l.incidents))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return l.incidents[a].Start.Compare(l.incidents[b].Start) })
+	incidents, newIndex := make([]Incident, len(order)), make([]int, len(order))
+	for i, old := range order {
+		incidents[i], newIndex[old] = l.incidents[old], i
+	}
+	findings := append([]Finding{}, l.findings...)
+	for i := range findings {
+		findings[i].WorstIncident = newIndex[findings[i].WorstIncident]
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(urgency(b)-urgency(a), cmp.Compare(b.Worst, a.Worst)) })
+	return incidents, findings
+}
+
+func urgency(f Finding) int {
+	switch {
+	case !f.ActionNeeded:
+		return 0
+	case f.Failed == 0:
+		return 1
+	}
+	return 2
+}

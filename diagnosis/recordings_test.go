@@ -1,0 +1,93 @@
+package diagnosis_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hindspan/hindspan/internal/command/redact"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
+)
+
+func TestInjectedFaultsAreNamed(t *testing.T) {
+	for _, path := range spantest.Recordings() {
+		f := spantest.Load(t, path)
+		r := judge(t, spantest.Convert(t, converter.Options{}, path))
+		for _, fault := range f.Faults {
+			var named []string
+			for _, i := range r.Incidents {
+				if i.Start.UnixNano() < fault.End && i.End.UnixNano() > fault.Start {
+					named = append(named, string(i.Cause)+" "+i.Culprit)
+				}
+			}
+			if len(named) != 1 || !strings.HasPrefix(named[0], fault.Cause+" "+fault.Culprit) {
+				t.Errorf("%s: %s %s was reported as %q", f.Name, fault.Cause, fault.Culprit, named)
+			}
+		}
+	}
+}
+
+func TestSamplesAlone(t *testing.T) {
+	if len(spantest.Samples()) == 0 {
+		t.Skip("the samples are not here")
+	}
+	for _, path := range spantest.Samples() {
+		r, want := judge(t, spantest.Convert(t, converter.Options{}, path)), "Storage froze"
+		if strings.HasPrefix(filepath.Base(path), "etcd") {
+			want = "Commit latency on a single member"
+		}
+		if got := r.Incidents[r.Findings[0].WorstIncident].Summary; len(r.Findings) != 1 || !strings.HasPrefix(got, want) {
+			t.Errorf("%s: %d findings, the first %q; want only %q", path, len(r.Findings), got, want)
+		}
+	}
+}
+
+func TestNoTimeCountsTwice(t *testing.T) {
+	var api, etcd logtest.Log
+	api.Get("joined", 0, 1)
+	etcd.Range("/registry/configmaps/shop/joined", "", 0.001, 0.999)
+	for range 2 {
+		api.Get("hot", 0, 2)
+		etcd.Range("/registry/configmaps/shop/hot", "", 0.001, 1.999)
+	}
+	etcd.Trace("linearizableReadLoop", "{}", "read index received", 0, 0.99)
+	etcd.Zap(1, "slow fdatasync", "took", "1s")
+	api.Handler(logtest.Request{Name: "Create", URL: "/api/v1/nodes", End: 3}, logtest.Nested("Call validating webhook", "webhook:a", 0, 3)+"]", logtest.Nested("Call validating webhook", "webhook:b", 0, 3)+"]")
+	var total int64
+	for _, row := range judge(t, spantest.ConvertFiles(t, converter.Options{}, "api.log", api.String(), "etcd.log", etcd.String())).Time {
+		total += row.Total
+	}
+	if total != 8e9 {
+		t.Errorf("the table adds up to %d ns, want the 8 s that the four requests took", total)
+	}
+}
+
+func TestRedactionChangesNoVerdict(t *testing.T) {
+	outline := func(r *diagnosis.Report) string {
+		text := fmt.Sprintln(r.Verdict.ActionNeeded, r.Totals)
+		var incidents []string
+		for _, i := range r.Incidents {
+			incidents = append(incidents, fmt.Sprintln(i.Start, i.End, i.Cause, i.Confidence, i.Requests, i.Failed, len(i.Damage), i.Culprit != ""))
+		}
+		slices.Sort(incidents)
+		return text + strings.Join(incidents, "")
+	}
+	for _, path := range slices.Concat(spantest.Recordings(), spantest.Cases(), spantest.Samples()) {
+		spans, redactor := spantest.Convert(t, converter.Options{}, path), redact.New()
+		want := outline(judge(t, spans))
+		redacted := spans.Changed(t, redactor.Traces)
+		redacted.Signals, redacted.Summary = spans.Signals, spans.Summary
+		redactor.Signals(redacted.Signals)
+		if diff := cmp.Diff(want, outline(judge(t, redacted))); diff != "" {
+			t.Errorf("%s (-plain +redacted):\n%s", path, diff)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+// Package formats holds the one table of output formats. docs/development.md says how to add one.
+package formats
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+// Renderer writes one output.
+type Renderer interface {
+	// Add takes some whole traces.
+	Add(context.Context, ptrace.Traces) error
+	// Finish ends the output. The report is nil for the formats of convert.
+	Finish(*diagnosis.Report) error
+}
+
+// Format is one row of the table.
+type Format struct {
+	// Command is the command that writes the format, and Name the value of its --format.
+	Command, Name string
+	// Ending, if set, chooses the format for an output whose name ends so.
+	Ending string
+	// NotForTerminal, if set, says why the format is refused on a terminal.
+	NotForTerminal string
+	// DefaultOnTerminal and DefaultElsewhere choose the format when nothing else does.
+	DefaultOnTerminal, DefaultElsewhere bool
+	// ShowsNotices is set if the output has the notices on the input, which the closing summary then need not repeat.
+	ShowsNotices bool
+	New          func(io.Writer, terminal.Screen) Renderer
+}
+
+var table = []Format{
+	{Command: "convert", Name: "tree", DefaultOnTerminal: true, New: newTree},
+	{Command: "convert", Name: "jsonl", DefaultElsewhere: true, New: newJSONLines},
+	{Command: "convert", Name: "proto", Ending: ".pb", NotForTerminal: "is binary", New: newProto},
+	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true, New: newText},
+	{Command: "report", Name: "json", Ending: ".json", New: newJSON},
+	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser", New: newHTML},
+}
+
+// Set is the formats of one command.
+type Set []Format
+
+// Of returns the formats of a command.
+func Of(command string) Set {
+	return slices.DeleteFunc(slices.Clone(table), func(f Format) bool { return f.Command != command })
+}
+
+// Names returns the values of --format.
+func (s Set) Names() (names []string) {
+	for _, f := range s {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+func (s Set) list() string {
+	names := s.Names()
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+}
+
+// Help describes --format.
+func (s Set) Help() string {
+	var defaults []string
+	for _, f := range s {
+		if f.Ending != "" {
+			defaults = append(defaults, f.Name+" for -o *"+f.Ending)
+		}
+	}
+	onTerminal, elsewhere := s.Default(true), s.Default(false)
+	if onTerminal.Name != elsewhere.Name {
+		defaults = append(defaults, onTerminal.Name+" on a terminal")
+	}
+	return fmt.Sprintf("%s (default: %s, else %s)", s.list(), strings.Join(defaults, ", "), elsewhere.Name)
+}
+
+// Chosen returns the format with a name, or without a name the one for an output's ending. It returns nil if neither chooses.
+func (s Set) Chosen(name, ending string) (*Format, error) {
+	for i, f := range s {
+		byEnding := name == "" && ending != "" && f.Ending == ending
+		if f.Name == name || byEnding {
+			return &s[i], nil
+		}
+	}
+	if name != "" {
+		return nil, fmt.Errorf("unknown format %q: use %s", name, s.list())
+	}
+	return nil, nil
+}
+
+// Default returns the format for an output that is a terminal, or is not.
+func (s Set) Default(isTerminal bool) *Format {
+	return &s[slices.IndexFunc(s, func(f Format) bool {
+		if isTerminal {
+			return f.DefaultOnTerminal
+		}
+		return f.DefaultElsewhere
+	})]
+}
