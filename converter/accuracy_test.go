@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
@@ -69,6 +70,30 @@ func TestAccuracyOfJoins(t *testing.T) {
 	f := spantest.Load(t, spantest.Recording("k1.30-etcd3.6-busy"))
 	busy.add(f, spantest.Convert(t, defaults, f.Logs...))
 	busy.require(t, "busy", 95)
+}
+
+func TestAccuracyOnTheNewestKubernetes(t *testing.T) {
+	for _, name := range []string{"k1.37-etcd3.7", "k1.38-etcd3.7"} {
+		var a accuracy
+		f := spantest.Load(t, spantest.Recording(name))
+		a.add(f, spantest.Convert(t, defaults, f.Logs...))
+		a.require(t, name, 95)
+	}
+}
+
+func TestAccuracyOfStatements(t *testing.T) {
+	joined, total := 0, 0
+	for _, n := range spantest.Convert(t, defaults, spantest.Incident("k1.30-kine")).All() {
+		if n.Service != attr.Kine {
+			continue
+		}
+		total++
+		if n.Parent != nil {
+			joined++
+		}
+	}
+	t.Logf("SQL statements that found a request: %d/%d", joined, total)
+	same(t, "more than half", total > 100 && 2*joined > total, true)
 }
 
 var zapTimestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|\+\d{4})`)

@@ -69,7 +69,7 @@ func convert(ctx context.Context, options Options, consume Consumer, walk func(*
 		return b.summary, err
 	}
 	b.scanner.RejoinSplitBlocks()
-	clock.ShareDatesAndZones(b.lanes)
+	b.summary.noteAssumedYears(clock.ShareDatesAndZones(b.lanes, b.scanner.NotAfter))
 	scan.ShareIdentities(b.lanes)
 	b.offsets = clock.Estimate(b.lanes)
 	err = b.sortErr

@@ -120,7 +120,7 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 		// It may well have been made from the logs beside it, whose spans would then come twice.
 		r.tally.note(NoticeSpanFilePassedOver, file.Given, "passed over a file of spans in a folder or archive; name it directly to read it")
 	} else if !binary || !file.Found {
-		return r.lexFile(&openFile{File: file, cluster: r.cluster, binary: binary}, text)
+		return r.lexFile(&openFile{File: file, cluster: r.cluster, binary: binary}, input.Lines(head, text))
 	}
 	if headErr != nil && !errors.Is(headErr, io.EOF) {
 		return input.ReadError{Err: headErr}

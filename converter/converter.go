@@ -34,6 +34,10 @@ type Options struct {
 	// Timezone is the zone of the times that logs give without one. If it is
 	// nil, the zone comes from evidence in the logs, or else is taken to be UTC.
 	Timezone *time.Location
+	// NotAfter gives the year of klog's lines when nothing in the input shows one: it is the
+	// latest in which a log does not end after this time. If it is zero such lines are skipped,
+	// or if they are live taken to be from about now.
+	NotAfter time.Time
 	// Signals, if set, receives what the logs show beside the spans. Its calls
 	// never overlap with each other or with the consumer's. Files of spans have no signals.
 	Signals SignalConsumer
@@ -93,7 +97,7 @@ type RecordError struct {
 	File string
 	Line int
 	// Code is one of cut, incomplete, no-header, bad-value, no-year, too-long,
-	// too-many-steps, too-deep and too-many-envelopes. Reason is for people.
+	// too-many-steps, too-deep, too-many-envelopes and cloud-audit-log. Reason is for people.
 	Code, Reason string
 }
 

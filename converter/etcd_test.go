@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
@@ -87,9 +88,28 @@ func TestStalls(t *testing.T) {
 	same(t, "stalls, without the election at start-up", stalls,
 		[]string{"slow fdatasync 2000", "leader election 1000", "compaction 300", "defragmentation 2000", "snapshot 500", "etcd unreachable 5000"})
 	gets := spans.Named("Get configmaps")
-	same(t, "the request links to the sync", gets[0].HasLink(semconv.LinkStall), true)
-	same(t, "a later one does not", gets[1].HasLink(semconv.LinkStall), false)
+	same(t, "the request names the sync, once", stallEvents(gets[0]), []string{"slow fdatasync on cp0, member cp0"})
+	same(t, "and has no link to it", gets[0].HasLink(semconv.LinkStall), false)
+	same(t, "a later one names nothing", len(stallEvents(gets[1])), 0)
 	same(t, "the read links to its round", spans.One(t, "range configmaps").HasLink(semconv.LinkReadRound), true)
+}
+
+func stallEvents(n *spantree.Node) (all []string) {
+	for _, event := range n.Events().All() {
+		all = append(all, event.Name()+", member "+attr.Str(event.Attributes(), semconv.StallMember))
+	}
+	return all
+}
+
+func TestARoutineCompactionIsNoStall(t *testing.T) {
+	var log logtest.Log
+	log.Zap(1, "finished scheduled compaction", "took", "16ms")
+	log.Zap(301, "finished scheduled compaction", "took", "900ms")
+	outline(t, spantest.ConvertText(t, defaults, log.String()), "compaction 0-900\n")
+}
+
+func TestAStallThatIsStillOpenLastsUntilTheLogEnds(t *testing.T) {
+	outline(t, convertCase(t, "no-leader-open"), "no leader 0-8400\n")
 }
 
 func TestCoverageHasGaps(t *testing.T) {

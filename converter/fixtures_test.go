@@ -35,6 +35,11 @@ func outline(t *testing.T, spans *spantest.Spans, want string) {
 	same(t, "outline", spans.Outline(), strings.TrimLeft(want, "\n"))
 }
 
+func convertCase(t *testing.T, name string) *spantest.Spans {
+	t.Helper()
+	return spantest.Convert(t, defaults, spantest.Case(name))
+}
+
 func hasNotice(s converter.Summary, part string) bool {
 	return slices.ContainsFunc(s.Notices, func(n converter.Notice) bool { return strings.Contains(n.Text, part) })
 }
@@ -62,6 +67,9 @@ func TestSamples(t *testing.T) {
 // ownSteps returns the steps and nested traces that come from a span's own record.
 func ownSteps(root *spantree.Node) (steps []spantest.NamedNumber, durations []int64, nested int) {
 	for _, event := range root.Events().All() {
+		if _, isStall := event.Attributes().Get(semconv.StallType); isStall {
+			continue
+		}
 		steps, durations = append(steps, spantest.NamedNumber{Name: event.Name(), Number: int64(event.Timestamp())}), append(durations, 0)
 	}
 	for _, n := range root.Children {

@@ -157,8 +157,10 @@ func TestAuditEventsAlone(t *testing.T) {
 	spans := join(t, &audit, &etcd)
 	outline(t, spans, `
 Update pods 0-2000 !
-  transaction pods 450-1998
-    process raft request 450-1997
+  queue 0-400
+  storage 450-1998
+    transaction pods 450-1998
+      process raft request 450-1997
 range pods 0-398
   agreement among raft nodes before linearized reading 0-397
 `)
@@ -177,7 +179,8 @@ func TestRequestLines(t *testing.T) {
 		log.Block("Get", "url:"+podURL, 0.2, 1.199)
 		log.Klog(1.2, "httplog.go:90", line)
 		spans := spantest.ConvertText(t, defaults, log.String())
-		outline(t, spans, "Get pods 0-1200\n  Get pods 200-1199\n")
+		queue := map[string]string{"1.23": "  queue 0-199\n"}[name]
+		outline(t, spans, "Get pods 0-1200\n"+queue+"  Get handler 200-1199\n")
 		request := spans.Roots[0]
 		same(t, name, fmt.Sprint(request.Str(attr.UserAgent), request.Int(attr.ClientPort), request.Int(attr.HTTPStatus)), "kubelet/v1 (linux)41000 200")
 		same(t, name+" queue", request.Int(semconv.QueueWait) == 199*ms, name == "1.23")

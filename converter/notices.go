@@ -42,6 +42,8 @@ const (
 	NoticeSpanFilePassedOver NoticeCode = "span-file-passed-over"
 	NoticeClockMoved         NoticeCode = "clock-moved"
 	NoticeZoneAssumed        NoticeCode = "zone-assumed"
+	NoticeYearAssumed        NoticeCode = "year-assumed"
+	NoticeUnknownProgram     NoticeCode = "unknown-program"
 	NoticeZoneDoubtful       NoticeCode = "zone-doubtful"
 	NoticeFailuresUnplaced   NoticeCode = "failures-unplaced"
 	NoticeNoTraces           NoticeCode = "no-traces"
@@ -104,6 +106,15 @@ func (s *Summary) noteCorrections(corrections []clock.Correction) {
 	}
 }
 
+func (s *Summary) noteAssumedYears(lanes []*clock.Lane) {
+	for _, lane := range lanes {
+		if periods := lane.Periods(); len(periods) > 0 {
+			year := time.Unix(0, periods[len(periods)-1].End).UTC().Year()
+			s.noteOnce(NoticeYearAssumed, lane.Origin.Given, fmt.Sprintf("nothing in the input gives a year, so it was taken to be %d; --year sets it", year))
+		}
+	}
+}
+
 func (s *Summary) noteGuessedZones(lanes []*clock.Lane, offsets clock.Offsets) {
 	for _, lane := range lanes {
 		isGuess := lane.Stretch != nil && lane.Stretch.Guessed() && !offsets.Confirmed[lane]
@@ -138,6 +149,7 @@ func (s *Summary) noteDoubtfulZone(c join.Counts) {
 func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	type process struct{ cluster, name string }
 	type file struct{ given, service string }
+	hasControlPlane := slices.ContainsFunc(lanes, func(lane *clock.Lane) bool { return kube.IsControlPlane(lane.Origin.Service) })
 	tracedProcesses, tracedFiles := map[process]bool{}, map[file]bool{}
 	for _, lane := range lanes {
 		if o := lane.Origin; lane.Traces > 0 {
@@ -148,9 +160,11 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	for _, lane := range lanes {
 		o := lane.Origin
 		traced := tracedProcesses[process{o.Cluster, o.Process}] || tracedFiles[file{o.Given, o.Service}]
-		isBystander := o.Service == attr.UnknownService && len(tracedFiles) > 0
-		if traced || isBystander || o.Audit {
+		if traced || o.Audit {
 			continue
+		}
+		if o.Service == attr.UnknownService && !hasControlPlane {
+			s.noteOnce(NoticeUnknownProgram, o.Given, "nothing shows these klog lines to be the API server's; if they are, name the file kube-apiserver.log or include its start")
 		}
 		if text := silence(o, lane.Stretch != nil); text != "" {
 			s.noteOnce(NoticeNoTraces, o.Given, text)
@@ -166,7 +180,7 @@ func silence(o *record.Origin, textLog bool) string {
 		return "etcd's text log has no trace records, so its slow requests have no steps; etcd 3.4 needs --logger=zap for them, and 3.3 has none"
 	case o.Service == attr.Etcd:
 		return "no etcd trace records: no request took 100 ms in the time that this log covers, or the log was filtered or is above level info"
-	case o.Service != attr.APIServer && o.Service != attr.UnknownService:
+	case o.Service != attr.APIServer:
 		return ""
 	case minor >= firstWithoutBlocks:
 		return "no Trace blocks, which does not show health: Kubernetes 1.31+ prints them only at -v=2; the audit log is the alternative"

@@ -50,9 +50,13 @@ type pace struct {
 }
 
 func newPipeline(options Options, consume Consumer, pace pace, sink scan.Sink) *pipeline {
+	scanner := scan.NewScanner(options.Timezone, sink)
+	if !options.NotAfter.IsZero() {
+		scanner.NotAfter = options.NotAfter.UnixNano()
+	}
 	return &pipeline{
 		pace:    pace,
-		scanner: scan.NewScanner(options.Timezone, sink),
+		scanner: scanner,
 		outbox:  outbox{consumeTraces: consume, consumeSignals: options.Signals},
 		joins:   map[string]*join.Engine{},
 	}

@@ -19,6 +19,9 @@ type baseline struct {
 // add takes the facts in order of start.
 func (b *baseline) add(f *fact) {
 	switch {
+	case f.signal == evidence.Compacted:
+		b.compactions++
+		b.quickCompactions++
 	case f.kind == signalFact:
 		b.hasEtcdLog = b.hasEtcdLog || f.signal == evidence.Covered && f.service == attr.Etcd
 	case isMaintenance(f):

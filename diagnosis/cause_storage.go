@@ -21,7 +21,7 @@ func (e *episode) blameStorage(requests facts) *hypothesis {
 	if !froze && !waited {
 		return nil
 	}
-	h := &hypothesis{basis: inferred, confidence: Medium, shownBy: requests, explains: e.where(isEtcdWork).during(requests),
+	h := &hypothesis{basis: inferred, confidence: Medium, shownBy: requests, explains: e.where(isEtcdWork).with(e.where(isStatement)).during(requests),
 		summary: "Requests waited for storage. Without etcd's log for this time the reason is open."}
 	if freezes.instants > 0 {
 		h.summary = "Storage froze: unrelated requests stopped, then all finished at once. Without etcd's log for this time the reason is open."

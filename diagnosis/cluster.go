@@ -49,6 +49,7 @@ func (c *cluster) add(f *fact) {
 	case f.signal == evidence.Covered:
 		c.logs.add(f, judgedUpTo)
 	case f.signal == evidence.Started && !c.logs.ranBefore(f): // a first start is no damage
+	case f.signal == evidence.Compacted: // it counts only in the baseline
 	case isAboutIncidents(f):
 		c.recent.addSignal(f)
 	case !isRoutineMaintenance(f):

@@ -22,12 +22,12 @@ func factsOfTrace(root *spantree.Node) (found []fact) {
 		return []fact{f}
 	}
 	root.Walk(func(n *spantree.Node) {
-		if n.IsEtcd() && n.Kind != semconv.KindStep {
+		if n.IsStorage() && n.Kind != semconv.KindStep {
 			found = append(found, factOfCall(n))
 		}
 	})
 	switch role := root.Trace().Role; {
-	case root.IsEtcd() || root.Bool(semconv.LongRunning):
+	case root.IsStorage() || root.Bool(semconv.LongRunning):
 	case root.Kind == semconv.KindTrace && role == kube.Foreign:
 		f := newFact(programFact, root)
 		f.member, f.noIO = root.Service, !kube.WaitsForIO(root.Trace().Base)
@@ -76,6 +76,9 @@ func factOfCall(n *spantree.Node) fact {
 	f := newFact(callFact, n)
 	if n.IsSharedWork() {
 		f.kind = roundFact
+	}
+	if !n.IsEtcd() {
+		f.kind = statementFact
 	}
 	f.count, f.size = n.Int(semconv.ResponseCount), n.Int(semconv.ResponseSize)
 	f.list = n.Str(semconv.EtcdRangeEnd) != ""
@@ -156,7 +159,7 @@ func (f *fact) readFailure(root *spantree.Node) {
 	f.failed = root.Failed() || root.Int(attr.HTTPStatus) == http.StatusTooManyRequests
 	// A block has no status code, so a failure anywhere in it is the request's. A webhook may have failed open.
 	root.Walk(func(n *spantree.Node) {
-		counts := root.Kind != semconv.KindRequest && !n.IsEtcd() && webhookOf(n) == ""
+		counts := root.Kind != semconv.KindRequest && !n.IsStorage() && webhookOf(n) == ""
 		if !f.failed && n.Failed() && counts {
 			f.failed, message = true, n.Status().Message()
 		}

@@ -19,10 +19,11 @@ const (
 type factKind uint8
 
 const (
-	requestFact factKind = iota
-	callFact             // a call to etcd
-	roundFact            // a round of agreement for reads, or a replica's apply: evidence, but no call of its own
-	programFact          // slow work in a program outside the control plane
+	requestFact   factKind = iota
+	callFact               // a call to etcd
+	roundFact              // a round of agreement for reads, or a replica's apply: evidence, but no call of its own
+	statementFact          // one of kine's SQL statements
+	programFact            // slow work in a program outside the control plane
 	stallFact
 	signalFact
 )
@@ -89,17 +90,18 @@ func (f *fact) evidence(text string) Evidence {
 
 // Tests for facts.where.
 
-func isRequest(f *fact) bool { return f.kind == requestFact }
-func isCall(f *fact) bool    { return f.kind == callFact }
-func isProgram(f *fact) bool { return f.kind == programFact }
-func hasFailed(f *fact) bool { return f.failed }
-func isList(f *fact) bool    { return f.list }
+func isRequest(f *fact) bool   { return f.kind == requestFact }
+func isCall(f *fact) bool      { return f.kind == callFact }
+func isStatement(f *fact) bool { return f.kind == statementFact }
+func isProgram(f *fact) bool   { return f.kind == programFact }
+func hasFailed(f *fact) bool   { return f.failed }
+func isList(f *fact) bool      { return f.list }
 
 // isEtcdWork reports a call or a round.
 func isEtcdWork(f *fact) bool { return f.kind == callFact || f.kind == roundFact }
 
 // isWork reports slow work of the control plane, as opposed to what may explain it.
-func isWork(f *fact) bool { return isRequest(f) || isEtcdWork(f) }
+func isWork(f *fact) bool { return isRequest(f) || isEtcdWork(f) || isStatement(f) }
 
 // mayWaitForStorage reports work that a stall of etcd could have held up.
 func mayWaitForStorage(f *fact) bool {

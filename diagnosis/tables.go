@@ -93,8 +93,8 @@ func (t *tables) addRoot(root *spantree.Node, f *fact) {
 				return
 			}
 			t.webhooks.add(clip(webhook), "", self)
-		case n.IsEtcd():
-			name = "etcd: " + name
+		case n.IsStorage():
+			name = n.Service + ": " + name
 		case n.HasLink(semconv.LinkCandidate) && kind == onStorage:
 			name, meaning = "etcd, linked but not joined", "waiting for etcd work that fits several requests"
 		case n.Kind == semconv.KindRequest && annotationNames[kind][0] != "":

@@ -19,6 +19,12 @@ const (
 	onWebhook
 	onQueue
 	beforeHandler // authentication, authorization or queueing
+	onAuthentication
+	onAuthorization
+	onRequestRead
+	onAdmission
+	onKMS
+	onAggregatedAPI
 	onResponse
 	onCompute
 	onListing // a list's time that no step accounts for
@@ -54,96 +60,110 @@ func eachShare(root *spantree.Node, visit func(n *spantree.Node, kind spent, sel
 		if self <= 0 {
 			return
 		}
-		if n.Kind == semconv.KindRequest && !n.IsEtcd() {
-			shareRequest(n, self, visit)
-		} else {
-			visit(n, kindOfTime(root, n), self)
+		if n.Kind != semconv.KindRequest || n.IsStorage() {
+			visit(n, kindOfTime(n), self)
+			return
 		}
+		give := func(kind spent, amount int64) {
+			amount = min(amount, self)
+			if amount > 0 {
+				self -= amount
+				visit(n, kind, amount)
+			}
+		}
+		if n.Str(semconv.Activity) == "" {
+			shareByAnnotations(n, give)
+		}
+		give(beforeHandler, unclaimedBeforeHandler(n))
+		give(guessUnclaimed(n, self), self)
 	})
 }
 
-// shareRequest divides what an audit event or request line has to itself, by its annotations.
-func shareRequest(n *spantree.Node, self int64, visit func(*spantree.Node, spent, int64)) {
-	give := func(kind spent, amount int64) {
-		if amount = min(amount, self); amount > 0 {
-			self -= amount
-			visit(n, kind, amount)
-		}
+// shareByAnnotations serves files of the first format, which have no layers.
+func shareByAnnotations(request *spantree.Node, give func(spent, int64)) {
+	latency := func(layer string) int64 { return request.Int(attr.Latency(layer)) }
+	give(onQueue, request.Int(semconv.QueueWait))
+	give(onAuthentication, latency("authentication"))
+	give(onAuthorization, latency("authorization"))
+	if handlerOf(request) != nil {
+		return
 	}
-	latency := func(layer string) int64 { return n.Int(attr.Latency(layer)) }
-	give(onQueue, n.Int(semconv.QueueWait))
 	var joined int64
-	for _, child := range n.Children {
-		if !child.IsEtcd() {
-			give(onOther, latency("authentication")+latency("authorization"))
-			give(beforeHandler, child.Start-n.Start-n.Int(semconv.QueueWait))
-			give(onOther, self)
-			return
-		}
+	for _, child := range request.Children {
 		joined += child.Duration()
 	}
 	give(onStorage, latency("etcd")-joined)
 	give(onWebhook, latency("mutating_webhook")+latency("validating_webhook"))
 	give(onResponse, max(latency("response_write"), latency("serialize_response_object"))+latency("transform_response_object"))
-	switch {
-	case n.Int(attr.HTTPStatus) == http.StatusTooManyRequests:
-		give(onQueue, self)
-	case latency("total") > 0 && kube.Method(n.Str(semconv.K8sVerb)) != "GET" && !kube.IsReview(n.Str(semconv.K8sResource)):
-		give(onStorage, self) // the etcd annotation leaves out transactions, and every other layer has one
-	case latency("total") > 0:
-	case n.HasLink(semconv.LinkCandidate) || failure.Of(n.Status().Message()).FromEtcd():
-		give(onStorage, self)
-	case n.Str(semconv.FailedWebhook) != "" && looksLikeTimeout(self):
-		give(onWebhook, self)
-	case n.HasLink(semconv.LinkStall):
-		give(onStorage, self)
-	}
-	if n.Str(semconv.K8sVerb) == "list" {
-		give(onListing, self)
-	}
-	give(onOther, self)
 }
 
-func kindOfTime(root, n *spantree.Node) spent {
-	if n.IsEtcd() || n.Kind == semconv.KindStep && n.HasLink(semconv.LinkCandidate) {
-		return onStorage
+func handlerOf(request *spantree.Node) *spantree.Node {
+	for _, child := range request.Children {
+		if child.Trace().Role == kube.Handler {
+			return child
+		}
 	}
-	if n.Kind == semconv.KindStep {
-		return kindOfStep(root, n)
+	return nil
+}
+
+// unclaimedBeforeHandler is the time before a request's handler that no layer accounts for.
+func unclaimedBeforeHandler(request *spantree.Node) int64 {
+	handler := handlerOf(request)
+	if handler == nil {
+		return 0
 	}
-	switch role := n.Trace().Role; {
-	case role.IsWebhook() || n.Trace().Base == kube.ConversionCall:
-		return onWebhook
-	case role.IsStorage() || n.HasLink(semconv.LinkCandidate):
-		return onStorage
-	case role == kube.Serialize:
-		return onResponse
-	case role != kube.Handler:
+	unclaimed := handler.Start - request.Start
+	for _, child := range request.Children {
+		if child.Start < handler.Start {
+			unclaimed -= child.Duration()
+		}
+	}
+	return unclaimed
+}
+
+// guessUnclaimed says what other signs suggest for the time of a request that no layer claims.
+func guessUnclaimed(request *spantree.Node, self int64) spent {
+	hasAccount := request.Int(attr.Latency("total")) > 0
+	verb := request.Str(semconv.K8sVerb)
+	switch {
+	case handlerOf(request) != nil:
 		return onOther
-	case n.Str(semconv.K8sVerb) == "list":
+	case request.Int(attr.HTTPStatus) == http.StatusTooManyRequests:
+		return onQueue
+	case hasAccount && kube.Method(verb) != "GET" && !kube.IsReview(request.Str(semconv.K8sResource)):
+		return onStorage // the etcd annotation leaves out transactions, and every other layer has one
+	case hasAccount:
+	case request.HasLink(semconv.LinkCandidate) || failure.Of(request.Status().Message()).FromEtcd():
+		return onStorage
+	case request.Str(semconv.FailedWebhook) != "" && looksLikeTimeout(self):
+		return onWebhook
+	case len(request.Stalls()) > 0 || request.HasLink(semconv.LinkStall):
+		return onStorage
+	}
+	if verb == "list" {
 		return onListing
-	case len(n.Children) == 0 && (n.Str(semconv.K8sVerb) == "get" || n.Duration() > second):
-		return onStorage // a handler prints no step when storage returns an error
 	}
 	return onOther
 }
 
-func kindOfStep(root, n *spantree.Node) spent {
-	step, _ := n.Step()
-	switch step.Activity {
-	case kube.StorageRead, kube.StorageScan, kube.StorageWrite, kube.StorageMixed, kube.CacheWait:
+var kindOfActivity = map[string]spent{
+	semconv.ActivityQueue: onQueue, semconv.ActivityAuthentication: onAuthentication, semconv.ActivityAuthorization: onAuthorization,
+	semconv.ActivityRequestRead: onRequestRead, semconv.ActivityAdmission: onAdmission, semconv.ActivityWebhook: onWebhook,
+	semconv.ActivityKMS: onKMS, semconv.ActivityCache: onStorage, semconv.ActivityStorage: onStorage,
+	semconv.ActivityAggregatedAPI: onAggregatedAPI, semconv.ActivityResponse: onResponse, semconv.ActivityCompute: onCompute,
+}
+
+func kindOfTime(n *spantree.Node) spent {
+	verb := n.Str(semconv.K8sVerb)
+	switch kind := kindOfActivity[n.Activity()]; {
+	case n.IsStorage(), kind != onWebhook && kind != onKMS && n.HasLink(semconv.LinkCandidate):
 		return onStorage
-	case kube.WebhookCall:
-		return onWebhook
-	case kube.Respond:
-		return onResponse
-	case kube.Compute:
-		return onCompute
-	case kube.Admission, kube.Encrypt:
-		if resource := root.Str(semconv.K8sResource); resource == "events" || resource == "masterleases" {
-			return onStorage // granting a lease
-		}
-	default:
+	case n.Trace().Role != kube.Handler:
+		return kind
+	case verb == "list":
+		return onListing
+	case len(n.Children) == 0 && (verb == "get" || n.Duration() > second):
+		return onStorage // a handler prints no step when storage returns an error
 	}
 	return onOther
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -43,7 +44,8 @@ func podLogs(t *testing.T) string {
 
 func startCollector(t *testing.T, config string, environment ...string) (stop func()) {
 	t.Helper()
-	return serve(t, append(environment, "HINDSPAN_STATE="+t.TempDir()), spantest.Path("bin", "hindspan-collector"),
+	defaults := []string{"HINDSPAN_STATE=" + t.TempDir(), "HINDSPAN_AUDIT_LOG=" + filepath.Join(t.TempDir(), "none.log")}
+	return serve(t, slices.Concat(defaults, environment), spantest.Path("bin", "hindspan-collector"),
 		"--feature-gates=stanza.synchronousLogEmitter", "--config", spantest.Path("deploy", "collector", config), "--set", "service.telemetry.metrics.level=none")
 }
 
@@ -87,6 +89,21 @@ func TestTheConnectorGivesJaegerWhatConvertGives(t *testing.T) {
 		}
 	}
 	sameLines(t, lineage(got), lineage(want))
+}
+
+func TestTheCollectorMakesRequestsFromTheAuditLogAlone(t *testing.T) {
+	var log logtest.Log
+	log.Audit(logtest.Request{Name: "Create", URL: "/api/v1/namespaces/shop/pods", End: 2}, 201, "apiserver.latency.k8s.io/validating-webhook", "1.9s")
+	log.Audit(logtest.Request{Name: "Get", URL: "/api/v1/namespaces/shop/pods/later", Start: 600, End: 601}, 200)
+	audit := filepath.Join(t.TempDir(), "audit.log")
+	writeFile(t, audit, log.String())
+
+	backend := otlptest.Start(t, "grpc", nil, nil)
+	stop := startCollector(t, "node.yaml", "HINDSPAN_POD_LOGS="+t.TempDir(), "HINDSPAN_AUDIT_LOG="+audit, "HINDSPAN_BACKEND="+strings.TrimPrefix(backend.URL, "http://"))
+	eventually(t, "a request", func() bool { return len(backend.Accepted()) > 0 })
+	stop()
+	first := spantree.Build(backend.Accepted()[0].Traces)[:1]
+	sameLines(t, []string{(&spantest.Spans{Roots: first}).Outline()}, []string{"Create pods 0-2000\n  validating webhooks 0-1900\n"})
 }
 
 func TestAPoolOfConvertersKeepsIdenticalClustersApart(t *testing.T) {

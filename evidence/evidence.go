@@ -43,6 +43,8 @@ const (
 	MemberAdded Kind = "member-added"
 	// LeaseLost is a program's loss of the lease that made it the leader.
 	LeaseLost Kind = "lease-lost"
+	// Compacted is a compaction that was too quick to hold anything up. A slower one is a stall, which is a span.
+	Compacted Kind = "compacted"
 	// RequestTimedOut is a request that the API server gave up on, and that has no span. The subject is its path.
 	RequestTimedOut Kind = "request-timed-out"
 	// WebhookFailed is a failed call to an admission webhook, from a request that has no span.

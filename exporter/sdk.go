@@ -26,7 +26,7 @@ func ToSDK(exporter sdk.SpanExporter) func(context.Context, ptrace.Traces) error
 			for _, scope := range r.ScopeSpans().All() {
 				for _, span := range scope.Spans().All() {
 					stub := stubOf(span)
-					stub.Resource, stub.InstrumentationScope = origin, instrumentation.Scope{Name: scope.Scope().Name()}
+					stub.Resource, stub.InstrumentationScope = origin, instrumentation.Scope{Name: scope.Scope().Name(), Version: scope.Scope().Version(), SchemaURL: scope.SchemaUrl()}
 					stubs = append(stubs, stub)
 				}
 			}

@@ -44,10 +44,54 @@ const (
 	KindNested = "nested"
 	// KindStep is one step of a trace.
 	KindStep = "step"
-	// KindRequest is an audit event, a request line, or etcd work with no trace record.
+	// KindRequest is an audit event, a request line, an SQL statement, or etcd work with no trace record.
 	KindRequest = "request"
 	// KindStall is something that held up a whole process.
 	KindStall = "stall"
+	// KindLayer is a part of a request that the log gives as an amount, with no clock. Its place is estimated.
+	KindLayer = "layer"
+)
+
+// Where the time went, and for whom.
+const (
+	// Activity says what the time that a span has to itself was spent on: one of the Activity values.
+	Activity = "hindspan.activity"
+	// Client is the short name of a request's client, as the report prints it.
+	Client = "hindspan.client"
+)
+
+// Values of Activity.
+const (
+	// ActivityQueue is waiting in API priority and fairness.
+	ActivityQueue = "queue"
+	// ActivityAuthentication is finding out who the client is.
+	ActivityAuthentication = "authentication"
+	// ActivityAuthorization is checking what the client may do.
+	ActivityAuthorization = "authorization"
+	// ActivityRequestRead is receiving the request's body.
+	ActivityRequestRead = "request-read"
+	// ActivityAdmission is admission inside the API server.
+	ActivityAdmission = "admission"
+	// ActivityWebhook is waiting for an admission or conversion webhook.
+	ActivityWebhook = "webhook"
+	// ActivityKMS is encryption at rest.
+	ActivityKMS = "kms"
+	// ActivityCache is waiting for the watch cache.
+	ActivityCache = "cache"
+	// ActivityStorage is waiting for etcd or what stands in for it, as far as nothing shows more.
+	ActivityStorage = "storage"
+	// ActivityAggregatedAPI is waiting for the API server to which a request was forwarded.
+	ActivityAggregatedAPI = "aggregated-api"
+	// ActivityResponse is encoding and sending the response.
+	ActivityResponse = "response"
+	// ActivityRaft is agreement among etcd's members, with the syncs that it waits for.
+	ActivityRaft = "raft"
+	// ActivityDatabase is work in etcd's local database, or in kine's SQL database.
+	ActivityDatabase = "database"
+	// ActivityCompute is work that does no I/O.
+	ActivityCompute = "compute"
+	// ActivityUnknown is time of which the log says nothing.
+	ActivityUnknown = "unknown"
 )
 
 // The Kubernetes object that was asked for. The standard k8s.* keys describe
@@ -83,10 +127,12 @@ const (
 	TimedOut = "hindspan.timed_out"
 	// FailedWebhook names an admission webhook whose call failed during the request.
 	FailedWebhook = "hindspan.failed_webhook"
-	// WebhookName is the name of the admission webhook that was called.
+	// WebhookName is the name of the admission webhook that was called, or the custom resource of a conversion webhook.
 	WebhookName = "hindspan.webhook.name"
 	// WebhookConfiguration is the configuration object that holds the webhook.
 	WebhookConfiguration = "hindspan.webhook.configuration"
+	// KMSProvider is the provider of encryption at rest that was called.
+	KMSProvider = "hindspan.kms.provider"
 	// StorageKey is the storage key without etcd's prefix.
 	StorageKey = "hindspan.storage.key"
 	// Limit is the page size of a list or range; 0 means everything at once.
@@ -159,7 +205,7 @@ const (
 	LinkCandidate = "candidate"
 	// LinkOutlived leads from work to the request that ended before it did.
 	LinkOutlived = "outlived"
-	// LinkStall leads to a stall that the span waited through.
+	// LinkStall leads from a storage call with no request to a stall that it waited through.
 	LinkStall = "stall"
 	// LinkReadRound leads from a read to the linearizableReadLoop round that it shared.
 	LinkReadRound = "read round"
@@ -171,6 +217,12 @@ const (
 	StallType = "hindspan.stall.type"
 	// StallLines is the number of log lines behind a stall made from repeated lines.
 	StallLines = "hindspan.stall.lines"
+	// StallMember is the etcd member that stalled, on the event of a span that waited through it.
+	StallMember = "hindspan.stall.member"
+	// StallDuration is the length of the stall, on such an event.
+	StallDuration = "hindspan.stall.duration_ns"
+	// StallTraceID is the id of the stall's own trace, on such an event.
+	StallTraceID = "hindspan.stall.trace_id"
 )
 
 // Values of StallType.

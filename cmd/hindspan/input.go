@@ -21,6 +21,7 @@ type input struct {
 	filter  transform.Filter
 
 	since, until, zone            string
+	year                          int
 	follow, redact, strict, quiet bool
 
 	summary  converter.Summary
@@ -40,6 +41,7 @@ func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
 	flags.BoolVar(&in.filter.Errors, "errors", false, "keep traces in which something failed")
 	flags.StringVar(&in.options.Cluster, "cluster", "", "set k8s.cluster.name to this `name`")
 	flags.StringVar(&in.zone, "timezone", "", "`zone` of the times that have none: Europe/Paris, +05:30 (default: from the logs, else UTC)")
+	flags.IntVar(&in.year, "year", 0, "`year` of klog lines when the input shows none (default: the latest that is not in the future)")
 	flags.BoolVar(&in.options.Separate, "separate", false, "treat each PATH as a cluster of its own")
 	flags.BoolVar(&in.redact, "redact", false, "replace names and addresses with stand-ins")
 	flags.BoolVar(&in.strict, "strict", false, "exit 1 if any record was skipped")
@@ -79,6 +81,9 @@ func (in *input) parseFlags() (err error) {
 			return err
 		}
 	}
+	if err = in.parseYear(); err != nil {
+		return err
+	}
 	zone := cmp.Or(in.options.Timezone, time.UTC)
 	if in.since != "" {
 		in.filter.Since, err = parseTime(in.since, zone, time.Now())
@@ -93,6 +98,22 @@ func (in *input) parseFlags() (err error) {
 		return errors.New("--until is before --since")
 	case in.options.JoinWait < 0 || in.follow && in.options.JoinWait == 0:
 		return errors.New("--join-wait must be above 0")
+	}
+	return nil
+}
+
+func (in *input) parseYear() error {
+	const earliest, latest = 2014, 2200 // Kubernetes is no older
+	// A clock with no zone may be this far ahead of ours.
+	const widestZone = 14 * time.Hour
+	switch {
+	case in.year == 0 && in.follow: // live lines are from about now
+	case in.year == 0:
+		in.options.NotAfter = time.Now().Add(widestZone)
+	case in.year < earliest || in.year > latest:
+		return errors.New("--year must be a year such as 2026")
+	default:
+		in.options.NotAfter = time.Date(in.year+1, time.January, 1, 0, 0, 0, -1, time.UTC)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/pflag"
 
+	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/waterfall"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
@@ -135,5 +138,26 @@ func TestTheTreeFitsAnyScreen(t *testing.T) {
 				t.Fatalf("at %d columns: %q", width, line)
 			}
 		}
+	}
+}
+
+func TestAFilterLeavesNoLinkToADroppedTrace(t *testing.T) {
+	linksOf := func(arguments ...string) (links, dangling int) {
+		file := output(t, append([]string{"convert", spantest.Recording("k1.34-etcd3.7-ha")}, arguments...)...)
+		spans := spantest.ConvertText(t, converter.Options{}, file).All()
+		for _, n := range spans {
+			for _, link := range n.Links().All() {
+				links++
+				if !slices.ContainsFunc(spans, func(target *spantree.Node) bool { return target.TraceID() == link.TraceID() }) {
+					dangling++
+				}
+			}
+		}
+		return links, dangling
+	}
+	all, _ := linksOf()
+	kept, dangling := linksOf("--min-duration", "5s")
+	if dangling > 0 || kept == 0 || kept == all {
+		t.Errorf("%d of %d links are kept, and %d of them lead nowhere", kept, all, dangling)
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -12,6 +13,7 @@ import (
 	"github.com/hindspan/hindspan/internal/command/closing"
 	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/transform"
 )
 
 // consumers is where a command wants what passes the filters.
@@ -21,6 +23,8 @@ type consumers struct {
 	signals converter.SignalConsumer
 	// drain lets what has been read through after an interrupt, which otherwise ends the run.
 	drain bool
+	// keepLinks keeps the links to traces that were filtered out. To the diagnosis they show what a span waited for.
+	keepLinks bool
 }
 
 // read converts, filters and redacts the input.
@@ -50,18 +54,39 @@ func (in *input) read(ctx context.Context, to consumers) error {
 		}
 	}
 	sharesTheScreen := terminal.Of(in.stdout).Interactive
+	pass := func(messages ...ptrace.Traces) error {
+		for _, traces := range messages {
+			if sharesTheScreen {
+				bar.hide()
+			}
+			if in.redact {
+				redactor.Traces(traces)
+			}
+			if err := to.traces(ctx, traces); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	links := transform.LinkPruner{Reach: transform.LinkReach}
+	if in.follow {
+		links.Reach = 0 // a live trace cannot wait for more to come
+	}
 	var err error
-	in.summary, err = convert(ctx, in.paths, options, func(ctx context.Context, traces ptrace.Traces) error {
-		if sharesTheScreen {
-			bar.hide()
-		}
+	in.summary, err = convert(ctx, in.paths, options, func(_ context.Context, traces ptrace.Traces) error {
 		in.filtered += in.filter.Apply(traces)
-		if in.redact {
-			redactor.Traces(traces)
+		if !in.filter.IsSet() || to.keepLinks {
+			return pass(traces)
 		}
-		return to.traces(ctx, traces)
+		return pass(links.Add(traces)...)
 	})
+	if in.hasResult(err) {
+		err = errors.Join(err, pass(links.Flush()...))
+	}
 	bar.hide()
+	if in.year != 0 { // what the user said is no assumption
+		in.summary.Notices = slices.DeleteFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeYearAssumed })
+	}
 	if in.redact {
 		redactor.Summary(&in.summary)
 	}

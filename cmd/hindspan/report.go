@@ -33,7 +33,7 @@ func (in *input) report(ctx context.Context, renderer formats.Renderer) error {
 	addTraces := func(ctx context.Context, traces ptrace.Traces) error {
 		return errors.Join(analyzer.AddTraces(ctx, traces), renderer.Add(ctx, traces))
 	}
-	readErr := in.read(ctx, consumers{traces: addTraces, signals: analyzer.AddSignals})
+	readErr := in.read(ctx, consumers{traces: addTraces, signals: analyzer.AddSignals, keepLinks: true})
 	if !in.hasResult(readErr) {
 		return readErr
 	}

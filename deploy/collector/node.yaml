@@ -1,4 +1,4 @@
-# One Collector on one control-plane node: it reads the pod logs and sends traces to a backend.
+# One Collector on one control-plane node: it reads the pod logs and the audit log, and sends traces to a backend.
 # Run it with --feature-gates=stanza.synchronousLogEmitter, or file_log may reorder lines.
 extensions:
   file_storage:
@@ -20,6 +20,19 @@ receivers:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER:-default}
     operators:
       - type: container
+  # Kubernetes 1.31 and later print no Trace blocks by default, so requests come from the audit log.
+  file_log/audit:
+    include:
+      - ${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}
+    start_at: beginning
+    include_file_path: true
+    max_log_size: 16MiB # a longer event would be cut in two
+    storage: file_storage
+    retry_on_failure:
+      enabled: true
+      max_elapsed_time: 0s
+    resource:
+      k8s.cluster.name: ${env:HINDSPAN_CLUSTER:-default}
 
 connectors:
   hindspan:
@@ -39,7 +52,7 @@ service:
   extensions: [file_storage]
   pipelines:
     logs:
-      receivers: [file_log]
+      receivers: [file_log, file_log/audit]
       exporters: [hindspan]
     traces:
       receivers: [hindspan]

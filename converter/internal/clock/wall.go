@@ -221,7 +221,8 @@ func (w *Wall) inLocation(wall, previous int64) int64 {
 
 // ShareDatesAndZones runs once all logs have been read. A log with no year takes
 // that of the cluster's other logs, and a stretch with no zone that of its neighbours.
-func ShareDatesAndZones(lanes []*Lane) {
+// If no log has a year, notAfter gives it unless it is 0. The lanes for which it did are returned.
+func ShareDatesAndZones(lanes []*Lane, notAfter int64) (assumed []*Lane) {
 	latest := map[string]int64{}
 	for _, lane := range lanes {
 		hasOwnYear := lane.Stretch == nil || !lane.Stretch.Yearless
@@ -236,11 +237,17 @@ func ShareDatesAndZones(lanes []*Lane) {
 		}
 		w := lane.Stretch.wall
 		done[w] = true
-		if date := latest[lane.Origin.Cluster]; !w.HasDate() && date != 0 {
+		switch date := latest[lane.Origin.Cluster]; {
+		case w.HasDate():
+		case date != 0:
 			w.SetDate(date)
+		case notAfter != 0:
+			w.SetDate(stamp.InYearBefore(w.last, notAfter))
+			assumed = append(assumed, lane)
 		}
 		w.shareZones()
 	}
+	return assumed
 }
 
 // shareZones lets the stretches that have no evidence borrow from their neighbours.

@@ -15,7 +15,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -29,6 +28,7 @@ func Traces(trees []layout.Tree) ptrace.Traces {
 	e := emitter{traces: ptrace.NewTraces(), byOrigin: map[*record.Origin]ptrace.SpanSlice{}, byResource: map[resource]ptrace.SpanSlice{}}
 	for _, tree := range trees {
 		e.traceID = pcommon.TraceID(tree.ID)
+		e.resource = ""
 		e.tree(tree.Root, pcommon.SpanID{})
 	}
 	return e.traces
@@ -39,6 +39,8 @@ type emitter struct {
 	byOrigin   map[*record.Origin]ptrace.SpanSlice
 	byResource map[resource]ptrace.SpanSlice
 	traceID    pcommon.TraceID
+	// resource is what the request that is being written is about.
+	resource string
 	// attributes gathers one span's, so that its map is allocated once and at the right size.
 	attributes attributes
 	fields     []record.Field
@@ -51,7 +53,7 @@ func spanID(id uint64) (out pcommon.SpanID) {
 
 var kindNames = [...]string{
 	layout.Trace: semconv.KindTrace, layout.Nested: semconv.KindNested, layout.Step: semconv.KindStep,
-	layout.Request: semconv.KindRequest, layout.Stall: semconv.KindStall,
+	layout.Request: semconv.KindRequest, layout.Stall: semconv.KindStall, layout.Layer: semconv.KindLayer,
 }
 
 func (e *emitter) begin(origin *record.Origin, id uint64, parent pcommon.SpanID, start, end int64, kind layout.Kind) ptrace.Span {
@@ -73,8 +75,12 @@ func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
 	}
 	out := e.begin(s.Record.Origin, s.ID(), parent, s.Start, end, s.Kind)
 	switch {
-	case s.Etcd != nil:
+	case s.Record.SQL != nil:
+		e.sql(s, out)
+	case s.Storage != nil:
 		e.etcd(s, out)
+	case s.Kind == layout.Layer:
+		e.layer(s, out)
 	case s.Kind == layout.Stall:
 		e.stall(s, out)
 	case s.Kind == layout.Request:
@@ -82,18 +88,13 @@ func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
 	default:
 		e.block(s, out)
 	}
-	if s.Item == 0 {
+	if s.Item == 0 && s.Kind != layout.Layer {
 		e.source(s.Record)
 	}
-	e.attributes.flag(semconv.Estimated, s.Estimated)
-	if message, failed := layout.Failure(s); failed {
-		out.Status().SetCode(ptrace.StatusCodeError)
-		out.Status().SetMessage(clean(message))
-		if _, after, ok := strings.Cut(message, `failed calling webhook "`); ok && s.Item == 0 {
-			name, _, _ := strings.Cut(after, `"`)
-			e.attributes.str(semconv.FailedWebhook, name)
-		}
-	}
+	e.attributes.str(semconv.Activity, e.activity(s))
+	e.attributes.flag(semconv.Estimated, s.Estimated || s.Record.TimedByWrapper)
+	e.markStorageCaller(s, out)
+	e.status(s, out)
 	notes := s.Notes()
 	if notes != nil {
 		e.notes(s, notes, out)
@@ -103,8 +104,11 @@ func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
 		for _, step := range notes.Covered {
 			e.coveredStep(step, out)
 		}
+		for _, stall := range notes.Stalls {
+			e.stallEvent(stall, out)
+		}
 	}
-	if s.Etcd != nil {
+	if s.Storage != nil {
 		e.etcdSteps(s, out.SpanID())
 	}
 	for _, child := range s.Children {
@@ -140,7 +144,7 @@ func (e *emitter) merged(records ...*record.Record) {
 func (e *emitter) notes(s *layout.Span, notes *layout.Notes, out ptrace.Span) {
 	a := &e.attributes
 	a.str(semconv.JoinEvidence, notes.Evidence)
-	if s.Etcd != nil && notes.Evidence != "" {
+	if s.Storage != nil && notes.Evidence != "" {
 		a.int(semconv.JoinStartGap, notes.StartGap)
 		a.int(semconv.JoinEndGap, notes.EndGap)
 	}
@@ -153,27 +157,6 @@ func (e *emitter) notes(s *layout.Span, notes *layout.Notes, out ptrace.Span) {
 		l.SetTraceID(pcommon.TraceID(link.Trace))
 		l.SetSpanID(spanID(link.Span))
 		l.Attributes().PutStr(semconv.LinkType, link.Type)
-	}
-}
-
-func (e *emitter) stall(s *layout.Span, out ptrace.Span) {
-	a, notes, event := &e.attributes, s.Notes(), s.Record.Event
-	out.SetName(kube.Stalls[notes.StallType].Name)
-	a.str(semconv.StallType, notes.StallType)
-	if notes.Lines > 1 {
-		a.int(semconv.StallLines, int64(notes.Lines))
-	}
-	a.field("msg", event.Message)
-	if notes.Merged != nil {
-		a.field("outcome", notes.Merged.Event.Message)
-	}
-	if notes.StallType == semconv.StallUnreachable {
-		a.address(attr.PeerAddress, attr.PeerPort, event.Subject.Name)
-		out.Status().SetCode(ptrace.StatusCodeError)
-		out.Status().SetMessage(event.Message)
-	}
-	for _, f := range event.Fields {
-		a.field(f.Key, f.Value)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func (e *emitter) etcd(s *layout.Span, out ptrace.Span) {
-	a, w := &e.attributes, s.Etcd
+	a, w := &e.attributes, s.Storage
 	object, _ := kube.ParseEtcdKey(w.Key, w.RangeEnd)
 	out.SetName(withResource(w.Operation, &object))
 	if w.Operation != kube.ReadRound && !w.Replica {
@@ -68,7 +68,7 @@ func (e *emitter) etcdTrace(trace *record.Etcd) {
 	}
 }
 
-func (e *emitter) etcdStats(r *record.Record, w *layout.Work) {
+func (e *emitter) etcdStats(r *record.Record, w *layout.StorageCall) {
 	a, stats := &e.attributes, r.Etcd
 	a.str(attr.RPCSystem, "grpc")
 	a.str(attr.RPCMethod, stats.Method)
@@ -96,6 +96,8 @@ func (e *emitter) etcdSteps(s *layout.Span, parent pcommon.SpanID) {
 	for i, step := range layout.EtcdSteps(s) {
 		out := e.begin(s.Record.Origin, layout.SpanID(s.Record, i+1), parent, step.Start, step.Start+step.Duration, layout.Step)
 		out.SetName(clean(step.Name))
+		meaning, _ := kube.LookUpStep("", step.Name)
+		a.str(semconv.Activity, meaning.Activity.In(""))
 		a.flag(semconv.Estimated, step.Estimated)
 		for key, value := range etcdlog.Fields(step.Fields) {
 			switch key {

@@ -2,10 +2,10 @@ package emit
 
 import (
 	"cmp"
+	"net"
 	"net/url"
 	"strings"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter/internal/layout"
@@ -41,26 +41,47 @@ func (e *emitter) block(s *layout.Span, out ptrace.Span) {
 		return
 	}
 	a.str(semconv.Operation, name)
-	base := kube.ParseTraceName(name).Base
-	if s.Role.IsWebhook() {
-		out.SetKind(ptrace.SpanKindClient)
-		out.SetName(clean(strings.TrimSpace(base + " " + record.Value(e.fields, "webhook"))))
-	} else if s.Kind == layout.Nested {
-		out.SetName(clean(base))
-	}
+	var subject layout.Subject
 	if s.Kind == layout.Trace {
-		subject := s.Subject(e.fields)
+		subject = s.Subject(e.fields)
 		a.str(semconv.LogID, s.Record.Block.LogID)
 		a.str(semconv.AuditID, subject.AuditID)
 		e.subject(&subject)
-		if !s.Role.IsWebhook() {
-			out.SetName(withResource(base, &subject.Object))
-		}
-		if s.Role == kube.Handler && s.Parent == nil {
-			out.SetKind(ptrace.SpanKindServer)
+	}
+	out.SetName(clean(e.traceName(s, kube.ParseTraceName(name).Base, &subject.Object)))
+	switch {
+	case s.Role.IsWebhook():
+		e.client(out, layout.WebhookName(e.fields))
+	case s.Role == kube.Handler:
+		a.str(semconv.Client, kube.ClientName(record.Value(e.fields, "user-agent"), "", record.Value(e.fields, "client")))
+		if s.Parent == nil {
+			e.server(out)
 		}
 	}
 	e.blockFields(s)
+}
+
+// traceName adds to a logged name what tells it from others in a flame graph.
+func (e *emitter) traceName(s *layout.Span, base string, object *kube.Object) string {
+	isRoot := s.Parent == nil // whose names stay as they were released
+	switch {
+	case s.Role == kube.Handler && !isRoot:
+		return base + kube.HandlerSuffix // with its request's name, Jaeger's table would count the time twice
+	case s.Role == kube.ConversionWebhook && isRoot:
+		return base
+	case s.Role.IsWebhook():
+		return strings.TrimSpace(base + " " + layout.WebhookName(e.fields))
+	case s.Role == kube.KMS && !isRoot:
+		return strings.TrimSpace(base + " " + record.Value(e.fields, kmsProviderField))
+	}
+	return withResource(base, object)
+}
+
+const kmsProviderField = "transformer.provider.name"
+
+func (e *emitter) server(out ptrace.Span) {
+	out.SetKind(ptrace.SpanKindServer)
+	e.attributes.str(attr.URLScheme, "https") // the plain port was on loopback only, and is long gone
 }
 
 func (e *emitter) subject(s *layout.Subject) {
@@ -68,6 +89,7 @@ func (e *emitter) subject(s *layout.Subject) {
 	a.str(attr.HTTPMethod, kube.Method(s.Verb))
 	a.str(semconv.K8sVerb, s.Verb)
 	a.object(&s.Object)
+	e.resource = cmp.Or(e.resource, s.Resource)
 	a.flag(semconv.LongRunning, s.LongRunning)
 }
 
@@ -96,6 +118,12 @@ func (e *emitter) blockFields(s *layout.Span) {
 			a.typed(semconv.RequestSize, f.Value)
 		case "webhook":
 			a.str(semconv.WebhookName, f.Value)
+		case "custom-resource-definition":
+			a.str(semconv.WebhookName, f.Value)
+			a.field(f.Key, f.Value)
+		case kmsProviderField:
+			a.str(semconv.KMSProvider, f.Value)
+			a.field(f.Key, f.Value)
 		case "configuration":
 			a.str(semconv.WebhookConfiguration, f.Value)
 		case "err", "error":
@@ -145,7 +173,7 @@ func (e *emitter) handlerField(f record.Field) bool {
 func (e *emitter) coveredStep(step *layout.Span, parent ptrace.Span) {
 	event, item := parent.Events().AppendEmpty(), step.Logged()
 	event.SetName(clean(item.Name))
-	event.SetTimestamp(min(max(pcommon.Timestamp(max(step.Clock, 0)), parent.StartTimestamp()), parent.EndTimestamp()))
+	event.SetTimestamp(within(parent, step.Clock))
 	e.attributes.str(semconv.Kind, semconv.KindStep)
 	e.attributes.int(semconv.LoggedDuration, item.Duration)
 	e.fields = step.Fields(e.fields[:0])
@@ -159,7 +187,7 @@ var requestNames = map[string]string{"get": "Get", "list": "List", "create": "Cr
 // request describes an audit event, a request line, or the two merged.
 func (e *emitter) request(s *layout.Span, out ptrace.Span) {
 	a, subject := &e.attributes, s.Subject(nil)
-	out.SetKind(ptrace.SpanKindServer)
+	e.server(out)
 	out.SetName(withResource(cmp.Or(requestNames[subject.Verb], "Request"), &subject.Object))
 	e.subject(&subject)
 	if s.Estimated {
@@ -183,6 +211,11 @@ func (e *emitter) requestRecord(r *record.Request) {
 	a.str(attr.UserName, r.User)
 	a.str(attr.UserAgent, r.UserAgent)
 	a.address(attr.ClientAddress, attr.ClientPort, r.Client)
+	host, _, err := net.SplitHostPort(r.Client)
+	if err != nil {
+		host = r.Client
+	}
+	a.str(semconv.Client, kube.ClientName(r.UserAgent, r.User, host))
 	if r.Status != 0 {
 		a.int(attr.HTTPStatus, int64(r.Status))
 	}
@@ -190,7 +223,7 @@ func (e *emitter) requestRecord(r *record.Request) {
 		a.typed(semconv.Limit, cmp.Or(limit, "0"))
 	}
 	for _, f := range r.Fields {
-		layer, isLatency := strings.CutPrefix(f.Key, "apiserver.latency.k8s.io/")
+		layer, isLatency := strings.CutPrefix(f.Key, layout.LatencyPrefix)
 		duration, isDuration := int64(0), false
 		if isLatency || f.Key == "fl_priorityandfairness" {
 			duration, isDuration = stamp.Duration(f.Value)
@@ -200,7 +233,7 @@ func (e *emitter) requestRecord(r *record.Request) {
 		case isDuration && (layer == "apf-queue-wait" || !isLatency):
 			a.int(semconv.QueueWait, duration)
 		case isDuration && len(a.list) < maxAttributes:
-			a.int(semconv.LatencyPrefix+clean(strings.ReplaceAll(layer, "-", "_"))+"_ns", duration)
+			a.int(attr.Latency(clean(strings.ReplaceAll(layer, "-", "_"))), duration)
 		case strings.HasPrefix(f.Key, "failed-open."):
 			a.str(semconv.FailedWebhook, f.Value)
 		default:

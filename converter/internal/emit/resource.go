@@ -61,5 +61,7 @@ func (e *emitter) newResource(o *record.Origin) ptrace.SpanSlice {
 	a.flush(out.Resource().Attributes())
 	scope := out.ScopeSpans().AppendEmpty()
 	scope.Scope().SetName(release.Module)
+	scope.Scope().SetVersion(release.Version())
+	scope.SetSchemaUrl(attr.SchemaURL)
 	return scope.Spans()
 }

@@ -10,31 +10,11 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 )
 
-// Call is what one record says about a request to etcd.
-type Call struct {
-	// Operation is named as traces name it: range, put, transaction, lease_grant and so on.
-	Operation     string
-	Key, RangeEnd string
-	// RequestID is the same on every member that applies a write.
-	RequestID uint64
-	// Numbers are -1 when not logged.
-	Limit, ValueSize, Count, Size, Revision int64
-
-	ReadOnly bool
-	// Puts and Deletes tell what a transaction does if its comparison holds.
-	Puts, Deletes bool
-	// Creates is set when the comparison requires that the key not exist.
-	Creates bool
-	// RanPut is set when a trace shows that a put was carried out.
-	RanPut bool
-	// Stripped is set when the fallback read is gone, as on members that only replicate.
-	Stripped bool
-	Failed   bool
-}
+type callReader struct{ record.Call }
 
 // Describe reads the call out of a trace, warning or stats record.
-func Describe(r *record.Record) Call {
-	c := Call{Limit: -1, ValueSize: -1, Count: -1, Size: -1, Revision: -1}
+func Describe(r *record.Record) record.Call {
+	c := callReader{record.UnknownCall}
 	switch e := r.Etcd; r.Kind {
 	case record.KindEtcdTrace:
 		c.readTrace(e)
@@ -60,7 +40,7 @@ func Describe(r *record.Record) Call {
 	if c.Operation == "" {
 		c.Operation = "apply"
 	}
-	return c
+	return c.Call
 }
 
 func operationOf(method string) string {
@@ -81,7 +61,7 @@ func operationOf(method string) string {
 	}
 }
 
-func (c *Call) readTrace(e *record.Etcd) {
+func (c *callReader) readTrace(e *record.Etcd) {
 	c.Operation, c.ReadOnly = e.Operation, e.Operation == "range"
 	for key, value := range Fields(e.Detail) {
 		switch key {
@@ -109,7 +89,7 @@ func (c *Call) readTrace(e *record.Etcd) {
 	}
 }
 
-func (c *Call) readRequest(text string) {
+func (c *callReader) readRequest(text string) {
 	hasFallback, compares := false, false
 	for name, value := range tokens(text) {
 		switch name {
@@ -155,7 +135,7 @@ func (c *Call) readRequest(text string) {
 	c.Stripped = updates && !hasFallback && strings.Contains(text, "failure:<>")
 }
 
-func (c *Call) readResponse(text string) {
+func (c *callReader) readResponse(text string) {
 	for name, value := range tokens(text) {
 		switch name {
 		case "range_response_count":

@@ -68,7 +68,7 @@ func (u *apiTree) leavesAsTrace() bool { return u.due && !u.makesNoTrace() }
 // isPart reports a block that belongs in a handler's but was logged apart from it.
 func (u *apiTree) isPart() bool {
 	role := u.top.Role
-	runsInHandler := role.IsStorage() || role.IsWebhook() || role == kube.Serialize
+	runsInHandler := role.IsStorage() || role.IsWebhook() || role == kube.KMS || role == kube.Serialize
 	return runsInHandler && !u.Internal
 }
 

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -10,7 +9,7 @@ import (
 // call is one request to the storage behind the API server.
 type call struct {
 	layout.Span
-	layout.Work
+	layout.StorageCall
 	arrived int64
 	state   callState
 }
@@ -30,16 +29,17 @@ const (
 	explained
 )
 
-func newCall(r *record.Record, described etcdlog.Call, arrived int64) *call {
+func newCall(r *record.Record, described record.Call, arrived int64) *call {
 	c := &call{Span: *layout.Of(r, layout.Request), arrived: arrived}
-	c.Etcd, c.Call = &c.Work, described
+	c.Storage, c.Call = &c.StorageCall, described
 	switch r.Kind {
 	case record.KindEtcdTrace:
 		c.Kind, c.Trace = layout.Trace, r
 	case record.KindEtcdWarning:
 		c.Warning = r
-	default:
+	case record.KindEtcdStats:
 		c.Stats = r
+	default:
 	}
 	return c
 }
@@ -47,7 +47,10 @@ func newCall(r *record.Record, described etcdlog.Call, arrived int64) *call {
 func (c *call) isReadRound() bool { return c.Operation == kube.ReadRound }
 
 // applyOnly reports a write of which only the last part, after raft, was logged.
-func (c *call) applyOnly() bool { return c.Trace == nil && c.Stats == nil && !c.ReadOnly }
+func (c *call) applyOnly() bool { return c.Record == c.Warning && !c.ReadOnly }
+
+// isStatement reports a statement of kine's. One call of the API server's may take several, and a write may begin with a read.
+func (c *call) isStatement() bool { return c.Record.SQL != nil }
 
 // joinable reports a call that an API request could have waited for.
 func (c *call) joinable() bool {

@@ -43,15 +43,20 @@ func newSearch(w *call) (search, bool) {
 		p.kind, p.keys[0] = grants, keyOf(formGrant)
 	case w.Key == "" && !w.ReadOnly:
 		p.keys[0] = keyOf(formKeyless)
+	case w.Key == "" && w.isStatement():
+		p.kind, p.keys[0] = reads|scans, keyOf(formKeylessRead)
 	case !known:
 		return p, false
 	case w.RangeEnd != "":
 		p.kind, p.keys[0] = scans, keyOf(formCollection, o.Resource, o.Namespace)
 	case o.Name == "":
-		p.kind, p.keys[0] = scans, keyOf(formRevision, o.Resource)
+		p.kind, p.keys[0] = revisions, keyOf(formRevision, o.Resource)
 	default:
 		if w.ReadOnly {
 			p.kind = reads | scans // a list by name reads a single key
+		}
+		if w.ReadOnly && w.isStatement() {
+			p.kind |= writes
 		}
 		p.keys = [2]uint64{keyOf(formObject, o.Resource, o.Namespace, o.Name), keyOf(formMember, o.Resource, o.Namespace)}
 		p.penalties[1], p.places = unnamedPenalty, 2
@@ -91,7 +96,8 @@ func (p *search) cost(w *wait, offset int64) (float64, bool) {
 	if lead < -leeway || lag < -leeway || lead+lag < -2*stamp.Millisecond {
 		return 0, false
 	}
-	if w.budget >= 0 && p.ReadOnly && p.Duration() > w.budget+2*stamp.Millisecond {
+	isInAccount := w.budget >= 0 && p.ReadOnly && p.kind&writes == 0
+	if isInAccount && p.Duration() > w.budget+2*stamp.Millisecond {
 		return 0, false
 	}
 	// Most keyless writes belong to requests too quick to be logged, so one must fill a wait that could hold anything.
@@ -101,6 +107,9 @@ func (p *search) cost(w *wait, offset int64) (float64, bool) {
 		return 0, false
 	}
 	start, end := leadCost(lead), 0.8*spread(lag, 10*stamp.Millisecond)
+	if p.kind == revisions && w.object.Name != "" && w.calls != revisions {
+		start += unnamedPenalty // a read of the object itself is the likelier
+	}
 	if p.applyOnly() {
 		return looseEdge/2 + 2*spread(lag, 4*stamp.Millisecond) + spread(lead, stamp.Second)/2, true
 	}

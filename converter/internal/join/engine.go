@@ -56,6 +56,8 @@ func Prepare(r *record.Record, arrived int64) Item {
 		item.tree = newAPITree(layout.Of(r, layout.Request), arrived)
 	case record.KindEtcdTrace, record.KindEtcdWarning, record.KindEtcdStats:
 		item.call = newCall(r, etcdlog.Describe(r), arrived)
+	case record.KindSQL:
+		item.call = newCall(r, r.SQL.Call(), arrived)
 	case record.KindEvent:
 	}
 	return item
@@ -167,6 +169,7 @@ func (e *Engine) releaseRequests(links *linker) (done []layout.Tree) {
 	e.trees = slices.DeleteFunc(e.trees, func(u *apiTree) bool {
 		if u.leavesAsTrace() {
 			links.linkRequest(u)
+			layout.AddLayers(u.top, &u.Subject)
 			done = append(done, layout.Tree{ID: u.id, Root: u.top})
 			if u.isPart() {
 				e.Counts.Parts++

@@ -41,7 +41,7 @@ func mergeInto(calls []*call, m *matching, rule mergeRule) {
 	var parts []*call
 	for i, c := range calls {
 		switch {
-		case c.state == merged:
+		case c.state == merged || c.isStatement():
 		case rule.isWhole(c):
 			wholes.put(mergeKey(c), rule.time(c), i)
 		case rule.isPart(c) && c.state == free:

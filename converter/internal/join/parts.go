@@ -9,13 +9,14 @@ import (
 )
 
 // attachParts puts the storage and webhook blocks that Kubernetes logs apart
-// before 1.26 under their requests. Outer kinds go first, so that inner ones
-// can go under them, and each kind repeats because a request may retry.
+// before 1.26, and those of conversion webhooks and KMS in any version, under
+// their requests. Outer kinds go first, so that inner ones can go under them,
+// and each kind repeats because a request may retry.
 func (e *Engine) attachParts() {
 	stages := []func(kube.Role) bool{
 		func(r kube.Role) bool { return r == kube.CacheList || r == kube.Serialize },
 		func(r kube.Role) bool { return r.IsStorage() && r != kube.CacheList },
-		kube.Role.IsWebhook,
+		func(r kube.Role) bool { return r.IsWebhook() || r == kube.KMS },
 	}
 	const retries = 8
 	for _, inStage := range stages {
@@ -53,7 +54,7 @@ func (e *Engine) attachRound(inStage func(kube.Role) bool) (progress bool) {
 		var buffer [8]record.Field
 		fields := part.top.Fields(buffer[:0])
 		kind, _ := part.top.Text()
-		kind += record.Value(fields, "webhook")
+		kind += layout.WebhookName(fields)
 		for _, entry := range owners.before(partKey(part), part.top.Start+2*stamp.Millisecond, 4*nearby) {
 			owner := e.trees[entry.id]
 			if cost, ok := partCost(part, fields, owner); ok {
@@ -99,6 +100,7 @@ const (
 	ownerByID = iota
 	ownerByResource
 	ownerByProcess
+	ownerByCustomResource
 )
 
 func (e *Engine) indexOwners() timeIndex {
@@ -110,6 +112,9 @@ func (e *Engine) indexOwners() timeIndex {
 		start := u.main().Start
 		if u.AuditID != "" {
 			owners.put(keyOf(ownerByID, u.AuditID), start, i)
+		}
+		if u.Group != "" && !u.LongRunning {
+			owners.put(keyOf(ownerByCustomResource, u.Group, u.Resource), start, i)
 		}
 		if u.handler != nil {
 			process := u.handler.Record.Origin.Process
@@ -125,6 +130,8 @@ func partKey(part *apiTree) uint64 {
 	switch process := part.top.Record.Origin.Process; {
 	case part.AuditID != "":
 		return keyOf(ownerByID, part.AuditID)
+	case part.top.Role == kube.ConversionWebhook: // whose request may be known only to the audit log
+		return keyOf(ownerByCustomResource, part.Group, part.Resource)
 	case part.Resource != "":
 		return keyOf(ownerByResource, process, part.Resource)
 	default:
@@ -189,7 +196,7 @@ func partFits(part *apiTree, fields []record.Field, owner *apiTree) bool {
 	switch role := part.top.Role; {
 	case taken:
 		return false
-	case part.AuditID != "":
+	case part.AuditID != "", role == kube.KMS:
 		return true
 	case role == kube.Serialize:
 		return part.Path == owner.Path

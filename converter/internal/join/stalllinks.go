@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -18,6 +19,17 @@ func addLink(from *layout.Span, link layout.Link) {
 
 func linkToRoot(from, root *layout.Span, linkType string) {
 	addLink(from, layout.Link{Trace: hashedTraceID(root.Record), Span: root.ID(), Type: linkType})
+}
+
+// noteStall says on the root of a trace that it waited through a stall.
+func noteStall(root *layout.Span, s *stall) {
+	waited := layout.WaitedStall{Type: s.kind(), Start: s.Start, End: s.End, Trace: hashedTraceID(s.Record)}
+	if s.Record.Origin.Service == attr.Etcd {
+		waited.Member = s.Record.Origin.InstanceName()
+	}
+	if notes := root.Note(); len(notes.Stalls) < maxLinks && !slices.Contains(notes.Stalls, waited) {
+		notes.Stalls = append(notes.Stalls, waited)
+	}
 }
 
 // linker links spans that leave to the stalls and read rounds that they waited through.
@@ -61,7 +73,10 @@ func (l *linker) linkCall(w *call) {
 	process := w.Record.Origin.Process
 	l.eachStall(w.Start, w.End, func(s *stall) {
 		if s.Record.Origin.Process == process || s.stopsCluster() && !w.Replica {
-			linkToRoot(&w.Span, &s.Span, semconv.LinkStall)
+			noteStall(w.Root(), s)
+			if w.state != joined {
+				linkToRoot(&w.Span, &s.Span, semconv.LinkStall)
+			}
 		}
 	})
 	hasSteps := w.Trace != nil && len(w.Trace.Etcd.Steps) > 0
@@ -77,23 +92,13 @@ func (l *linker) linkCall(w *call) {
 	}
 }
 
+// linkRequest notes the stalls in the waits that no joined call explains. Those calls have noted their own.
 func (l *linker) linkRequest(u *apiTree) {
 	if len(l.stallsByEnd) == 0 {
 		return
 	}
-	link := func(s *stall) { linkToRoot(u.top, &s.Span, semconv.LinkStall) }
 	var buffer [4]wait
 	for _, w := range appendWaits(buffer[:0], u) {
-		l.eachStall(w.start, w.end, link)
+		l.eachStall(w.start, w.end, func(s *stall) { noteStall(u.top, s) })
 	}
-	u.top.Walk(func(s *layout.Span) {
-		if s.Etcd == nil {
-			return
-		}
-		l.eachStall(s.Start, s.End, func(stall *stall) {
-			if stall.Record.Origin.Process == s.Record.Origin.Process || stall.stopsCluster() {
-				link(stall)
-			}
-		})
-	})
 }

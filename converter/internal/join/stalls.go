@@ -2,6 +2,7 @@ package join
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
@@ -25,6 +26,8 @@ type stall struct {
 	released bool
 	// afterStart is set for the election that every start of a member brings.
 	afterStart bool
+	// endsWithLog is set once it has been drawn out to the end of its log. The next rotated file may still have its true end.
+	endsWithLog bool
 }
 
 func newStall(r *record.Record, stallType string, arrived int64) *stall {
@@ -66,11 +69,15 @@ var timedStalls = [...]string{
 }
 
 func (t *stallTracker) add(r *record.Record, arrived int64) {
-	if r.Signal() == evidence.Started {
+	switch r.Signal() {
+	case evidence.Started:
 		if t.started == nil {
 			t.started = map[string]bool{}
 		}
 		t.started[r.Origin.Process] = true
+	case evidence.Covered:
+		t.endWithLog(r, arrived)
+	default:
 	}
 	switch r.Event.Type {
 	case record.LateHeartbeat:
@@ -78,6 +85,9 @@ func (t *stallTracker) add(r *record.Record, arrived int64) {
 			t.closed = append(t.closed, newStall(r, semconv.StallHeartbeat, arrived))
 		}
 	case record.SlowSync, record.ReadIndexTimeout, record.Compaction, record.Defragmentation, record.SnapshotTransfer:
+		if r.Event.Type == record.Defragmentation {
+			t.take(r, semconv.StallDefragmentation) // this line has the length, so the one that began it is not needed
+		}
 		t.closed = append(t.closed, newStall(r, timedStalls[r.Event.Type], arrived))
 	case record.DefragmentationBegan:
 		t.begin(r, semconv.StallDefragmentation, arrived)
@@ -88,12 +98,35 @@ func (t *stallTracker) add(r *record.Record, arrived int64) {
 	case record.SnapshotEnded:
 		t.end(r, semconv.StallSnapshot, arrived)
 	case record.EtcdUnreachable:
-		t.extend(r, semconv.StallUnreachable, arrived)
+		// Other programs use gRPC too, and only etcd's own port then shows whom they called.
+		if strings.Contains(r.Origin.Service, "apiserver") || strings.HasSuffix(r.Event.Subject.Name, ":2379") {
+			t.extend(r, semconv.StallUnreachable, arrived)
+		}
 	case record.LeaderLost:
 		t.extend(r, semconv.StallNoLeader, arrived).afterStart = t.isStarting(r.Origin)
 	case record.LeaderElected, record.LeaderChanged:
 		t.elect(r, arrived)
 	default:
+	}
+}
+
+// endWithLog makes the stalls that are still open when their log ends last until then. Where the log
+// goes on for far longer than such a stall can, it is the line that ended the stall that is missing.
+func (t *stallTracker) endWithLog(covered *record.Record, arrived int64) {
+	const longestDefragmentation = 10 * stamp.Minute
+	for _, open := range [...]struct {
+		stallType string
+		silence   int64
+	}{{semconv.StallNoLeader, stallGap}, {semconv.StallSnapshot, stallGap}, {semconv.StallDefragmentation, longestDefragmentation}} {
+		at := slices.IndexFunc(t.open, func(s *stall) bool { return s.is(open.stallType, covered.Origin) })
+		if at < 0 {
+			continue
+		}
+		s := t.open[at]
+		if silence := covered.End() - s.End; 0 < silence && silence <= open.silence {
+			s.End, s.Estimated, s.arrived = covered.End(), true, arrived
+			s.endsWithLog = true
+		}
 	}
 }
 
@@ -128,7 +161,9 @@ func (t *stallTracker) take(r *record.Record, stallType string) *stall {
 }
 
 func (t *stallTracker) begin(r *record.Record, stallType string, arrived int64) {
-	t.take(r, stallType)
+	if earlier := t.take(r, stallType); earlier != nil && earlier.endsWithLog {
+		t.close(earlier)
+	}
 	t.open = append(t.open, newStall(r, stallType, arrived))
 }
 
@@ -201,7 +236,10 @@ func (t *stallTracker) close(s *stall) {
 func (t *stallTracker) closeQuiet(h *Horizon) {
 	t.open = slices.DeleteFunc(t.open, func(s *stall) bool {
 		if kind := s.kind(); kind != semconv.StallNoLeader && kind != semconv.StallUnreachable {
-			return h.Final // a beginning with no end gives no duration
+			if h.Final && s.endsWithLog {
+				t.close(s)
+			}
+			return h.Final // otherwise a beginning with no end gives no duration
 		}
 		quiet := s.arrived+stallGap <= h.Admit
 		if quiet {

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"cmp"
 	"net/http"
 
 	"github.com/hindspan/hindspan/converter/internal/layout"
@@ -21,6 +20,8 @@ const (
 	scans
 	writes
 	grants
+	// revisions is the read of a resource's bare key, which lists make and from 1.38 other requests too.
+	revisions
 )
 
 // wait is a stretch of a request in which it may have been waiting for etcd,
@@ -82,10 +83,10 @@ type waitFinder struct {
 
 // readAccount reads an audit event or request line. It reports false if the request was turned away before any handler.
 func (f *waitFinder) readAccount(r *record.Request) bool {
-	const prefix = "apiserver.latency.k8s.io/"
-	f.queued, _ = stamp.Duration(cmp.Or(record.Value(r.Fields, prefix+"apf-queue-wait"), record.Value(r.Fields, "fl_priorityandfairness"), "0"))
-	if record.Value(r.Fields, prefix+"total") != "" && f.tree.handler == nil {
-		f.budget, _ = stamp.Duration(cmp.Or(record.Value(r.Fields, prefix+"etcd"), "0"))
+	account := f.tree.top.Account()
+	f.queued = account.BeforeHandler()
+	if account.Total > 0 && f.tree.handler == nil {
+		f.budget = account.Storage
 	}
 	return r.Status != http.StatusUnauthorized && r.Status != http.StatusTooManyRequests || f.tree.handler != nil
 }
@@ -104,7 +105,7 @@ func keyed(s *layout.Span, outer *kube.Object) *kube.Object {
 }
 
 func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
-	isExplained := s.Etcd != nil || s.Role.IsWebhook() || s.Role == kube.Serialize
+	isExplained := s.Storage != nil || s.Role.IsWebhook() || s.Role == kube.KMS || s.Role == kube.Serialize
 	if isExplained || s.Duration() < shortestWait {
 		return
 	}
@@ -127,13 +128,16 @@ func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
 		w.start += f.queued
 	}
 	for _, child := range s.Children {
-		if child.Etcd != nil && s.Activity == kube.StorageWrite {
+		if child.Record.Etcd != nil && s.Activity == kube.StorageWrite {
 			return // one transaction, already found
 		}
 		w.end, w.tightEnd = child.Start, false
 		f.add(w)
 		f.visit(child, object)
 		w.start, w.tightStart = max(w.start, child.End), false
+		if child.Role == kube.StorageCreate {
+			w.calls &^= writes // the object is stored, or its name was taken
+		}
 	}
 	w.end, w.tightEnd = s.End+offset, tightEnd
 	f.add(w)
@@ -154,7 +158,9 @@ func (f *waitFinder) describe(s *layout.Span) wait {
 		case kube.StorageWrite:
 			return wait{calls: writes, tightStart: true, tightEnd: true}
 		case kube.StorageScan:
-			return wait{calls: scans, tightStart: true}
+			return wait{calls: scans | revisions, tightStart: true}
+		case kube.RevisionRead:
+			return wait{calls: revisions, tightStart: true, tightEnd: true}
 		case kube.StorageMixed:
 			return wait{calls: f.verbCalls()}
 		case kube.Admission, kube.Encrypt:
@@ -169,11 +175,12 @@ func (f *waitFinder) describe(s *layout.Span) wait {
 	case kube.StorageGet:
 		return wait{calls: reads, tightStart: true, tightEnd: !s.Open}
 	case kube.StorageList, kube.CacheList:
-		return wait{calls: scans, tightStart: true}
+		return wait{calls: scans | revisions, tightStart: true}
 	case kube.StorageCreate, kube.StorageUpdate:
 		return wait{calls: reads | writes | grants}
 	default:
-		return wait{calls: f.verbCalls()}
+		// From 1.38 a get starts by reading the revision, and one of under 500 ms prints no trace of its own.
+		return wait{calls: f.verbCalls() | revisions}
 	}
 }
 
@@ -182,20 +189,21 @@ func (f *waitFinder) verbCalls() callKinds {
 	case "get":
 		return reads
 	case "list", "watch":
-		return scans
+		return scans | revisions
 	case "deletecollection":
-		return scans | reads | writes
+		return scans | revisions | reads | writes
 	}
 	return reads | writes | grants
 }
 
 // The forms under which a wait is indexed, and under which a call looks for one.
 const (
-	formObject     = iota // one named object
-	formCollection        // a range over a resource or a namespace
-	formMember            // an object of a collection, whose name the request does not give
-	formRevision          // the read of a bare resource key, by which a list learns the revision
-	formKeyless           // a write whose key was not logged
+	formObject      = iota // one named object
+	formCollection         // a range over a resource or a namespace
+	formMember             // an object of a collection, whose name the request does not give
+	formRevision           // the read of a bare resource key, by which the watch cache learns the revision
+	formKeyless            // a write whose key was not logged
+	formKeylessRead        // a statement whose arguments were not logged
 	formGrant
 )
 
@@ -208,12 +216,17 @@ func (w *wait) eachKey(visit func(uint64)) {
 	}
 	if w.calls&scans != 0 && o.Name == "" {
 		visit(keyOf(formCollection, o.Resource, o.Namespace))
+	}
+	if w.calls&revisions != 0 {
 		visit(keyOf(formRevision, o.Resource))
+	}
+	if w.calls&(reads|scans) != 0 {
+		visit(keyOf(formKeylessRead))
 	}
 	if w.calls&writes != 0 {
 		visit(keyOf(formKeyless))
 	}
-	if w.calls&grants != 0 && (o.Resource == "events" || o.Resource == "masterleases") {
-		visit(keyOf(formGrant)) // only these have a time to live
+	if w.calls&grants != 0 && kube.HasTimeToLive(o.Resource) {
+		visit(keyOf(formGrant))
 	}
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
+// quickCompaction is the length under which a compaction holds up nothing that is logged, and so is no stall.
+const quickCompaction = 100 * stamp.Millisecond
+
 // Etcd reads a line that may be etcd's. The result has no Component if nothing shows that it is.
 func Etcd(line *logline.Line) record.Parsed {
 	p := record.Parsed{Component: record.EtcdServer, Time: line.Time}
@@ -128,6 +131,9 @@ func (r *row) makeEvent(f fields, p *record.Parsed) {
 	}
 	if r.took != nil {
 		event.Fields = plainFields(f.line)
+	}
+	if event.Type == record.Compaction && length < quickCompaction {
+		event.Type, event.Signal = record.NoEvent, evidence.Compacted
 	}
 	p.SetEvent(length, event)
 }

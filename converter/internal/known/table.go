@@ -7,6 +7,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/sqllog"
 	"github.com/hindspan/hindspan/evidence"
 )
 
@@ -33,6 +34,8 @@ type row struct {
 	identity identity
 	// apiServer is set if only an API server writes the line.
 	apiServer bool
+	// distinctive is set if the opening of the text shows by itself whose line it is, so that it is found even without its header.
+	distinctive bool
 }
 
 // family is a group of programs that log alike.
@@ -42,6 +45,7 @@ const (
 	etcd family = iota
 	raft        // etcd's raft library, whose lines are matched after the member's id that opens them
 	klog        // Kubernetes' programs
+	kine
 	families
 )
 
@@ -65,25 +69,35 @@ var table = []row{
 	{from: etcd, text: "apply request took too long$", read: etcdlog.ReadWarning},
 	{from: etcd, text: "failed to apply request$", read: etcdlog.ReadWarning},
 	{from: etcd, text: "request stats$", read: etcdlog.ReadStats},
+	{from: etcd, text: `request "header:<`, read: etcdlog.ReadTextWarning, distinctive: true},
 	{from: etcd, text: `request "`, read: etcdlog.ReadTextWarning},
-	{from: etcd, text: "read-only range request", read: etcdlog.ReadTextWarning},
-	{from: etcd, text: "read-only txn request", read: etcdlog.ReadTextWarning},
-	{from: etcd, text: "apply entries took too long", read: etcdlog.ReadSlowEntries},
-	{from: klog, text: `HTTP" verb=`, read: kubelog.ReadRequestLine},
+	{from: etcd, text: "read-only range request", read: etcdlog.ReadTextWarning, distinctive: true},
+	{from: etcd, text: "read-only txn request", read: etcdlog.ReadTextWarning, distinctive: true},
+	{from: etcd, text: "apply entries took too long", read: etcdlog.ReadSlowEntries, distinctive: true},
+	{from: klog, text: `HTTP" verb=`, read: kubelog.ReadRequestLine, distinctive: true},
 	{from: klog, file: "httplog.go", read: kubelog.ReadRequestLine},
+	{from: klog, text: `verb="{}" URI=`, read: kubelog.ReadRequestLine},
+	{from: klog, text: "GET /{}: (", read: kubelog.ReadRequestLine},
+	{from: klog, text: "POST /{}: (", read: kubelog.ReadRequestLine},
+	{from: klog, text: "PUT /{}: (", read: kubelog.ReadRequestLine},
+	{from: klog, text: "PATCH /{}: (", read: kubelog.ReadRequestLine},
+	{from: klog, text: "DELETE /{}: (", read: kubelog.ReadRequestLine},
 	{from: klog, text: "{method} /{}: (", file: "wrap.go", read: kubelog.ReadRequestLine},
+	{from: kine, text: "Slow SQL: ", read: sqllog.ReadSlowSQL, distinctive: true},
+	{from: kine, text: "Slow SQL (started: ", read: sqllog.ReadSlowSQL, distinctive: true},
 
 	// Stalls.
 	{from: etcd, text: "slow fdatasync$", event: record.SlowSync, took: []string{"took"}},
-	{from: etcd, text: "sync duration of {took}", event: record.SlowSync, took: []string{"took"}},
+	{from: etcd, text: "sync duration of {took}", event: record.SlowSync, took: []string{"took"}, distinctive: true},
 	{from: etcd, text: "timed out waiting for read index response (local node might have slow network)$", event: record.ReadIndexTimeout, took: []string{"timeout"}},
 	{from: etcd, text: "leader failed to send out heartbeat on time", event: record.LateHeartbeat, took: []string{"expected-duration", "exceeded-duration"}},
 	// etcd complains once two intervals have passed, and prints by how much.
-	{from: etcd, text: "failed to send out heartbeat on time (exceeded the {interval} timeout for {late}", event: record.LateHeartbeat, took: []string{"interval", "interval", "late"}},
+	{from: etcd, text: "failed to send out heartbeat on time (exceeded the {interval} timeout for {late}", event: record.LateHeartbeat, took: []string{"interval", "interval", "late"}, distinctive: true},
 	{from: etcd, text: "finished scheduled compaction$", event: record.Compaction, took: []string{"took"}},
 	{from: etcd, text: "finished scheduled compaction {}(took {took}", event: record.Compaction, took: []string{"took"}},
 	{from: etcd, text: "finished defragmenting directory$", event: record.Defragmentation, took: []string{"took"}},
 	{from: etcd, text: "defragmented$", event: record.Defragmentation, took: []string{"took"}},
+	{from: etcd, text: "defragmenting$", event: record.DefragmentationBegan},
 	{from: etcd, text: "starting to defragment", event: record.DefragmentationBegan},
 	{from: etcd, text: "finished defragmenting the ", event: record.DefragmentationEnded},
 	{from: etcd, text: "sent merged snapshot$", event: record.SnapshotTransfer, took: []string{"took"}},
@@ -134,8 +148,8 @@ var table = []row{
 	{from: klog, text: "quota admission added", apiServer: true},
 	{from: klog, file: "genericapiserver.go", apiServer: true},
 	{from: klog, file: "storage_rbac.go", apiServer: true},
-	{from: klog, file: "cacher.go", apiServer: true},
+	{from: klog, text: "cacher (", file: "cacher.go", apiServer: true},
 	{from: klog, file: "apf_controller.go", apiServer: true},
-	{from: klog, file: "alloc.go", apiServer: true},
+	{from: klog, text: "allocated clusterIPs", file: "alloc.go", apiServer: true},
 	{from: klog, file: "cidrallocator.go", apiServer: true},
 }

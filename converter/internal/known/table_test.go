@@ -40,6 +40,7 @@ var examples = []example{
 	{message: "failed to send out heartbeat on time (exceeded the 100ms timeout for 1s, to " + id + ")", event: record.LateHeartbeat, took: 1200 * time.Millisecond},
 	{message: "failed to send out heartbeat on time (exceeded the 100ms tim", flaw: record.CutRecord},
 	{message: "finished scheduled compaction at 77 (took 2s)", event: record.Compaction, took: 2 * time.Second},
+	{message: "finished scheduled compaction", fields: `{"took":"16ms"}`, signal: evidence.Compacted, took: 16 * time.Millisecond},
 	{message: "finished defragmenting directory", fields: `{"took":"4s"}`, event: record.Defragmentation, took: 4 * time.Second},
 	{message: "finished defragmenting the storage backend", event: record.DefragmentationEnded},
 	{message: "successfully sent database snapshot to client", fields: `{"took":"2 seconds ago"}`},
@@ -89,6 +90,8 @@ func TestNoRowIsSkippedAtAGlance(t *testing.T) {
 			routine = RoutineEtcd(message)
 		case raft:
 			routine = RoutineEtcd(fmt.Sprint(id, " ", message))
+		case kine:
+			routine = FindBare(message) != 0
 		default:
 			routine = RoutineKlog(r.file, message, false)
 		}
@@ -96,7 +99,7 @@ func TestNoRowIsSkippedAtAGlance(t *testing.T) {
 			t.Errorf("%q from %q would be passed over", r.text, r.file)
 		}
 	}
-	if !RoutineEtcd("compact tree index") || !RoutineKlog("cacher.go", "initialized", true) {
+	if !RoutineEtcd("compact tree index") || !RoutineKlog("genericapiserver.go", "serving", true) {
 		t.Error("a routine line is not passed over")
 	}
 }

@@ -102,7 +102,8 @@ func (b *Block) items(block *record.Block, startClock, total int64) (allKept boo
 		if zeroed {
 			repairSeconds(&item, previous, total)
 		}
-		if line.Duration > total+rounding {
+		// A nested trace's duration is measured as it is printed, which a starved process does well after the block's end.
+		if line.Duration > total+rounding && !item.Nested {
 			allKept = false
 			continue
 		}

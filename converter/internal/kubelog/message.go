@@ -63,9 +63,9 @@ func ReadDialFailure(l *logline.Line, p *record.Parsed) {
 	}
 }
 
-// ParseEtcdClient reads a complaint of the etcd client inside an API server, which writes its own JSON.
+// ParseEtcdClient reads a complaint of an etcd client, which writes its own JSON among the lines of its program.
 func ParseEtcdClient(at stamp.Time, failure string) record.Parsed {
-	p := record.Parsed{Component: record.APIServer, Time: at}
+	p := record.Parsed{Component: record.Klog, Time: at}
 	ReadDialFailure(&logline.Line{Time: at, Message: failure}, &p)
 	return p
 }

@@ -35,7 +35,9 @@ func ReadRequestLine(m *logline.Line, p *record.Parsed) {
 	if r.Verb == "" {
 		return
 	}
-	p.Component = record.APIServer
+	if strings.HasPrefix(r.URI, "/api") { // other programs log their health checks and metrics in the same way
+		p.Component = record.APIServer
+	}
 	duration, ok := stamp.Duration(latency)
 	if !ok || r.URI == "" || m.Time.Form == stamp.None {
 		p.Flaw = record.CutRecord

@@ -23,6 +23,10 @@ func Block(r *record.Record) *Span {
 	name := kube.ParseTraceName(r.Block.Name)
 	root := &spans[0]
 	*root = Span{Kind: Trace, Record: r, Role: name.Role, Start: r.Start, End: r.End(), Estimated: r.Block.StartDerived}
+	rootName := name.Base
+	if rootName == "Delete" && root.Subject(root.Fields(nil)).Verb == "deletecollection" {
+		rootName = kube.DeleteCollection
+	}
 	b := builder{end: root.End}
 	parent, depth := root, 0
 	for i := range items {
@@ -40,7 +44,7 @@ func Block(r *record.Record) *Span {
 			parent, depth = s, depth+1
 			continue
 		}
-		trace := name.Base
+		trace := rootName
 		if parent != root {
 			trace = parent.Logged().Name
 		}
@@ -96,7 +100,8 @@ func (b *builder) setEarliestEnds(s *Span) {
 			s.Clock, s.Open = child.Clock, child.Open
 		}
 	}
-	hasThreshold := !b.verbose && (s.Role.IsStorage() || s.Role.IsWebhook())
+	isAdmission := s.Role == kube.MutatingWebhook || s.Role == kube.ValidatingWebhook
+	hasThreshold := !b.verbose && (s.Role.IsStorage() || isAdmission)
 	if hasThreshold && s.Start+threshold > s.Clock+2*rounding {
 		s.Clock, s.Open = s.Start+threshold, true
 	}

@@ -33,10 +33,10 @@ var follows = map[string]string{
 // for is left at the end, where it has no bound.
 func EtcdSteps(s *Span) iter.Seq2[int, PlacedStep] {
 	return func(yield func(int, PlacedStep) bool) {
-		if s.Etcd.Trace == nil {
+		if s.Storage.Trace == nil {
 			return
 		}
-		steps := s.Etcd.Trace.Etcd.Steps
+		steps := s.Storage.Trace.Etcd.Steps
 		spare := s.Duration()
 		for i := range steps {
 			spare -= steps[i].Duration

@@ -15,11 +15,13 @@ func Failure(s *Span) (message string, failed bool) {
 	}
 	r := s.Record
 	switch {
-	case s.Etcd != nil:
-		if w := s.Etcd.Warning; w != nil && w.Etcd.Error != "" {
+	case s.Kind == Layer:
+		return "", false
+	case s.Storage != nil:
+		if w := s.Storage.Warning; w != nil && w.Etcd.Error != "" {
 			return w.Etcd.Error, true
 		}
-		return "failed; etcd logged no response", s.Etcd.Failed
+		return "failed; etcd logged no response", s.Storage.Failed
 	case r.Request != nil:
 		return r.Request.Message, r.Request.Status >= 500 // a 4xx is the client's error
 	case r.Block == nil:

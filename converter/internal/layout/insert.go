@@ -152,7 +152,7 @@ func Attach(parent, child *Span) bool {
 	const slack = 3 * rounding
 	for _, inner := range parent.Children {
 		holds := inner.Start-slack <= child.Start && child.End <= inner.End+slack
-		takesBlocks := !inner.Role.IsWebhook() && inner.Etcd == nil
+		takesBlocks := !inner.Role.IsWebhook() && inner.Storage == nil
 		if holds && takesBlocks && Attach(inner, child) {
 			return true
 		}

@@ -3,7 +3,6 @@
 package layout
 
 import (
-	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -22,6 +21,7 @@ const (
 	Step
 	Request
 	Stall
+	Layer
 )
 
 // Span is a node of a tree. Its attributes stay in its record until it is emitted.
@@ -32,9 +32,9 @@ type Span struct {
 	Parent   *Span
 	Children []*Span // in order of start
 	Record   *record.Record
-	// Etcd is set for etcd's work, whose steps are laid out only when it is emitted.
-	Etcd  *Work
-	notes *Notes
+	// Storage is set for a call to storage. etcd's steps are laid out only when it is emitted.
+	Storage *StorageCall
+	notes   *Notes
 	// Item is 1 more than the index of a step or nested trace in its block, else 0.
 	Item     int32
 	Kind     Kind
@@ -44,10 +44,11 @@ type Span struct {
 	Estimated, Open bool
 }
 
-// Work is the records of one request to etcd. At least one is set.
-type Work struct {
+// StorageCall is one call to etcd, or one statement of kine's.
+type StorageCall struct {
+	// These are etcd's records of it.
 	Trace, Warning, Stats *record.Record
-	etcdlog.Call
+	record.Call
 	KeyInferred, Replica bool
 }
 
@@ -68,6 +69,19 @@ type Notes struct {
 	// StallType and Lines describe a stall.
 	StallType string
 	Lines     int
+	// Stalls holds those that the span waited through.
+	Stalls []WaitedStall
+	// Layer describes a layer, and LayerOf is the record that its id comes from. LoggedLength is set if it had to be cut to fit.
+	Layer        *kube.Layer
+	LayerOf      *record.Record
+	LoggedLength int64
+}
+
+// WaitedStall is a stall in another trace.
+type WaitedStall struct {
+	Type, Member string
+	Start, End   int64
+	Trace        TraceID
 }
 
 // TraceID identifies a trace.
@@ -98,7 +112,12 @@ func (s *Span) Note() *Notes {
 func (s *Span) Notes() *Notes { return s.notes }
 
 // ID is the span's id, which depends only on its record's content.
-func (s *Span) ID() uint64 { return SpanID(s.Record, int(s.Item)) }
+func (s *Span) ID() uint64 {
+	if s.Kind == Layer {
+		return max(uint64(record.Hash(s.notes.LayerOf.ID).Text(s.notes.Layer.Name)), 1)
+	}
+	return SpanID(s.Record, int(s.Item))
+}
 
 // SpanID is the id of a record's span (item 0), or of one of its steps.
 func SpanID(r *record.Record, item int) uint64 {

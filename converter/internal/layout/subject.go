@@ -76,8 +76,15 @@ func (s *Span) Subject(fields []record.Field) Subject {
 		subject.Resource = kube.ResourceOfType(goType)
 	case s.Role.IsStorage():
 		subject.Resource, _, _ = strings.Cut(goType, ".")
+	case s.Role == kube.ConversionWebhook:
+		subject.Resource, subject.Group, _ = strings.Cut(WebhookName(fields), ".")
 	case s.Role.IsWebhook():
 		_, subject.Resource, _ = strings.Cut(resource, "Resource=")
 	}
 	return subject
+}
+
+// WebhookName returns the name in the fields of a call to a webhook. A conversion webhook goes by its custom resource.
+func WebhookName(fields []record.Field) string {
+	return cmp.Or(record.Value(fields, "webhook"), record.Value(fields, "custom-resource-definition"))
 }

@@ -23,7 +23,7 @@ func (r *Record) code(c *codec.Codec) {
 	codec.Int(c, &r.Line)
 	codec.Int(c, &r.Start)
 	codec.Int(c, &r.Duration)
-	c.Bools(&r.Coarse, &r.Incomplete)
+	c.Bools(&r.Coarse, &r.Incomplete, &r.TimedByWrapper)
 	switch r.Kind {
 	case KindBlock:
 		present(&r.Block).code(c)
@@ -33,10 +33,12 @@ func (r *Record) code(c *codec.Codec) {
 		present(&r.Request).code(c)
 	case KindEvent:
 		present(&r.Event).code(c)
+	case KindSQL:
+		present(&r.SQL).code(c)
 	}
 }
 
-func present[T Block | Etcd | Request | Event](part **T) *T {
+func present[T Block | Etcd | Request | Event | SQL](part **T) *T {
 	if *part == nil {
 		*part = new(T)
 	}
@@ -83,6 +85,11 @@ func (e *Event) code(c *codec.Codec) {
 	codec.Int(c, &e.Type)
 	c.Strings((*string)(&e.Signal), &e.Message, (*string)(&e.Subject.Type), &e.Subject.Name, &e.AuditID)
 	codeFields(c, &e.Fields)
+}
+
+func (s *SQL) code(c *codec.Codec) {
+	c.Strings(&s.Verb, &s.Name, &s.Key, &s.RangeEnd)
+	codec.Int(c, &s.Purpose)
 }
 
 func codeFields(c *codec.Codec, fields *[]Field) {

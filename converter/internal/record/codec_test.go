@@ -31,14 +31,14 @@ func fill(v reflect.Value, next *int64) {
 	}
 }
 
-func filled[T Record | Block | Etcd | Request | Event]() *T {
+func filled[T Record | Block | Etcd | Request | Event | SQL]() *T {
 	value := new(T)
 	fill(reflect.ValueOf(value).Elem(), new(int64))
 	return value
 }
 
 func TestEveryKindOfRecordSurvivesPacking(t *testing.T) {
-	for kind := KindBlock; kind <= KindEvent; kind++ {
+	for kind := KindBlock; kind <= KindSQL; kind++ {
 		want := filled[Record]()
 		want.Kind, want.Moved = kind, 0 // which the lane gives back, like Origin
 		switch kind {
@@ -48,6 +48,8 @@ func TestEveryKindOfRecordSurvivesPacking(t *testing.T) {
 			want.Request = filled[Request]()
 		case KindEvent:
 			want.Event = filled[Event]()
+		case KindSQL:
+			want.SQL = filled[SQL]()
 		default:
 			want.Etcd = filled[Etcd]()
 		}

@@ -12,7 +12,11 @@ const (
 	APIServer
 	AuditLog
 	EtcdServer
+	Kine
 )
+
+// IsStorage reports etcd and what stands in for it.
+func (c Component) IsStorage() bool { return c == EtcdServer || c == Kine }
 
 // Parsed is what one line of a log holds, apart from the lines of a block.
 type Parsed struct {
@@ -46,6 +50,7 @@ const (
 	TooManySteps
 	TooDeep
 	TooManyWrappers
+	CloudAuditLog
 	flawCount
 )
 
@@ -59,17 +64,19 @@ var flawTexts = [Flaws][2]string{
 		"export whole lines and blocks: grep for 'Trace\\[', not for a name, and use journalctl --no-pager"},
 	NoHeader: {"lines of a Trace block without its header",
 		"export whole blocks: grep for 'Trace\\[', not for a step's name, and include the previous rotated file"},
-	BadValue: {"record has a message, time or duration that cannot be read", "check that the line was not edited"},
+	BadValue: {"record has a message, time or duration that cannot be read", "check that the line was not edited, and export times in ISO 8601"},
 	NoYear: {"klog line has no year, and nothing else in the input gives one",
 		"export with kubectl logs --timestamps or journalctl -o short-iso, or add the etcd or audit log"},
 	TooLong:         {"record is longer than 4 MiB", "check that the file is a text log"},
 	TooManySteps:    {"trace has more than 10,000 steps", "check that the log was not repeated or generated"},
 	TooDeep:         {"trace is nested more than 64 deep", "check that the log was not repeated or generated"},
 	TooManyWrappers: {"record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
+	CloudAuditLog: {"entry of Google's Cloud Audit Logs, which do not say how long a request took",
+		"turn on GKE's control-plane logs for the API server, and export those"},
 }
 
 var flawCodes = [Flaws]string{CutRecord: "cut", PartlyKept: "incomplete", NoHeader: "no-header", BadValue: "bad-value", NoYear: "no-year",
-	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes"}
+	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes", CloudAuditLog: "cloud-audit-log"}
 
 // Code is a name for programs, which must not change.
 func (f Flaw) Code() string { return flawCodes[f] }

@@ -23,6 +23,7 @@ const (
 	KindAudit                   // Request
 	KindRequestLine             // Request
 	KindEvent                   // Event
+	KindSQL                     // SQL
 )
 
 // Record is one parsed record. Times are nanoseconds.
@@ -40,11 +41,14 @@ type Record struct {
 	Coarse bool
 	// Incomplete is set when the log lacks part of the record.
 	Incomplete bool
+	// TimedByWrapper is set when the line has no time of its own, so that its end is only about when it was shipped.
+	TimedByWrapper bool
 
 	Block   *Block
 	Etcd    *Etcd
 	Request *Request
 	Event   *Event
+	SQL     *SQL
 }
 
 // End is the time at which the work ended, and about when it was logged.

@@ -4,12 +4,17 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
+	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
 
 // envelope takes names and a time from an unknown object, then looks for records in all its values.
 func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 	if c.fragment || unwrap.IsManifest(members) {
+		return
+	}
+	if unwrap.IsCloudAuditEntry(members) {
+		l.flaw(&c, record.CloudAuditLog)
 		return
 	}
 	c.depth++
@@ -77,7 +82,7 @@ func (l *lexer) settings(c *context, members []jsonscan.Member, depth int) {
 
 func holdsLabels(key string) bool {
 	switch key {
-	case "labels", "resource", "kubernetes", "stream", "fields", "attrs", "attributes", "resources":
+	case "labels", "resource", "kubernetes", "stream", "fields", "attrs", "attributes", "resources", "sourceLocation":
 		return true
 	}
 	return false

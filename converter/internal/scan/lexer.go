@@ -201,7 +201,9 @@ func (l *lexer) text(c context, s string) {
 	for first := true; s != ""; first = false {
 		at, shape := unwrap.Find(s)
 		if shape == unwrap.NoShape {
-			l.remnant(&c, s, first)
+			if !first || !l.bareMessage(c, s) {
+				l.remnant(&c, s, first)
+			}
 			return
 		}
 		if at > 0 {

@@ -92,6 +92,8 @@ func looksLikeLog(members []jsonscan.Member) bool {
 type outline struct {
 	ts, message, caller, logger      jsonscan.Member
 	hasAuditID, hasLevel, hasTimings bool
+	// isTableRow is set for an audit event as AKS stores it.
+	isTableRow bool
 }
 
 func outlineOf(members []jsonscan.Member) (o outline) {
@@ -111,6 +113,8 @@ func outlineOf(members []jsonscan.Member) (o outline) {
 			o.hasLevel = true
 		case "auditID":
 			o.hasAuditID = true
+		case "AuditId":
+			o.isTableRow = true
 		case "took", "time spent", "steps", "detail":
 			o.hasTimings = true
 		}
@@ -140,6 +144,12 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 	switch {
 	case o.hasAuditID && o.message.Key != "msg":
 		l.parsed(c, kubelog.ParseAudit(members, cut))
+	case o.isTableRow:
+		inner := *c
+		l.settings(&inner, members, 0)
+		l.parsed(&inner, kubelog.ParseAudit(kubelog.AuditEventOfRow(members), cut))
+	case strings.HasPrefix(o.message.Raw, `"Slow SQL: `): // whose times are in the other members
+		l.parsed(c, known.Bare(&logline.Line{Message: o.message.Partial(), Members: members}))
 	case !o.isLogLine():
 		l.envelope(*c, raw, members)
 	case o.isKlog():

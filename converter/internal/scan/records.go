@@ -22,6 +22,10 @@ func (l *lexer) record(c *context, shape unwrap.Shape, s string) (rest string) {
 		return l.klogLine(c, s)
 	case unwrap.Object:
 		return l.object(c, s)
+	case unwrap.Bracketed:
+		line, rest := etcdlog.BracketedLine(s)
+		l.parsed(c, known.Etcd(line))
+		return rest
 	case unwrap.Console:
 		return l.consoleLine(c, s)
 	default:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
 // examplesPerFlaw is how many problems of one kind keep their file and line.
@@ -44,6 +45,8 @@ type Scanner struct {
 	Problems Problems
 	// Lines counts lines read.
 	Lines int64
+	// NotAfter, if not 0, takes the place of the caller's time in dating lines that have no year.
+	NotAfter int64
 
 	sink     Sink
 	location *time.Location
@@ -61,3 +64,10 @@ func (s *Scanner) HasNamedZone() bool { return s.location != nil }
 
 // SetNow tells the scanner the caller's time. Lines that have no year are then taken to be from about that time.
 func (s *Scanner) SetNow(now int64) { s.now = now }
+
+func (s *Scanner) dateFor(yearless stamp.Time) int64 {
+	if s.NotAfter != 0 {
+		return stamp.InYearBefore(yearless.Nanos, s.NotAfter)
+	}
+	return s.now
+}

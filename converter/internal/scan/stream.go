@@ -164,8 +164,8 @@ func (s *Stream) applyParsed(e *entry, line int) {
 	}
 	if p.Time.Absolute() {
 		zoneEvidence := clock.Shown
-		if p.Component == record.EtcdServer {
-			zoneEvidence = clock.Beside // etcd writes no klog, so it may be another process on another host
+		if p.Component.IsStorage() {
+			zoneEvidence = clock.Beside // storage writes no klog, so it may be another process on another host
 		}
 		w.wall.Observe(p.Time, zoneEvidence)
 	}
@@ -175,7 +175,7 @@ func (s *Stream) applyParsed(e *entry, line int) {
 	lane := program.lane(stretch)
 	until := at + e.until - p.Time.Nanos
 	program.cover(lane, at, until, line)
-	if p.Component != record.EtcdServer {
+	if !p.Component.IsStorage() {
 		s.advance(lane, until)
 	}
 	for _, r := range [...]*record.Record{p.Record, extra} {

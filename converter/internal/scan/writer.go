@@ -22,7 +22,7 @@ type writer struct {
 	name    string
 	certain bool
 
-	etcd, klog, apiServer, audit, foreign *program
+	etcd, kine, klog, apiServer, audit, foreign *program
 }
 
 func newWriter(s *Stream, labels record.Labels) *writer {
@@ -32,8 +32,8 @@ func newWriter(s *Stream, labels record.Labels) *writer {
 }
 
 func (w *writer) place(t, wrapper stamp.Time) (int64, *clock.Stretch) {
-	if now := w.stream.scanner.now; now != 0 && t.Form == stamp.Yearless && !w.wall.HasDate() {
-		w.wall.SetDate(now)
+	if scanner := w.stream.scanner; scanner.now != 0 && t.Form == stamp.Yearless && !w.wall.HasDate() {
+		w.wall.SetDate(scanner.dateFor(t))
 	}
 	return w.wall.Place(t, wrapper)
 }
@@ -104,6 +104,8 @@ func (w *writer) program(component record.Component) *program {
 	switch {
 	case component == record.EtcdServer:
 		return get(&w.etcd, attr.Etcd)
+	case component == record.Kine:
+		return get(&w.kine, attr.Kine)
 	case component == record.AuditLog:
 		return get(&w.audit, attr.APIServer)
 	case component == record.Unrecognised && w.name == "":
@@ -128,6 +130,8 @@ func (w *writer) logName(component record.Component) string {
 	switch component {
 	case record.EtcdServer:
 		return "etcd " + place
+	case record.Kine:
+		return "kine " + place
 	case record.AuditLog:
 		return "audit " + place
 	default:

@@ -199,6 +199,22 @@ func IsSyslog(s string) bool {
 	return hasSeparators && Month(s) > 0
 }
 
+// Syslog reads such a timestamp, however its day is padded. It returns the bytes read, or 0.
+func Syslog(s string) (Time, int) {
+	if Month(s) == 0 {
+		return Time{}, 0
+	}
+	day := strings.TrimLeft(s[3:], " ")
+	afterDay := strings.TrimLeft(day, "0123456789")
+	rest := strings.TrimLeft(afterDay, " ")
+	midnight := date(2000, Month(s), digits(day, 0, min(len(day)-len(afterDay), 3)))
+	clock, n := Clock(rest)
+	if midnight < 0 || n == 0 {
+		return Time{}, 0
+	}
+	return Time{Nanos: midnight + clock, Form: Yearless, Coarse: true}, len(s) - len(rest) + n
+}
+
 // BlockStart reads the "04-Mar-2024 10:00:01.000" in a block's header.
 func BlockStart(s string) (Time, bool) {
 	if len(s) < 20 || s[2] != '-' || s[6] != '-' {
@@ -243,6 +259,15 @@ func InYearNear(yearless, near int64) int64 {
 		}
 	}
 	return max(best, 0)
+}
+
+// InYearBefore moves a Yearless time to the latest year in which it is not after limit.
+func InYearBefore(yearless, limit int64) int64 {
+	nearest := InYearNear(yearless, limit)
+	if nearest <= limit {
+		return nearest
+	}
+	return InYearNear(yearless, nearest-365*Day)
 }
 
 // Abs is the size of a difference between times.

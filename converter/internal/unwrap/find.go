@@ -23,6 +23,7 @@ const (
 	Object          // {"
 	TextLine        // 2020-03-04 10:00:01.123456 W | and raft2020/03/04
 	Console         // timestamp, level, caller, message
+	Bracketed       // the same, each in brackets
 )
 
 var opensShape = [256]bool{'T': true, '{': true, 'I': true, 'W': true, 'E': true, 'F': true, '2': true}
@@ -66,6 +67,11 @@ func shapeAfterDate(rest string, raft bool) Shape {
 	hasLevel := len(rest) > len(" W | ") && rest[0] == ' ' && rest[2:5] == " | "
 	if raft || hasLevel {
 		return TextLine
+	}
+	for _, level := range [...]string{"] [INFO] [", "] [WARN] [", "] [ERROR] ["} {
+		if strings.HasPrefix(rest, level) {
+			return Bracketed
+		}
 	}
 	if _, _, ok := ConsoleCaller(rest); ok {
 		return Console

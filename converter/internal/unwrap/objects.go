@@ -8,7 +8,9 @@ import (
 )
 
 // IsAuditEvent reports whether an object, which may be cut short, is an audit event.
-func IsAuditEvent(members []jsonscan.Member) bool { return hasKey(members, "auditID") }
+func IsAuditEvent(members []jsonscan.Member) bool {
+	return hasKey(members, "auditID") || hasKey(members, "AuditId")
+}
 
 // IsRecord reports whether an object, which may be cut short, is one line of a structured log.
 func IsRecord(members []jsonscan.Member) bool {
@@ -39,6 +41,13 @@ func IsManifest(members []jsonscan.Member) bool {
 		return hasMetadata || hasItems
 	}
 	return hasMetadata && hasState // the items of a list from the API have no apiVersion of their own
+}
+
+// IsCloudAuditEntry reports an entry of Google's Cloud Audit Logs.
+func IsCloudAuditEntry(members []jsonscan.Member) bool {
+	return slices.ContainsFunc(members, func(m jsonscan.Member) bool {
+		return m.Key == "protoPayload" && strings.Contains(m.Raw, "google.cloud.audit.AuditLog")
+	})
 }
 
 // HoldsNoRecords reports the keys whose objects belong to a manifest, or to the body of an audit event.

@@ -13,6 +13,10 @@ type Wrapping struct {
 	Labels record.Labels
 	// Time is the innermost wrapper's clock that has a date.
 	Time stamp.Time
+	// Yearless is syslog's clock, which has none.
+	Yearless stamp.Time
+	// Caller is the source file from a klog header that has been moved to the wrapper.
+	Caller string
 }
 
 // Setting records a name or a time that a wrapper gives under key.
@@ -40,6 +44,10 @@ func (w *Wrapping) Setting(key, value string) {
 		}
 	case "logStream", "logStreamName", "@logStream", "instance", "CONTAINER_NAME":
 		w.instance(value)
+	case "file":
+		if strings.HasSuffix(value, ".go") {
+			w.Caller = value
+		}
 	case "filename", "log.file.path":
 		*l = l.Over(PathLabels(value))
 	}
@@ -99,10 +107,9 @@ func (w *Wrapping) readClock(s string) int {
 		return n
 	}
 	if stamp.Month(s) > 0 { // syslog: "Apr  9 08:15:21"
-		clock := strings.TrimLeft(s[3:], " ")
-		clock = strings.TrimLeft(strings.TrimLeft(clock, "0123456789"), " ")
-		if _, n := stamp.Clock(clock); n > 0 {
-			return len(s) - len(clock) + n
+		if t, n := stamp.Syslog(s); n > 0 {
+			w.Yearless = t
+			return n
 		}
 	}
 	if n := len(s) - len(strings.TrimLeft(s, "0123456789.")); n >= 10 {

@@ -25,8 +25,13 @@ const (
 	PeerPort        = string(otel.NetworkPeerPortKey)
 	RPCSystem       = string(otel.RPCSystemNameKey)
 	RPCMethod       = string(otel.RPCMethodKey)
-	FileName        = string(otel.LogFileNameKey)
-	FilePath        = string(otel.LogFilePathKey)
+	URLScheme       = string(otel.URLSchemeKey)
+	ErrorType       = string(otel.ErrorTypeKey)
+	DBOperation     = string(otel.DBOperationNameKey)
+	// PeerService has been renamed in the conventions, but this is the key that Jaeger and Tempo read.
+	PeerService = "peer.service"
+	FileName    = string(otel.LogFileNameKey)
+	FilePath    = string(otel.LogFilePathKey)
 )
 
 // Resource attributes.
@@ -46,7 +51,15 @@ const (
 const (
 	APIServer      = "kube-apiserver"
 	Etcd           = "etcd"
+	Kine           = "kine"
 	UnknownService = "unknown_service"
+)
+
+const (
+	// SomeWebhook is the PeerService of a call to webhooks that the log does not name.
+	SomeWebhook = "admission-webhook"
+	// OtherError is the ErrorType of a failure that has no other.
+	OtherError = "_OTHER"
 )
 
 // Str returns the string under key, or "".

@@ -38,6 +38,9 @@ const (
 	EtcdRangeEnd
 	Operation
 	Failure
+	ErrorKind
+	Peer
+	TraceID
 )
 
 // Declaration describes one attribute.
@@ -72,7 +75,12 @@ func Latency(layer string) string { return semconv.LatencyPrefix + layer + "_ns"
 // Declared holds every attribute of hindspan's, and the logged fields that are
 // known. A key that is not here is private, and so is its name.
 var Declared = map[string]Declaration{
-	semconv.Kind:           oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall),
+	semconv.Kind: oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer),
+	semconv.Activity: oneOf(semconv.ActivityQueue, semconv.ActivityAuthentication, semconv.ActivityAuthorization, semconv.ActivityRequestRead,
+		semconv.ActivityAdmission, semconv.ActivityWebhook, semconv.ActivityKMS, semconv.ActivityCache, semconv.ActivityStorage, semconv.ActivityAggregatedAPI,
+		semconv.ActivityResponse, semconv.ActivityRaft, semconv.ActivityDatabase, semconv.ActivityCompute, semconv.ActivityUnknown),
+	ErrorType:              text(ErrorKind),
+	PeerService:            text(Peer),
 	semconv.LogID:          nameOf("id"),
 	semconv.Operation:      text(Operation),
 	semconv.AuditID:        text(AuditID),
@@ -89,6 +97,8 @@ var Declared = map[string]Declaration{
 
 	HTTPMethod:      oneOf("GET", "POST", "PUT", "PATCH", "DELETE"),
 	HTTPStatus:      number,
+	URLScheme:       oneOf("https"),
+	semconv.Client:  text(Agent),
 	URLPath:         text(Path),
 	URLQuery:        text(Private),
 	ClientAddress:   nameOf("address"),
@@ -112,6 +122,7 @@ var Declared = map[string]Declaration{
 	semconv.FailedWebhook:        nameOf("webhook"),
 	semconv.WebhookName:          nameOf("webhook"),
 	semconv.WebhookConfiguration: nameOf("configuration"),
+	semconv.KMSProvider:          nameOf("provider"),
 	semconv.StorageKey:           text(StorageKey),
 	semconv.Limit:                number,
 	semconv.ResponseCount:        number,
@@ -143,6 +154,7 @@ var Declared = map[string]Declaration{
 	RPCMethod: oneOf("etcdserverpb.KV/Range", "etcdserverpb.KV/Put", "etcdserverpb.KV/DeleteRange", "etcdserverpb.KV/Txn",
 		"etcdserverpb.KV/Compact", "etcdserverpb.Lease/LeaseGrant", "etcdserverpb.Lease/LeaseRevoke", "etcdserverpb.Auth/Authenticate",
 		"etcdserverpb.Maintenance/Alarm", "etcdserverpb.Maintenance/Status", "etcdserverpb.Maintenance/Defragment"),
+	DBOperation: oneOf("SELECT", "INSERT", "UPDATE", "DELETE"),
 	PeerAddress: nameOf("address"),
 	PeerPort:    port,
 
@@ -152,7 +164,10 @@ var Declared = map[string]Declaration{
 	semconv.LinkType:     oneOf(semconv.LinkCandidate, semconv.LinkOutlived, semconv.LinkStall, semconv.LinkReadRound),
 	semconv.StallType: oneOf(semconv.StallSync, semconv.StallElection, semconv.StallNoLeader, semconv.StallHeartbeat, semconv.StallReadIndex,
 		semconv.StallCompaction, semconv.StallDefragmentation, semconv.StallSnapshot, semconv.StallUnreachable),
-	semconv.StallLines: number,
+	semconv.StallLines:    number,
+	semconv.StallMember:   nameOf("member"),
+	semconv.StallDuration: number,
+	semconv.StallTraceID:  text(TraceID),
 
 	ServiceName:     text(Program),
 	ServiceVersion:  text(Version),

@@ -93,3 +93,20 @@ func Phrases(message string) []string {
 	}
 	return found
 }
+
+// IsKind reports whether text is the name of a kind.
+func IsKind(text string) bool {
+	for _, phrase := range phrases {
+		if string(phrase.kind) == text {
+			return true
+		}
+	}
+	return false
+}
+
+// WebhookIn returns the name of the webhook whose call a message says has failed, or "".
+func WebhookIn(message string) string {
+	_, after, _ := strings.Cut(message, `failed calling webhook "`)
+	name, _, _ := strings.Cut(after, `"`)
+	return name
+}

@@ -16,6 +16,7 @@ const (
 	StorageScan           // a list, which may take several reads
 	StorageWrite          // one transaction
 	StorageMixed          // any number of reads and writes, and admission
+	RevisionRead          // one read of a resource's bare key, by which the watch cache learns how fresh it must be
 	CacheWait             // waiting for the watch cache
 	Encrypt               // encryption at rest, and a lease grant
 	Respond               // encoding and sending the response
@@ -35,8 +36,8 @@ type Step struct {
 
 // LookUpStep describes a step of the named trace. It reports false for steps that we do not know.
 func LookUpStep(trace, name string) (Step, bool) {
-	if name == "About to write a response" && trace == "Get" {
-		return Step{Activity: StorageRead, Meaning: "reading the object from storage"}, true
+	if step, ok := stepsInTrace[[2]string{trace, name}]; ok {
+		return step, true
 	}
 	step, ok := steps[name]
 	if !ok {
@@ -73,12 +74,26 @@ func withoutOutcome(name string) string {
 	return name
 }
 
+// DeleteCollection stands for the trace "Delete" in LookUpStep, when the request names no object.
+const DeleteCollection = "DeleteCollection"
+
+var revisionRead = Step{Activity: RevisionRead, Meaning: "asking etcd for its current revision"}
+
+// stepsInTrace holds the steps whose meaning depends on their trace.
+var stepsInTrace = map[[2]string]Step{
+	{"Get", "About to write a response"}:            {Activity: StorageRead, Meaning: "reading the object from storage"},
+	{DeleteCollection, "About to write a response"}: {Activity: StorageMixed, Meaning: "listing, then deleting, in storage"},
+	// From 1.38 these traces ask for the revision first, and have no step for that.
+	{"cacher.Get", "watchCache locked acquired"}:              revisionRead,
+	{"cacher.GuaranteedUpdate", "watchCache locked acquired"}: revisionRead,
+}
+
 var steps = map[string]Step{
 	"limitedReadBody":                      {ReadBody, "receiving the request from the client", false},
 	"About to convert to expected version": {ReadBody, "receiving the request from the client", false},
 	"Conversion":                           {Compute, "decoding the request", false},
 	"Decoded delete options":               {Compute, "decoding the request", false},
-	"Recorded the audit event":             {Compute, "recording the audit event", false},
+	"Recorded the audit event":             {ReadBody, "receiving the request from the client", false},
 	"About to store object in database":    {Admission, "admission before the write", false},
 	"About to delete object from database": {Admission, "admission before the delete", false},
 	"About to apply patch":                 {StorageMixed, "fetching the object to patch", false},
@@ -106,6 +121,7 @@ var steps = map[string]Step{
 	"Encode":                 {Compute, "encoding the object", false},
 	"TransformToStorage":     {Encrypt, "encrypting, or granting a lease", false},
 	"TransformFromStorage":   {Encrypt, "decrypting the object", false},
+	"DEK encryption":         {Encrypt, "waiting for the KMS plugin", false},
 	"DEK decryption":         {Encrypt, "waiting for the KMS plugin", false},
 	"Txn call":               {StorageWrite, "waiting for etcd to commit the write", true},
 	"Transaction committed":  {StorageWrite, "waiting for etcd to commit the write", true},
@@ -113,13 +129,17 @@ var steps = map[string]Step{
 	"decode":                 {Compute, "decoding the stored object", true},
 	"Decode":                 {Compute, "decoding the stored object", true},
 
-	"Ready":                      {CacheWait, "waiting for the watch cache to fill", false},
-	"watchCache locked acquired": {CacheWait, "waiting for the watch cache's lock", false},
-	"watchCache fresh enough":    {CacheWait, "waiting for the watch cache to catch up", false},
-	"Listed items from cache":    {Compute, "copying from the watch cache", false},
-	"Got from cache":             {Compute, "copying from the watch cache", true},
-	"Resized result":             {Compute, "allocating the list", false},
-	"Filtered items":             {Compute, "filtering the list", true},
+	"getCurrentRV success":                 revisionRead,
+	"getCurrentRV":                         revisionRead,
+	"About to Get from underlying storage": {Compute, "choosing where to read", false},
+	"About to fetch object from cache":     {Compute, "choosing where to read", false},
+	"Ready":                                {CacheWait, "waiting for the watch cache to fill", false},
+	"watchCache locked acquired":           {CacheWait, "waiting for the watch cache's lock", false},
+	"watchCache fresh enough":              {CacheWait, "waiting for the watch cache to catch up", false},
+	"Listed items from cache":              {Compute, "copying from the watch cache", false},
+	"Got from cache":                       {Compute, "copying from the watch cache", true},
+	"Resized result":                       {Compute, "allocating the list", false},
+	"Filtered items":                       {Compute, "filtering the list", true},
 
 	"Request":       {WebhookCall, "waiting for the webhook's answer", true},
 	"Patch applied": {Compute, "applying the webhook's patch", true},

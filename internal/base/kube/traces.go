@@ -16,12 +16,16 @@ const (
 	CacheList                     // cacher list, cacher.GetList
 	MutatingWebhook               // one at a time
 	ValidatingWebhook             // all at once
+	ConversionWebhook             // for a custom resource
+	KMS                           // encryption at rest
 	Serialize                     // SerializeObject
 	Auxiliary                     // the API server's other traces
 )
 
-// IsWebhook reports the roles of admission calls.
-func (r Role) IsWebhook() bool { return r == MutatingWebhook || r == ValidatingWebhook }
+// IsWebhook reports the roles of calls to a webhook.
+func (r Role) IsWebhook() bool {
+	return r == MutatingWebhook || r == ValidatingWebhook || r == ConversionWebhook
+}
 
 // IsStorage reports the roles that stand for a call to etcd or to the cache before it.
 func (r Role) IsStorage() bool { return r >= StorageCreate && r <= CacheList }
@@ -32,8 +36,8 @@ const (
 	ProxyPrefix = "Proxy via "
 	// ListOfOne reads one key for a list by name.
 	ListOfOne = "List(recursive=false) etcd3"
-	// ConversionCall waits for the conversion webhook of a custom resource.
-	ConversionCall = "Call conversion webhook"
+	// HandlerSuffix ends the name of a handler's span under its request's.
+	HandlerSuffix = " handler"
 	// ReadRound is the round of agreement that etcd's waiting reads share.
 	ReadRound = "linearizableReadLoop"
 )
@@ -93,7 +97,7 @@ func roleOf(name string) Role {
 		return Handler
 	case "Create etcd3":
 		return StorageCreate
-	case "GuaranteedUpdate etcd3":
+	case "GuaranteedUpdate etcd3", "cacher.GuaranteedUpdate":
 		return StorageUpdate
 	case "Get etcd3", "cacher.Get":
 		return StorageGet
@@ -107,9 +111,12 @@ func roleOf(name string) Role {
 		return ValidatingWebhook
 	case "SerializeObject":
 		return Serialize
-	case "cacher.Watch", "cacher.getKeys", "WatchServer.HandleHTTP", ConversionCall, "Call Audit Events webhook",
-		"TransformToStorage with envelopeTransformer", "TransformFromStorage with envelopeTransformer":
+	case "cacher.Watch", "cacher.getKeys", "WatchServer.HandleHTTP", "Call Audit Events webhook":
 		return Auxiliary
+	case "Call conversion webhook":
+		return ConversionWebhook
+	case "TransformToStorage with envelopeTransformer", "TransformFromStorage with envelopeTransformer":
+		return KMS
 	}
 	return Foreign
 }

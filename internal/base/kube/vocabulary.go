@@ -21,9 +21,9 @@ var (
 		networking.k8s.io node.k8s.io policy rbac.authorization.k8s.io resource.k8s.io scheduling.k8s.io storage.k8s.io
 		storagemigration.k8s.io`)
 	programs = wordSet(`kube-apiserver etcd kine unknown_service kubelet kubectl kubeadm kube-scheduler kube-controller-manager
-		cloud-controller-manager kube-proxy kube-probe coredns metrics-server Go-http-client`)
+		cloud-controller-manager kube-proxy kube-probe coredns metrics-server admission-webhook Go-http-client`)
 	etcdOperations = wordSet(`range put transaction delete_range compact linearizableReadLoop apply alarm authenticate
-		lease_grant lease_revoke lease_checkpoint`)
+		lease_grant lease_revoke lease_checkpoint SELECT INSERT UPDATE DELETE`)
 	otherOperations = map[string]bool{"Request": true, "Watch": true, "Connect": true, "Scheduling": true,
 		"Reflector ListAndWatch": true, "Reflector WatchList": true, "DeltaFIFO Pop Process": true, "RealFIFO Pop Process": true,
 		"Calculate volume metrics": true}
@@ -70,4 +70,9 @@ func Minor(version string) int {
 	minor, _, _ := strings.Cut(rest, ".")
 	number, _ := strconv.Atoi(minor) // 0 if it is none
 	return number
+}
+
+// IsControlPlane reports the services whose logs can show a slow request: an API server and its storage.
+func IsControlPlane(service string) bool {
+	return service == "etcd" || service == "kine" || strings.Contains(service, "apiserver")
 }

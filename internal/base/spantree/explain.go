@@ -3,6 +3,9 @@ package spantree
 import (
 	"strings"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -15,12 +18,45 @@ func (n *Node) Step() (kube.Step, bool) {
 	if n.Kind != semconv.KindStep || n.Parent == nil {
 		return kube.Step{}, false
 	}
+	if n.Parent.Str(semconv.K8sVerb) == "deletecollection" {
+		return kube.LookUpStep(kube.DeleteCollection, n.Name())
+	}
 	return kube.LookUpStep(n.Parent.Trace().Base, n.Name())
 }
 
-// IsSharedWork reports etcd's work that is no call of its own: a round of agreement for reads, or a replica's apply.
+// Activity says what the span's own time was spent on. Files of the first format lack the attribute.
+func (n *Node) Activity() string {
+	if activity := n.Str(semconv.Activity); activity != "" {
+		return activity
+	}
+	if step, isStep := n.Step(); isStep {
+		return step.Activity.In(n.Root().Str(semconv.K8sResource))
+	}
+	return n.Trace().Role.Activity()
+}
+
+// Root returns the top of the span's tree.
+func (n *Node) Root() *Node {
+	for n.Parent != nil {
+		n = n.Parent
+	}
+	return n
+}
+
+// Stalls returns the events that tell of the stalls that the span waited through.
+func (n *Node) Stalls() (events []ptrace.SpanEvent) {
+	for _, event := range n.Events().All() {
+		if attr.Str(event.Attributes(), semconv.Kind) == semconv.KindStall {
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// IsSharedWork reports work in storage that is no call of its own: a round of agreement for reads, a replica's apply, or kine's background work.
 func (n *Node) IsSharedWork() bool {
-	return n.Str(semconv.Operation) == kube.ReadRound || n.Bool(semconv.EtcdReplica)
+	isBackground := n.Service == attr.Kine && n.Span.Kind() != ptrace.SpanKindServer
+	return isBackground || n.Str(semconv.Operation) == kube.ReadRound || n.Bool(semconv.EtcdReplica)
 }
 
 // IsEtcdRead reports a call that only reads. Without a trace record, only the name has the operation.
@@ -47,6 +83,10 @@ func (n *Node) Meaning() string {
 		return step.Meaning
 	case n.Kind == semconv.KindStall:
 		return kube.Stalls[n.Str(semconv.StallType)].Meaning
+	case n.Kind == semconv.KindLayer && kube.LayerNamed(n.Name()) != nil:
+		return kube.LayerNamed(n.Name()).Meaning
+	case n.Service == attr.Kine:
+		return "one statement in the SQL database"
 	case n.Bool(semconv.LongRunning):
 		return "a stream, which is long by design"
 	case n.Bool(semconv.EtcdReplica):
@@ -61,6 +101,8 @@ func (n *Node) Meaning() string {
 	switch role := n.Trace().Role; {
 	case role.IsWebhook():
 		return "waiting for the webhook, which gave no answer"
+	case role == kube.KMS:
+		return "waiting for the KMS plugin"
 	case role == kube.StorageList:
 		return "reading the list from etcd and decoding it"
 	case role.IsStorage():

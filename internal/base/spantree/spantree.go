@@ -5,12 +5,12 @@ package spantree
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -128,6 +128,9 @@ func (n *Node) Failed() bool { return n.Status().Code() == ptrace.StatusCodeErro
 // IsEtcd reports whether etcd logged the span.
 func (n *Node) IsEtcd() bool { return n.Service == attr.Etcd }
 
+// IsStorage reports whether etcd or kine logged the span.
+func (n *Node) IsStorage() bool { return n.IsEtcd() || n.Service == attr.Kine }
+
 // Walk calls visit for n and everything below it.
 func (n *Node) Walk(visit func(*Node)) {
 	visit(n)
@@ -154,13 +157,9 @@ func (n *Node) HasLink(linkType string) bool {
 // File is the file that a record's span came from.
 func (n *Node) File() string { return cmp.Or(n.Str(attr.FilePath), n.Str(attr.FileName)) }
 
-// Client is a short name for whoever sent the request: the program in its user agent, or else its user or address.
+// Client is a short name for whoever sent the request. Files of the first format lack the attribute.
 func (n *Node) Client() string {
-	program, _, _ := strings.Cut(n.Str(attr.UserAgent), "/")
-	if len(program) > 64 {
-		program = strings.ToValidUTF8(program[:64], "") + "…"
-	}
-	return cmp.Or(program, n.Str(attr.UserName), n.Str(attr.ClientAddress))
+	return cmp.Or(n.Str(semconv.Client), kube.ClientName(n.Str(attr.UserAgent), n.Str(attr.UserName), n.Str(attr.ClientAddress)))
 }
 
 // Object is the URL or key that the span is about.

@@ -132,7 +132,11 @@ func (t *trace) addSpan(n *spantree.Node, depth int, self map[*spantree.Node]int
 		add(n.Resource)
 	}
 	for _, event := range n.Events().All() {
-		s.Attributes = append(s.Attributes, "covered step", clip(event.Name()))
+		if stall := attr.Str(event.Attributes(), semconv.StallTraceID); stall != "" {
+			s.Links = append(s.Links, clip(event.Name()), stall)
+		} else {
+			s.Attributes = append(s.Attributes, "covered step", clip(event.Name()))
+		}
 	}
 	for _, link := range n.Links().All() {
 		s.Links = append(s.Links, attr.Str(link.Attributes(), semconv.LinkType), link.TraceID().String())

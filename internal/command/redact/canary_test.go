@@ -37,6 +37,13 @@ W0604 10:00:16.000000       1 dispatcher.go:210] Failed calling webhook, failing
 E0604 10:00:17.000000       1 wrap.go:53] "Timeout or abort while handling" method="GET" URI="/@" auditID="@"
 W0604 10:00:18.000000       1 logging.go:59] [core] grpc: addrConn.createTransport failed to connect to {Addr: "@"}. Err: dial tcp @:2379: connect: connection refused
 E0604 10:00:19.000000       1 leaderelection.go:297] failed to renew lease @/@: @
+I0604 10:00:24.000000       1 trace.go:236] Trace[7]: "Call conversion webhook" custom-resource-definition:@.@,desired-api-version:@/@,object-count:1,UID:@ (04-Jun-2026 10:00:23.000) (total time: 1000ms):
+Trace[7]: [1s] [1s] END
+I0604 10:00:26.000000       1 trace.go:236] Trace[8]: "List" url:/api/v1/secrets (04-Jun-2026 10:00:25.000) (total time: 1000ms):
+Trace[8]: ["TransformFromStorage with envelopeTransformer" transformer.provider.name:@ 990ms (10:00:25.010)]
+Trace[8]: [1s] [1s] END
+==> @.kine.log <==
+time="2026-06-04T10:00:28Z" level=info msg="Slow SQL: INSERT INTO @ values('/registry/@/@/@', '@')" duration=1s name=@ started="2026-06-04T10:00:27Z"
 ==> @.log <==
 {"kind":"Event","auditID":"@","stage":"ResponseComplete","requestURI":"/apis/external.metrics.k8s.io/@/namespaces/@/@?labelSelector=@","verb":"@","user":{"username":"@"},"impersonatedUser":{"username":"@"},"sourceIPs":["@"],"userAgent":"@","objectRef":{"name":"@"},"responseStatus":{"code":500,"message":"failed calling webhook \"@\": @"},"requestReceivedTimestamp":"2026-06-04T10:00:20Z","stageTimestamp":"2026-06-04T10:00:22Z","annotations":{"x@":"@","authorization.k8s.io/reason":"@","authorization.k8s.io/decision":"@","apiserver.latency.k8s.io/@":"1s","failed-open.validating.webhook.admission.k8s.io/round_0_index_0":"@"}}
 ==== START logs for container @ of pod @/@ ====
@@ -70,7 +77,7 @@ func TestNoCanarySurvives(t *testing.T) {
 	for _, canary := range []string{"canary", "471147114711471"} {
 		t.Run(canary, func(t *testing.T) {
 			spans := spantest.ConvertFiles(t, converter.Options{Cluster: canary}, canary+"/"+canary+".log", strings.ReplaceAll(canaries, "@", canary))
-			const records = 16
+			const records = 19
 			if len(spans.Roots) != records {
 				t.Fatalf("%d of the %d records became traces:\n%s", len(spans.Roots), records, spans.Outline())
 			}

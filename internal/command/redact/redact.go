@@ -36,6 +36,7 @@ func (r *Redactor) Traces(traces ptrace.Traces) {
 		for _, scope := range resource.ScopeSpans().All() {
 			pcommon.NewInstrumentationScope().MoveTo(scope.Scope())
 			scope.Scope().SetName(release.Module)
+			scope.Scope().SetVersion(release.Version())
 			scope.SetSchemaUrl(attr.SchemaURL)
 			for _, span := range scope.Spans().All() {
 				r.span(span)
@@ -59,19 +60,30 @@ func (r *Redactor) span(span ptrace.Span) {
 	}
 }
 
-// spanName redacts a step's or a stall's name, or an operation with perhaps a resource or a webhook after it.
+// spanName redacts the name of a step, a layer or a stall, or an operation with perhaps a resource or a callee after it.
 func (r *Redactor) spanName(name string) string {
 	_, isStep := kube.LookUpStep("", name)
-	if isStep || kube.IsStallName(name) || kube.IsOwnOperation(name) {
+	layer := kube.LayerNamed(name)
+	stall, member, _ := strings.Cut(name, kube.OnMember)
+	switch {
+	case isStep, kube.IsStallName(name), kube.IsOwnOperation(strings.TrimSuffix(name, kube.HandlerSuffix)):
 		return name
+	case layer == kube.ForwardedLayer:
+		return layer.Name + " " + r.group(strings.TrimPrefix(name, layer.Name+" "))
+	case layer != nil:
+		return name
+	case kube.IsStallName(stall):
+		return stall + kube.OnMember + r.standIns.of("member", member)
 	}
 	space := max(strings.LastIndexByte(name, ' '), 0)
 	operation, subject := name[:space], name[min(space+1, len(name)):]
-	switch {
+	switch role := kube.ParseTraceName(operation).Role; {
 	case !kube.IsOwnOperation(operation):
 		return r.standIns.of("text", name)
-	case kube.ParseTraceName(operation).Role.IsWebhook():
+	case role.IsWebhook():
 		return operation + " " + r.standIns.of("webhook", subject)
+	case role == kube.KMS:
+		return operation + " " + r.standIns.of("provider", subject)
 	}
 	resource, subresource, _ := strings.Cut(subject, "/")
 	return operation + " " + kube.Object{Resource: r.resource(resource), Subresource: r.subresource(subresource)}.Label()

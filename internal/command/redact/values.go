@@ -14,6 +14,8 @@ import (
 var (
 	uuid          = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 	versionNumber = regexp.MustCompile(`^\d\.\d{1,2}\.\d{1,2}\b`)
+	serverError   = regexp.MustCompile(`^5\d\d$`)
+	traceID       = regexp.MustCompile(`^[0-9a-f]{32}$`)
 	lineNumber    = regexp.MustCompile(`:\d+$`)
 )
 
@@ -63,6 +65,12 @@ func (r *Redactor) value(declared attr.Declaration, value string, around neighbo
 		return r.operation(value)
 	case attr.Failure:
 		return r.failure(value)
+	case attr.ErrorKind:
+		return r.keepIf(failure.IsKind(value) || value == attr.OtherError || serverError.MatchString(value), "text", value)
+	case attr.Peer:
+		return r.keepIf(kube.IsOwnProgram(value) || kube.IsOwnGroup(value), "peer", value)
+	case attr.TraceID:
+		return r.keepIf(traceID.MatchString(value), "id", value)
 	default:
 		return r.standIns.of("text", value)
 	}

@@ -29,9 +29,12 @@ func (f *Filter) ByContent() bool {
 	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients) > 0
 }
 
+// IsSet reports whether the filter can drop anything.
+func (f *Filter) IsSet() bool { return f.ByContent() || !f.Since.IsZero() || !f.Until.IsZero() }
+
 // Apply removes the traces that do not pass, and returns how many spans went with them.
 func (f *Filter) Apply(traces ptrace.Traces) (dropped int) {
-	if !f.ByContent() && f.Since.IsZero() && f.Until.IsZero() {
+	if !f.IsSet() {
 		return 0
 	}
 	kept := map[pcommon.TraceID]bool{}

@@ -3,10 +3,12 @@ package transform
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -44,6 +46,10 @@ func Shift(traces ptrace.Traces, by int64) {
 		span.SetParentSpanID(spanID(span.ParentSpanID()))
 		for _, event := range span.Events().All() {
 			event.SetTimestamp(move(event.Timestamp()))
+			stall, err := hex.DecodeString(attr.Str(event.Attributes(), semconv.StallTraceID))
+			if err == nil && len(stall) == len(pcommon.TraceID{}) {
+				event.Attributes().PutStr(semconv.StallTraceID, traceID(pcommon.TraceID(stall)).String())
+			}
 		}
 		for _, link := range span.Links().All() {
 			link.SetTraceID(traceID(link.TraceID()))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,11 +114,16 @@ func (p *Printer) remarks(root, n *spantree.Node, lead string) {
 	if evidence := n.Str(semconv.JoinEvidence); evidence != "" && evidence != semconv.JoinAuditID {
 		p.line(terminal.Dim, lead+"joined by "+evidence)
 	}
-	if wait := n.Int(semconv.QueueWait); wait > 0 && matters(wait, root) {
+	// Files of the first format have no layers.
+	if wait := n.Int(semconv.QueueWait); wait > 0 && matters(wait, root) && n.Str(semconv.Activity) == "" {
 		p.line(terminal.Dim, lead+"queued for "+words.Duration(wait)+" in priority and fairness")
 	}
+	if stalls := stallNames(n); stalls != "" {
+		p.line(terminal.Yellow, lead+"waited through: "+stalls)
+	}
 	for _, remark := range linkRemarks {
-		if n.HasLink(remark[0]) && (remark[0] != semconv.LinkStall || n == root) {
+		isSaidAlready := remark[0] == semconv.LinkStall && (n != root || len(n.Stalls()) > 0)
+		if n.HasLink(remark[0]) && !isSaidAlready {
 			p.line(terminal.Dim, lead+remark[1])
 		}
 	}
@@ -128,6 +134,17 @@ func (p *Printer) remarks(root, n *spantree.Node, lead string) {
 	if n.Failed() && !repeated {
 		p.line(terminal.Red, lead+"error: "+n.Status().Message())
 	}
+}
+
+// stallNames lists the stalls that a span waited through, each name once.
+func stallNames(n *spantree.Node) string {
+	var names []string
+	for _, event := range n.Stalls() {
+		if !slices.Contains(names, event.Name()) {
+			names = append(names, event.Name())
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // matters reports whether a time is enough of its trace to be worth a remark.
@@ -159,7 +176,7 @@ func colourOf(n *spantree.Node) terminal.Style {
 		return terminal.Red
 	case n.Kind == semconv.KindStall:
 		return terminal.Yellow
-	case n.IsEtcd():
+	case n.IsStorage():
 		return terminal.Cyan
 	}
 	return terminal.Blue

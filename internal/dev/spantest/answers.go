@@ -86,6 +86,14 @@ func glob(pattern string) []string {
 // Recordings returns the folders of all recordings.
 func Recordings() []string { return glob(Recording("*")) }
 
+// Case returns one of the made-up logs.
+func Case(name string) string { return Path("testdata", "cases", name+".log") }
+
+// Incident returns the folder of an incident, or a file in it.
+func Incident(parts ...string) string {
+	return Path(append([]string{"testdata", "incidents"}, parts...)...)
+}
+
 // Cases returns the made-up logs.
 func Cases() []string { return glob(Path("testdata", "cases", "*.log")) }
 

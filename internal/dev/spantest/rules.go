@@ -2,10 +2,12 @@ package spantest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -84,6 +86,13 @@ func checkContent(n *spantree.Node, require func(bool, string)) {
 		isLogged := strings.HasPrefix(key, semconv.FieldPrefix) || strings.HasPrefix(key, semconv.LatencyPrefix)
 		require(declared || isLogged, "has the undeclared attribute "+key)
 	}
+	// Files of the first format have neither.
+	if n.Root().Str(semconv.Activity) != "" {
+		require(slices.Contains(attr.Declared[semconv.Activity].Words, n.Str(semconv.Activity)), "has no activity")
+		if n.IsStorage() && n.Parent != nil && !n.Parent.IsStorage() {
+			require(n.Parent.Span.Kind() == ptrace.SpanKindClient && n.Parent.Str(attr.PeerService) == n.Service, "has no client that names it")
+		}
+	}
 	require(!strings.HasPrefix(n.File(), "/"), "holds an absolute path")
 	switch n.Kind {
 	case semconv.KindTrace, semconv.KindRequest, semconv.KindStall:
@@ -93,6 +102,8 @@ func checkContent(n *spantree.Node, require func(bool, string)) {
 	case semconv.KindNested:
 		_, logged := n.Attributes().Get(semconv.LoggedDuration)
 		require(n.Bool(semconv.Estimated) && logged, "does not mark its inferred end")
+	case semconv.KindLayer:
+		require(n.Parent != nil && n.Bool(semconv.Estimated), "is a layer of nothing, or does not mark its place as estimated")
 	case semconv.KindStep:
 		require(n.Parent != nil, "is a step of nothing")
 	default:

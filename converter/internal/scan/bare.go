@@ -1,0 +1,72 @@
+package scan
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/known"
+	"github.com/hindspan/hindspan/converter/internal/logline"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
+	"github.com/hindspan/hindspan/internal/base/attr"
+)
+
+// bareMessage lexes text in which no record begins, in case it is a message that has lost its header. It reports whether it is.
+func (l *lexer) bareMessage(c context, s string) bool {
+	if c.Caller != "" && c.key == "message" { // the header has moved to the envelope, as in GKE's export
+		l.timedByWrapper(&c, known.Klog(&logline.Line{Time: c.wrapperTime(), Caller: c.Caller, Message: s}))
+		return true
+	}
+	at := known.FindBare(s)
+	if at < 0 {
+		return l.bareEtcdMessage(c, s)
+	}
+	if strings.HasSuffix(s[:at], `"`) && strings.HasPrefix(s[at:], `HTTP"`) {
+		at-- // the quote is the message's own
+	}
+	if before, content, after, ok := unwrap.Quoted(s, at); ok {
+		c.ReadPrefix(before)
+		c.ReadPrefix(after)
+		l.lines(c, content+after) // logrus puts the fields after the quoted message
+		return true
+	}
+	c.ReadPrefix(s[:at])
+	p := known.Bare(&logline.Line{Time: c.wrapperTime(), Message: strings.TrimSpace(s[at:])})
+	l.timedByWrapper(&c, p)
+	return p.Component != record.Unrecognised
+}
+
+// bareEtcdMessage reads any of etcd's messages, since the wrapper says that etcd wrote it.
+func (l *lexer) bareEtcdMessage(c context, s string) bool {
+	message := s
+	if c.key != "msg" && c.key != "MESSAGE" {
+		prefix, after, hasTag := strings.Cut(s, "]: ")
+		if !hasTag || !strings.Contains(prefix, attr.Etcd) {
+			return false
+		}
+		c.ReadPrefix(prefix + "]: ")
+		message = after
+	}
+	if c.Labels.Program != attr.Etcd {
+		return false
+	}
+	l.timedByWrapper(&c, known.Etcd(&logline.Line{Time: c.wrapperTime(), Caller: "etcdserver", Message: strings.TrimSpace(message)}))
+	return true
+}
+
+// wrapperTime is the time for a message that has none. The wrapper's zone need not be the writer's.
+func (c *context) wrapperTime() stamp.Time {
+	t := cmp.Or(c.Time, c.Yearless)
+	if t.Form == stamp.Zoned {
+		t.Form, t.Offset = stamp.Epoch, 0
+	}
+	return t
+}
+
+func (l *lexer) timedByWrapper(c *context, p record.Parsed) {
+	if p.Record != nil && p.Record.Kind != record.KindSQL { // which has its start in its text
+		p.Record.TimedByWrapper = true
+	}
+	l.parsed(c, p)
+}
