@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// mostCauses bounds the work on one episode. What is left after so many is unexplained.
-	mostCauses = 64
+	// mostRounds bounds the work on one episode. What is left after so many is unexplained.
+	mostRounds = 64
 	// simultaneous is how much later than its effect a cause may be logged.
 	simultaneous = 100 * millisecond
 	// An inferred slowness is put down to a cause that it adjoins if it lasts no
@@ -27,30 +27,45 @@ type explanation struct {
 // arbitrate shares an episode's facts among causes. In each round:
 //
 //  1. every detector offers hypotheses about the facts that are left;
-//  2. of those that are not the symptom of another, the best is taken;
-//  3. it joins an earlier cause as a symptom if it can, and is else a cause itself;
-//  4. its facts leave the episode.
+//  2. of those that are not the symptom of another, the best is taken, with its undisputed repeats;
+//  3. each joins an earlier cause as a symptom if it can, and is else a cause itself;
+//  4. their facts leave the episode.
 func arbitrate(e *episode) (explanations []*explanation) {
 	for round := 0; len(e.facts) > 0; round++ {
-		best := choose(offers(e, round >= mostCauses))
-		if best == nil {
+		chosen := choose(offers(e, round >= mostRounds))
+		if len(chosen) == 0 {
 			break
 		}
-		claimed := best.claimed()
-		e.facts = e.without(claimed)
-		at := slices.IndexFunc(explanations, func(x *explanation) bool { return isSymptom(best, x.hypothesis, x.facts) })
-		if at < 0 {
-			explanations = append(explanations, &explanation{hypothesis: best, facts: claimed})
-			continue
+		var taken facts
+		for _, o := range chosen {
+			explanations = accept(explanations, o)
+			taken = append(taken, o.claims...)
 		}
-		cause := explanations[at]
-		cause.symptoms = append(cause.symptoms, best)
-		cause.facts = cause.facts.with(claimed)
+		e.facts = e.without(taken)
 	}
 	return explanations
 }
 
-func offers(e *episode, onlyUnknown bool) (offered []*hypothesis) {
+func accept(explanations []*explanation, o offer) []*explanation {
+	for _, cause := range explanations {
+		if isSymptom(o.hypothesis, cause.hypothesis, cause.facts) {
+			cause.symptoms = append(cause.symptoms, o.hypothesis)
+			cause.facts = cause.facts.with(o.claims)
+			return explanations
+		}
+	}
+	return append(explanations, &explanation{hypothesis: o.hypothesis, facts: o.claims})
+}
+
+// offer is a hypothesis, weighed.
+type offer struct {
+	*hypothesis
+	claims facts
+	// explained is the time of the slow work among them.
+	explained int64
+}
+
+func offers(e *episode, onlyUnknown bool) (offered []offer) {
 	for _, row := range causes {
 		if onlyUnknown && row.cause != Unknown {
 			continue
@@ -58,30 +73,39 @@ func offers(e *episode, onlyUnknown bool) (offered []*hypothesis) {
 		for _, h := range row.detect(e) {
 			h.detector = row.detector
 			h.role = cmp.Or(h.role, row.cause)
-			offered = append(offered, h)
+			claims := h.claimed()
+			offered = append(offered, offer{h, claims, claims.where(isWork).total()})
 		}
 	}
 	return offered
 }
 
-// choose returns the best hypothesis that no other accounts for, or nil if there is none at all.
-func choose(offered []*hypothesis) *hypothesis {
-	explained := make(map[*hypothesis]int64, len(offered))
-	claimed := make(map[*hypothesis]facts, len(offered))
-	for _, h := range offered {
-		claimed[h] = h.claimed()
-		explained[h] = claimed[h].where(isWork).total()
-	}
-	slices.SortStableFunc(offered, func(a, b *hypothesis) int {
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(explained[b], explained[a]))
+// choose returns the best offer that is no other's symptom. With it go those of
+// the same kind whose facts no better offer wants, so that a cause that comes back every few seconds takes one round.
+func choose(offered []offer) (chosen []offer) {
+	slices.SortStableFunc(offered, func(a, b offer) int {
+		return cmp.Or(cmp.Compare(rank(b.hypothesis), rank(a.hypothesis)), cmp.Compare(b.explained, a.explained))
 	})
-	for _, h := range offered {
-		accountsForIt := func(other *hypothesis) bool { return other != h && isSymptom(h, other, claimed[other]) }
-		if !slices.ContainsFunc(offered, accountsForIt) {
-			return h
+	wanted := map[*fact]bool{}
+	isWanted := func(f *fact) bool { return wanted[f] }
+	for _, o := range offered {
+		isRepeat := len(chosen) > 0 && o.isLike(chosen[0]) && !slices.ContainsFunc(o.claims, isWanted)
+		if (len(chosen) == 0 || isRepeat) && !slices.ContainsFunc(offered, o.isSymptomOf) {
+			chosen = append(chosen, o)
+		}
+		for _, f := range o.claims {
+			wanted[f] = true
 		}
 	}
-	return nil // the table has no circle, so this means that nothing was offered
+	return chosen
+}
+
+func (o offer) isLike(other offer) bool {
+	return o.detector == other.detector && rank(o.hypothesis) == rank(other.hypothesis)
+}
+
+func (o offer) isSymptomOf(other offer) bool {
+	return other.hypothesis != o.hypothesis && isSymptom(o.hypothesis, other.hypothesis, other.claims)
 }
 
 // rank puts what a log shows before what is inferred, and then goes by confidence.

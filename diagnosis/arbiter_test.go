@@ -1,6 +1,7 @@
 package diagnosis_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/hindspan/hindspan/internal/dev/logtest"
@@ -44,6 +45,28 @@ func TestArbiter(t *testing.T) {
 			s.api.Get("a", 0, 1)
 			s.api.Get("b", 5, 6)
 		}, "storage ", []string{"Incidents:1"}},
+		"a stall explains its victims on both sides of a cut": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 3)
+			for i := range 9000 {
+				s.etcd.Range(fmt.Sprint("/registry/pods/a/p", i), "", 0.002*float64(i), 20)
+			}
+			s.etcd.Zap(20, "slow fdatasync", "took", "20s")
+		}, "etcd-disk cp0", []string{"Incidents:1", "EtcdCalls:9000"}},
+		"a cause that comes back a hundred times does not crowd out another": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 3)
+			for at := 0.0; at < 800; at += 2 {
+				s.etcd.Txn("", at+s.between(0, 1), at+s.between(1.2, 1.3))
+			}
+			for at := 0.0; at < 800; at += 8 {
+				s.api.Handler(logtest.Request{Name: "Create", URL: "/api/v1/namespaces/a/pods", Start: at, End: at + 2},
+					logtest.Nested("Call mutating webhook", "webhook:slow.example", at, at+2)+"]")
+			}
+		}, "webhook slow.example; etcd-consensus cp0", []string{"100 slow requests"}},
+		"failures are counted across a cut": {func(s *scene) {
+			for at := 0.0; at < 2000; at += 4 {
+				s.timeOut(at, at+1)
+			}
+		}, "storage ", []string{"500 requests failed", "500 lease renewals"}},
 		"an incident that outlasts an episode stays one": {func(s *scene) {
 			for at := 0.0; at < 2000; at += 4 {
 				s.api.Get("a", at, at+1)

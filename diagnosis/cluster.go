@@ -11,6 +11,8 @@ import (
 const (
 	mostFactsInEpisode = 8192
 	longestEpisode     = 15 * minute
+	// mostCarried is how many stalls that are still under way go on into the next episode.
+	mostCarried = 256
 )
 
 // cluster cuts one cluster's facts into episodes, and has each judged.
@@ -22,10 +24,10 @@ type cluster struct {
 	usual baseline
 	logs  logs
 
-	// open is the episode so far, and reach the latest end in it.
-	open   facts
-	reach  int64
-	recent recentIncidents
+	// open is the episode so far, which began at opened. reach is the latest end in it.
+	open          facts
+	opened, reach int64
+	recent        recentIncidents
 }
 
 func newCluster(name string, options Options, log *incidentLog) *cluster {
@@ -36,14 +38,17 @@ func newCluster(name string, options Options, log *incidentLog) *cluster {
 
 // add takes the facts in order of start.
 func (c *cluster) add(f *fact) {
-	isFull := len(c.open) == mostFactsInEpisode || f.start > c.open.start()+longestEpisode
-	if len(c.open) > 0 && (f.start > c.reach+calm || isFull) {
+	switch {
+	case len(c.open) == 0:
+	case f.start > c.reach+calm:
 		c.judge()
+	case len(c.open) == mostFactsInEpisode || f.start > c.opened+longestEpisode:
+		c.cut(f.start)
 	}
-	judgedUpTo := f.start
-	if len(c.open) > 0 {
-		judgedUpTo = c.open.start()
+	if len(c.open) == 0 {
+		c.opened = f.start
 	}
+	judgedUpTo := c.opened
 	c.recent.advance(judgedUpTo)
 	switch {
 	case f.signal == evidence.Covered:
@@ -56,6 +61,14 @@ func (c *cluster) add(f *fact) {
 		c.open = append(c.open, f)
 		c.reach = max(c.reach, f.end)
 	}
+}
+
+// cut ends an episode early. A stall that is under way stays, since it also explains what comes next.
+func (c *cluster) cut(now int64) {
+	underWay := c.open.where(func(f *fact) bool { return f.kind == stallFact && f.end > now })
+	c.judge()
+	c.open = underWay[:min(len(underWay), mostCarried)]
+	c.opened, c.reach = now, c.open.end()
 }
 
 func (c *cluster) judge() {

@@ -2,11 +2,9 @@ package diagnosis
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -14,8 +12,6 @@ const (
 	// Kubernetes aims to answer single-object requests within a second.
 	tooSlow      = second
 	manyRequests = 20
-	// leaseDeadline is what the leader election of Kubernetes' own programs gives a request. They step down after twice that.
-	leaseDeadline = 5 * second
 )
 
 // newIncident words an explanation.
@@ -32,7 +28,7 @@ func (c *cluster) newIncident(x *explanation) *Incident {
 		Summary: x.summary, Members: x.members, Chain: x.chain(), Next: cmp.Or(x.advice, x.detector.advice),
 		Requests: len(requests), EtcdCalls: len(calls), Failed: len(requests.where(hasFailed)),
 		Worst:    cmp.Or(requests.longest(), calls.longest(), x.facts.longest()),
-		Evidence: x.evidence, Damage: damageTo(requests),
+		Evidence: x.evidence, harm: harmTo(requests),
 		title: x.detector.title,
 	}
 	if c.filtered {
@@ -48,7 +44,7 @@ func (c *cluster) newIncident(x *explanation) *Incident {
 		i.Evidence = append(i.Evidence, worst.evidence("the worst: "+describe(worst)))
 	}
 	lostLeader := i.Cause == EtcdLeaderChange || i.Cause == EtcdUnavailable
-	i.serious = lostLeader || len(i.Damage) > 0 || isBadlySlow(i)
+	i.serious = lostLeader || i.harm != harm{} || isBadlySlow(i)
 	return i
 }
 
@@ -89,17 +85,4 @@ func outcome(f *fact) string {
 		return "gave up after " + length(f.duration())
 	}
 	return "failed after " + length(f.duration())
-}
-
-func damageTo(requests facts) (damage []string) {
-	if failed := requests.where(hasFailed); len(failed) > 0 {
-		worst := failed.worst()
-		damage = append(damage, fmt.Sprintf("%s failed; the longest %s (%s)", words.Count(len(failed), "request"), outcome(worst), worst.message))
-	}
-	renewals := requests.where(func(f *fact) bool { return f.leaderLease && (f.failed || f.duration() >= leaseDeadline) })
-	if worst := renewals.worst(); worst != nil {
-		damage = append(damage, fmt.Sprintf("%s failed or took long enough to lose a leader election; one from %s %s",
-			words.Count(len(renewals), "lease renewal"), worst.client, outcome(worst)))
-	}
-	return damage
 }

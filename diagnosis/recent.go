@@ -87,9 +87,7 @@ func (i *Incident) absorb(part *Incident) {
 	i.Failed = before.Failed + part.Failed
 	i.Worst = max(before.Worst, part.Worst)
 	i.serious = before.serious || part.serious || isBadlySlow(i)
-	if len(i.Damage) == 0 {
-		i.Damage = slices.Concat(before.Damage, part.Damage)
-	}
+	i.Damage, i.harm = before.Damage, before.harm.plus(part.harm)
 }
 
 // advance says that every incident that begins before now has been added.
@@ -144,6 +142,7 @@ func (i *recentIncident) addDamage(signal *fact) {
 }
 
 func (i *recentIncident) finished() Incident {
+	i.Damage = append(i.harm.lines(), i.Damage...)
 	if unlisted := len(i.harmed) - mostHarmed; unlisted > 0 {
 		i.Damage = append(i.Damage, "and "+words.Number(unlisted)+" more like these")
 	}

@@ -76,6 +76,7 @@ type Incident struct {
 	Next      string     `json:"next"`
 	// serious is set when somebody should act.
 	serious bool
+	harm    harm
 	// title is that of its finding.
 	title string
 }
