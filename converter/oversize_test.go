@@ -29,9 +29,11 @@ func auditedList(response string) string {
 	return strings.Replace(log.String(), `"requestReceivedTimestamp"`, `"responseObject":`+response+`,"requestReceivedTimestamp"`, 1)
 }
 
-func goodRecord() string {
+func goodRecord() string { return goodRecordAt(5) }
+
+func goodRecordAt(start float64) string {
 	log := logtest.Log{Serial: 50}
-	log.Block("Get", "url:/api/v1/nodes/n", 5, 6)
+	log.Block("Get", "url:/api/v1/nodes/n", start, start+1)
 	return log.String()
 }
 
@@ -75,6 +77,24 @@ func TestAnAuditEventOfAnySizeIsReadAndItsBodyIsNot(t *testing.T) {
 	}
 }
 
+func TestAPieceOfDockersMayBeginLikeARecord(t *testing.T) {
+	const full = 16 << 10
+	event := auditedList(podList(100 << 10))
+	// Padding moves an item of the list to the start of the second piece, and another to that of the third.
+	item := strings.LastIndex(event[:full], `{"metadata"`)
+	event = strings.Replace(event, "xxx", strings.Repeat("x", 3+full-item), 1)
+	item = strings.LastIndex(event[:2*full], `{"metadata"`)
+	event = event[:full] + strings.Replace(event[full:], "xxx", strings.Repeat("x", 3+2*full-item), 1)
+	log := inPieces(event, full, func(piece string, last bool) string {
+		if last {
+			piece += "\n"
+		}
+		return `{"log":` + quoted(piece) + `,"stream":"stdout","time":"2026-06-04T10:00:03Z"}`
+	})
+	same(t, "pieces that begin with an object", strings.Count(log, `{"log":"{\"metadata`), 2)
+	outline(t, spantest.ConvertText(t, defaults, log), "List pods 0-3000\n")
+}
+
 func TestNoPieceOfARefusedRecordIsRead(t *testing.T) {
 	event := auditedList(podList(300 << 10))
 	var oversized logtest.Log
@@ -103,12 +123,14 @@ func TestManifestsAreNeitherRecordsNorProblems(t *testing.T) {
 	check(t, json.Unmarshal([]byte(podList(0)), &list))
 	deep := strings.Repeat(`{"settings":`, 20) + `"a string that is long enough to be a log line"` + strings.Repeat("}", 20)
 	for name, manifest := range map[string]string{
-		"a list":              podList(0),
-		"a huge list":         podList(9 << 20),
-		"a pretty list":       indented(podList(0)),
-		"one item":            string(list.Items[len(list.Items)-1]),
-		"other JSON, deep":    deep,
-		"other JSON, in text": `{"config":` + quoted(deep) + "}",
+		"a list":                    podList(0),
+		"a huge list":               podList(9 << 20),
+		"a pretty list":             indented(podList(0)),
+		"pretty events":             indented(`{"kind":"EventList","apiVersion":"v1","metadata":{},"items":[{"metadata":{},"message":` + quoted(goodRecordAt(-9000)) + `}]}`),
+		"a pretty, huge config map": indented(`{"apiVersion":"v1","data":{` + strings.Repeat(`"a":"`+strings.Repeat("x", 5000)+`",`, 1000) + `"log":` + quoted(goodRecordAt(-9000)) + `}}`),
+		"one item":                  string(list.Items[len(list.Items)-1]),
+		"other JSON, deep":          deep,
+		"other JSON, in text":       `{"config":` + quoted(deep) + "}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			spans := spantest.ConvertText(t, converter.Options{}, manifest+"\n"+goodRecord())

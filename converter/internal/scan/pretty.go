@@ -78,13 +78,24 @@ func (s *Stream) readToBracket(line string, number int) (rest string) {
 	switch {
 	case line[at] == '}':
 		s.closeObject(u)
-	case isValue && unwrap.HoldsNoRecords(strings.Trim(key, `", `)):
+	case isValue && u.holdsNoRecords(strings.Trim(key, `", `)):
 		u.skipped = new(jsonscan.Skipper)
 		u.skipped.Skip([]byte(line[at : at+1]))
 	case line[at] == '{':
 		u.objects = append(u.objects, openObject{offset: len(u.joined) - 1, line: number, element: !isValue})
 	}
 	return line[at+1:]
+}
+
+// holdsNoRecords reports whether the value that has just opened can be skipped.
+func (u *unfinished) holdsNoRecords(key string) bool {
+	if key != "items" && key != "data" || len(u.objects) == 0 {
+		return unwrap.HoldsNoRecords(key)
+	}
+	// Log services use these keys too, so the members before them must decide.
+	owner := u.objects[len(u.objects)-1]
+	members, _, _ := jsonscan.Scan(string(u.joined[owner.offset:]), nil)
+	return unwrap.IsManifest(members)
 }
 
 // nextBracket returns the index of the first brace or opening bracket that is not in a string, or -1.

@@ -45,9 +45,11 @@ type unfinished struct {
 	joined []byte
 	added  int
 	// width is that of the latest line.
-	width   int
-	tooLong bool
-	bodies  unwrap.BodyDropper
+	width int
+	// lastPiece is the length of the latest piece, before bodies were dropped from it.
+	lastPiece int
+	tooLong   bool
+	bodies    unwrap.BodyDropper
 	// objects and skipped are the state of a pretty-printed document.
 	objects []openObject
 	skipped *jsonscan.Skipper
@@ -64,7 +66,7 @@ func (s *Stream) hold(u *unfinished, line int) {
 	if u.reason == prettyJSON {
 		s.continueDocument(u.text, line)
 	} else {
-		u.joined = append(u.joined, u.text...)
+		u.joined, u.lastPiece = append(u.joined, u.text...), len(u.text)
 	}
 }
 
@@ -103,6 +105,7 @@ func (s *Stream) offer(line string, number int) bool {
 
 func (s *Stream) addPiece(piece string, last bool) {
 	u := s.pending
+	u.lastPiece = len(piece)
 	if !u.tooLong {
 		u.joined = u.bodies.Drop(append(u.joined, piece...))
 	}
@@ -135,7 +138,7 @@ func (s *Stream) continueDocker(line string) bool {
 	const nearlyFull = 16000
 	at, shape := unwrap.Find(piece)
 	opensRecord := at == 0 && shape != unwrap.NoShape
-	if !ok || opensRecord && len(s.pending.joined) < nearlyFull {
+	if !ok || opensRecord && s.pending.lastPiece < nearlyFull {
 		return false
 	}
 	s.addPiece(piece, strings.HasSuffix(piece, "\n"))
