@@ -121,3 +121,13 @@ func TestAnEchoedPathOrQueryIsNotShown(t *testing.T) {
 	mentions(t, reason, "no route for /[hidden]/v1/traces")
 	want(t, reason, strings.Contains(reason, "hunter"), false)
 }
+
+func TestAnEchoedPartOfAHeaderIsNotShown(t *testing.T) {
+	for value, echo := range map[string]string{"Bearer hunter/2": `{"error":"bad token hunter\/2"}`, `Token user=a, key="hunter2"`: "bad key hunter2"} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, echo, http.StatusUnauthorized) }))
+		_, reason := export(t.Context(), t, exporter.Config{Endpoint: server.URL, Headers: http.Header{"Authorization": {value}}}, traces(1, 1))
+		server.Close()
+		mentions(t, reason, "[hidden]")
+		want(t, reason, strings.Contains(reason, "hunter"), false)
+	}
+}

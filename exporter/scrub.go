@@ -24,6 +24,7 @@ func (t *target) scrub(text string) string {
 	for _, secret := range all {
 		if len(secret) >= shortestSecret {
 			replacements = append(replacements, secret, secrets.Hidden)
+			replacements = append(replacements, strings.ReplaceAll(secret, "/", `\/`), secrets.Hidden) // as some write JSON
 		}
 	}
 	text = strings.NewReplacer(replacements...).Replace(text)
@@ -44,8 +45,18 @@ func (t *target) headerSecrets() (found []string) {
 				decoded, _ := base64.StdEncoding.DecodeString(credentials) // a bearer token gives nothing
 				_, password, _ := strings.Cut(string(decoded), ":")
 				found = append(found, credentials, password)
+				found = append(found, parameterValues(credentials)...)
 			}
 		}
 	}
 	return found
+}
+
+// parameterValues returns the values in credentials such as `key=a, user="b"`.
+func parameterValues(credentials string) (values []string) {
+	for parameter := range strings.SplitSeq(credentials, ",") {
+		_, value, _ := strings.Cut(parameter, "=")
+		values = append(values, strings.Trim(value, `" =`))
+	}
+	return values
 }

@@ -68,7 +68,7 @@ func (a *app) run(arguments []string) int {
 	if err == nil {
 		return 0
 	}
-	a.complain(err)
+	a.complain(hideUnknownCommand(err, arguments))
 	if errors.As(err, new(usageError)) || !a.ran {
 		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return exitUsage

@@ -2,10 +2,10 @@ package main
 
 import (
 	"errors"
-	"io/fs"
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -34,10 +34,25 @@ func parseHeaders(pairs []string) (http.Header, error) {
 func hideMissingPaths(err error, paths []string) {
 	for _, each := range separate(err) {
 		var missing *converter.InputError
-		if errors.As(each, &missing) && errors.Is(each, fs.ErrNotExist) && slices.Contains(paths, missing.File) {
+		if errors.As(each, &missing) && slices.Contains(paths, missing.File) && !exists(missing.File) {
 			missing.File = "a PATH (not shown, since it may be part of a --header that needs quotes)"
 		}
 	}
+}
+
+// exists is also false for a name that is too long to be a file's, as many tokens are.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil || path == "-"
+}
+
+// hideUnknownCommand replaces the complaint about a word that may be the second half of a header.
+func hideUnknownCommand(err error, arguments []string) error {
+	isHeader := func(argument string) bool { return strings.HasPrefix(argument, "--header") }
+	if strings.HasPrefix(err.Error(), "unknown command") && slices.ContainsFunc(arguments, isHeader) {
+		return errors.New("unknown command (not shown, since it may be part of a --header that needs quotes)")
+	}
+	return err
 }
 
 // resendCommand repeats the flags that describe the server, with placeholders for whatever may be a secret.
