@@ -5,13 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/scan"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
@@ -35,6 +38,8 @@ type reading struct {
 	failures []error
 	// tally belongs to the goroutine that walks, as the batch's summary does to the one that assembles.
 	tally Summary
+	// measured holds the readings of all metrics dumps.
+	measured []evidence.Signal
 }
 
 // piece is a chunk of a file, or the end of the file.
@@ -63,10 +68,13 @@ func (b *batch) read(ctx context.Context, walk func(*reading) error) (failures [
 		Visit:  func(file input.File, text io.Reader) error { return r.visit(ctx, file, text) },
 		Failed: func(file input.File, err error) { r.fail(file, 0, err) },
 	}
-	r.lexing = parallel.Start(lex, b.assemble)
+	r.lexing = parallel.Start(b.lex, b.assemble)
 	walkErr := walk(r)
 	lexErr := r.lexing.Close()
 	r.addTally(&b.summary)
+	for _, reading := range r.measured {
+		b.outbox.addSignal(reading)
+	}
 	if errors.Is(walkErr, input.ErrStopped) {
 		b.summary.Stopped, b.summary.Unread = true, r.unread()
 		walkErr = nil
@@ -116,6 +124,9 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 	if format != spanfile.None && !file.Found {
 		return r.passOn(ctx, file, text, format)
 	}
+	if metrics.IsDump(head) {
+		return r.readMetrics(file, text)
+	}
 	if format != spanfile.None {
 		// It may well have been made from the logs beside it, whose spans would then come twice.
 		r.tally.note(NoticeSpanFilePassedOver, file.Given, "passed over a file of spans in a folder or archive; name it directly to read it")
@@ -126,6 +137,26 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 		return input.ReadError{Err: headErr}
 	}
 	r.tally.PassedOver++
+	return nil
+}
+
+// readMetrics reads a dump of Prometheus metrics, which gives signals and no spans.
+func (r *reading) readMetrics(file input.File, text io.Reader) error {
+	r.tally.Files++
+	if r.batch.options.Signals == nil {
+		return nil
+	}
+	dump, err := metrics.Read(text)
+	if dump.FirstBadLine > 0 {
+		r.tally.note(NoticeBadMetrics, file.Given, fmt.Sprintf("line %d is no metric, and was passed over with any others like it; save the dump again, whole", dump.FirstBadLine))
+	}
+	for _, reading := range dump.Readings {
+		reading.File, reading.Source.Cluster = file.Path, r.cluster
+		r.measured = append(r.measured, reading)
+	}
+	if err != nil {
+		return input.ReadError{Err: err}
+	}
 	return nil
 }
 
@@ -175,9 +206,9 @@ func (r *reading) adopt(traces ptrace.Traces) {
 	})
 }
 
-func lex(p piece) piece {
+func (b *batch) lex(p piece) piece {
 	if !p.last {
-		p.lexed = scan.Lex(p.chunk)
+		p.lexed = b.scanner.Lex(p.chunk)
 	}
 	return p
 }

@@ -102,7 +102,9 @@ func (r *replaying) take(run preparedRun) error {
 		r.skipUndated(undated)
 	}
 	for _, item := range run.items {
-		r.moveTo(item.Record().End())
+		if !item.Record().IsEvidenceOnly() { // which must not change what is joined
+			r.moveTo(item.Record().End())
+		}
 		r.add(item)
 	}
 	return r.outbox.drain(r.encoding.Put)

@@ -101,7 +101,7 @@ func (c *Converter) Push(ctx context.Context, source Source, line Line) error {
 
 func (c *Converter) push(ctx context.Context, s *liveSource, chunk input.Chunk) error {
 	s.seen = c.now
-	s.stream.Consume(scan.Lex(chunk))
+	s.stream.Consume(s.stream.Scanner().Lex(chunk))
 	s.stream.CloseEndedBlocks() // live lines come in order, so no more of such a block can follow
 	c.pipeline.summary.Bytes += int64(len(chunk.Text))
 	if s.stream.Known && !s.counted {

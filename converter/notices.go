@@ -42,6 +42,7 @@ const (
 	NoticeSpanFilePassedOver NoticeCode = "span-file-passed-over"
 	NoticeClockMoved         NoticeCode = "clock-moved"
 	NoticeZoneAssumed        NoticeCode = "zone-assumed"
+	NoticeBadMetrics         NoticeCode = "bad-metrics"
 	NoticeYearAssumed        NoticeCode = "year-assumed"
 	NoticeUnknownProgram     NoticeCode = "unknown-program"
 	NoticeZoneDoubtful       NoticeCode = "zone-doubtful"

@@ -56,11 +56,17 @@ func (o *outbox) addTraces(trees []layout.Tree) {
 	}
 }
 
-func (o *outbox) addSignal(r *record.Record) {
+func (o *outbox) addEvent(r *record.Record) {
+	if o.consumeSignals != nil {
+		o.addSignal(emit.Signal(r))
+	}
+}
+
+func (o *outbox) addSignal(s evidence.Signal) {
 	if o.consumeSignals == nil {
 		return
 	}
-	o.signals = append(o.signals, emit.Signal(r))
+	o.signals = append(o.signals, s)
 	if len(o.signals) >= signalsPerMessage {
 		o.closeSignals()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/tally"
 	"github.com/hindspan/hindspan/evidence"
 )
 
@@ -29,6 +30,8 @@ type pipeline struct {
 	lanes   []*clock.Lane
 	offsets clock.Offsets
 
+	// tally takes the signals that the joins have no use for.
+	tally tally.Tally
 	joins map[string]*join.Engine
 	// held counts the records in the joins, and meanSize is the size of recent ones.
 	held     int
@@ -51,6 +54,7 @@ type pace struct {
 
 func newPipeline(options Options, consume Consumer, pace pace, sink scan.Sink) *pipeline {
 	scanner := scan.NewScanner(options.Timezone, sink)
+	scanner.WantsSignals = options.Signals != nil
 	if !options.NotAfter.IsZero() {
 		scanner.NotAfter = options.NotAfter.UnixNano()
 	}
@@ -75,7 +79,7 @@ func decode(packed string, lane *clock.Lane) *record.Record {
 
 // skipUndated reports a record whose year is not known. Every log has a start and a period, which are no loss.
 func (p *pipeline) skipUndated(r *record.Record) {
-	if kind := r.Signal(); kind != evidence.Started && kind != evidence.Covered {
+	if kind := r.Signal(); kind != evidence.Started && kind != evidence.Covered && !r.IsEvidenceOnly() {
 		p.scanner.Problems.Add(scan.Problem{Flaw: record.NoYear, File: r.Origin.Given, Line: r.Line})
 	}
 }
@@ -84,9 +88,13 @@ func (p *pipeline) skipUndated(r *record.Record) {
 func (p *pipeline) add(item join.Item) {
 	const recordsInMean = 64
 	r := item.Record()
+	if r.IsEvidenceOnly() {
+		p.tally.Add(r, p.outbox.addSignal)
+		return
+	}
 	engine := p.joins[r.Origin.Cluster]
 	if engine == nil {
-		engine = &join.Engine{Residual: p.offsets.Residual, Admitted: p.admitted, Unplaced: p.outbox.addSignal}
+		engine = &join.Engine{Residual: p.offsets.Residual, Admitted: p.admitted, Unplaced: p.outbox.addEvent}
 		p.joins[r.Origin.Cluster] = engine
 	}
 	engine.Add(item)
@@ -105,7 +113,7 @@ func (p *pipeline) admitted(r *record.Record) {
 		return
 	}
 	p.summary.addEvent(r)
-	p.outbox.addSignal(r)
+	p.outbox.addEvent(r)
 }
 
 // load is how full the joins are. At 1 they are full.
@@ -150,6 +158,7 @@ func (p *pipeline) flush() {
 }
 
 func (p *pipeline) settle(horizon func(cluster string) join.Horizon) {
+	p.tally.Flush(p.outbox.addSignal)
 	p.held = 0
 	for _, cluster := range slices.Sorted(maps.Keys(p.joins)) {
 		engine := p.joins[cluster]

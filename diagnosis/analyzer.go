@@ -38,11 +38,14 @@ type Analyzer struct {
 	// start and end bound all traces.
 	start, end int64
 	signals    int
+	// measured holds each cluster's readings, which have no place in time.
+	measured map[string][]evidence.Signal
+	readings int
 }
 
 // New returns an empty Analyzer.
 func New(options Options) *Analyzer {
-	return &Analyzer{options: options, sorter: extsort.New(extsort.DefaultBudget / 2)}
+	return &Analyzer{options: options, sorter: extsort.New(extsort.DefaultBudget / 2), measured: map[string][]evidence.Signal{}}
 }
 
 // Close removes the temporary file, if there is one.
@@ -69,13 +72,35 @@ func (a *Analyzer) AddTraces(_ context.Context, traces ptrace.Traces) error {
 // AddSignals takes signals. It is a [converter.SignalConsumer].
 func (a *Analyzer) AddSignals(_ context.Context, signals []evidence.Signal) error {
 	for i := range signals {
-		f := factOfSignal(&signals[i])
+		s := &signals[i]
+		if s.Kind == evidence.Measured {
+			a.addReading(s)
+			continue
+		}
+		f := factOfSignal(s)
+		a.countRequests(&f)
 		if err := a.keep(&f); err != nil {
 			return err
 		}
 	}
 	a.signals += len(signals)
 	return nil
+}
+
+func (a *Analyzer) addReading(s *evidence.Signal) {
+	if a.readings < mostReadings {
+		a.measured[s.Source.Cluster] = append(a.measured[s.Source.Cluster], *s)
+		a.readings++
+	}
+}
+
+func (a *Analyzer) countRequests(f *fact) {
+	if f.signal == evidence.Served || f.signal == evidence.Refused {
+		a.totals.AllRequests += int(f.times)
+	}
+	if f.signal == evidence.Refused {
+		a.totals.Failed += int(f.times)
+	}
 }
 
 func (a *Analyzer) count(root *spantree.Node, found []fact) {
@@ -88,9 +113,12 @@ func (a *Analyzer) count(root *spantree.Node, found []fact) {
 		switch f := &found[i]; {
 		case f.kind == callFact:
 			t.EtcdCalls++
+			if f.failed {
+				t.FailedEtcdCalls++
+			}
 		case f.kind == stallFact:
 			t.Stalls++
-		case f.kind == requestFact && root.CountsAsSlowTime():
+		case isWholeRequest(f) && root.CountsAsSlowTime():
 			t.Requests++
 			if f.failed {
 				t.Failed++
@@ -121,29 +149,51 @@ func (a *Analyzer) eachFact(visit func(*fact)) error {
 // Report judges what has been added. The conversion's summary gives the notes on the input, and may be empty.
 func (a *Analyzer) Report(summary converter.Summary) (*Report, error) {
 	var log incidentLog
-	clusters := map[string]*cluster{}
-	err := a.eachFact(func(f *fact) {
-		if clusters[f.cluster] == nil {
-			clusters[f.cluster] = newCluster(f.cluster, a.options, &log)
-		}
-		clusters[f.cluster].usual.add(f)
-	})
-	if err == nil {
-		err = a.eachFact(func(f *fact) { clusters[f.cluster].add(f) })
-	}
+	clusters, err := a.judge(&log)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(clusters)) {
-		clusters[name].finish()
-	}
-	r := &Report{Totals: a.totals}
+	r := &Report{Totals: a.totals, Members: []Member{}}
 	if a.totals.Traces > 0 {
 		r.Totals.Start, r.Totals.End = at(a.start), at(a.end)
 	}
 	r.Incidents, r.Findings = log.finish()
 	a.tables.fill(r)
-	r.Notes = a.notes(&summary)
-	r.Verdict = a.verdict(r, &summary)
+	for _, c := range clusters {
+		r.Members = append(r.Members, c.usual.members.table(c.name)...)
+		r.Unread = append(r.Unread, c.warnings.all()...)
+	}
+	r.Unread = commonest(r.Unread)
+	input := input{Analyzer: a, summary: &summary, clusters: clusters}
+	r.Notes = input.notes()
+	r.Verdict = input.verdict(r)
 	return r, nil
+}
+
+// judge goes over the facts twice: for each cluster's baseline, and then for its incidents. It returns the clusters by name.
+func (a *Analyzer) judge(log *incidentLog) ([]*cluster, error) {
+	clusters := map[string]*cluster{}
+	named := func(name string) *cluster {
+		if clusters[name] == nil {
+			c := newCluster(name, a.options, log)
+			clusters[c.name] = c
+		}
+		return clusters[name]
+	}
+	if err := a.eachFact(func(f *fact) { named(f.cluster).usual.add(f) }); err != nil {
+		return nil, err
+	}
+	for name, signals := range a.measured {
+		c := named(name)
+		c.metrics = newMetrics(signals)
+		c.usual.members.addGauges(c.metrics)
+	}
+	if err := a.eachFact(func(f *fact) { named(f.cluster).add(f) }); err != nil {
+		return nil, err
+	}
+	sorted := slices.SortedFunc(maps.Values(clusters), func(a, b *cluster) int { return cmp.Compare(a.name, b.name) })
+	for _, c := range sorted {
+		c.finish()
+	}
+	return sorted, nil
 }

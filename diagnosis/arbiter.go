@@ -116,6 +116,15 @@ func rank(h *hypothesis) int {
 	return High.rank() + 1 + h.confidence.rank()
 }
 
+// longestVictim is how slow a cause can have made a request. A starved process loses time at each hop, and a call to a webhook adds several.
+func longestVictim(cause *hypothesis, accounted facts) int64 {
+	const hops = 3
+	if cause.role == HostStarved {
+		return hops * accounted.longest()
+	}
+	return accounted.longest()
+}
+
 // isSymptom reports whether a cause, which accounts for the given facts, is also the reason for h.
 func isSymptom(h, cause *hypothesis, accounted facts) bool {
 	if !produces(cause.role, h.role) {
@@ -130,7 +139,8 @@ func isSymptom(h, cause *hypothesis, accounted facts) bool {
 		// A fault that a log names yields only to one that is as sure, and came first.
 		return rank(cause) >= rank(h) && cause.shownBy.start() <= own.start()+simultaneous
 	case h.basis == measured:
-		return atLeast(own.heldUpBy(accounted).total(), mostOf, own.total()) && own.longest() <= accounted.longest()
+		wasHeldUp := atLeast(own.heldUpBy(accounted).total(), mostOf, own.total()) && atLeast(own.during(accounted).times(), mostOf, own.times())
+		return wasHeldUp && own.longest() <= longestVictim(cause, accounted)
 	}
 	shownFor := cause.shownBy.end() - cause.shownBy.start()
 	return own.end()-own.start() <= max(shortSpell, spellPerCause*shownFor)

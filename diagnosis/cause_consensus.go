@@ -1,6 +1,7 @@
 package diagnosis
 
 // EtcdConsensus is slow raft, where the logs cannot tell a slow disk from a slow network between members.
+// The culprit is a leader whose heartbeats were late, or a member that was slow while others were not.
 const EtcdConsensus Cause = "etcd-consensus"
 
 var etcdConsensus = detector{
@@ -12,10 +13,21 @@ var etcdConsensus = detector{
 }
 
 func (e *episode) blameRaft(run facts) *hypothesis {
-	if run.voters() == 1 || isSlowLocally(run) {
-		return nil
-	}
+	m := e.measureRaft(run)
 	h := e.slowEtcd(run)
-	h.summary = "Raft was slow. These logs cannot tell a slow disk from a slow network between members."
+	switch {
+	case m.showsDisk() || m.showsNetwork():
+		return nil
+	case m.disksWereQuick:
+		h.summary, h.advice = "etcd was slow, but its metrics show no slow sync.", "Check the CPU of etcd's hosts, and the size of what is read and written."
+		e.citeReading(h, m.syncs[0])
+	case run.voters() == 1 || isSlowLocally(run):
+		return nil
+	case len(m.late) > 0:
+		h.summary = "The leader was late with its heartbeats, so every member waited for it. Its disk or its CPU held it up."
+		h.advice = "On the leader, check etcd_disk_wal_fsync_duration_seconds, and if that is quick its CPU. etcdctl move-leader gives relief meanwhile."
+	default:
+		h.summary = "Raft was slow. These logs cannot tell a slow disk from a slow network between members."
+	}
 	return h
 }

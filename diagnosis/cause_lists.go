@@ -29,7 +29,7 @@ var largeList = detector{
 	advice: "Have the client page its lists with limit, select by label or field, or use an informer. A FlowSchema can cap it meanwhile.",
 	detect: func(e *episode) []*hypothesis {
 		// What a queued request asked for has cost nothing.
-		lists := e.where(isRequest).where(isList).without(e.where(isQueued))
+		lists := e.where(isRequest).where(isList).without(e.queued())
 		return append(forEach(lists.runs(), e.blameLists), forEach(e.where(isCall).where(isLarge).runs(), e.blameRanges)...)
 	},
 }
@@ -86,7 +86,8 @@ func areVictims(lists, meanwhile facts) bool {
 
 // lookExpensive judges lists whose size was not logged. One that is slow only to send may as well have a slow reader.
 func lookExpensive(lists facts) bool {
-	if len(lists.where(isUnpaginated))*2 <= len(lists) {
+	waitedForReader := lists.where(func(f *fact) bool { return f.slowReader })
+	if len(lists.where(isUnpaginated))*2 <= len(lists) || atLeast(waitedForReader.total(), half, lists.total()) {
 		return false
 	}
 	total, sending := lists.total(), lists.timeOn(onResponse)

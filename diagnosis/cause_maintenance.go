@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -47,7 +48,7 @@ func (e *episode) blameMaintenance(tasks facts) *hypothesis {
 		e.ruleOut(worst, fmt.Sprintf("a %s took %s, but it is a victim: etcd is slow without it too", worst.stall, length(worst.duration())))
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: Medium, culprit: worst.stall + " on " + worst.member,
+	h := &hypothesis{basis: stated, confidence: Medium, culprit: strings.TrimSuffix(worst.stall+" on "+culprits(facts{worst}), " on "),
 		shownBy: tasks, explains: e.heldUpByEtcd(tasks), summary: "Requests waited behind etcd's " + worst.stall + "."}
 	if stopsTheMember || usual.compactions-usual.quickCompactions >= aPattern {
 		h.confidence = High

@@ -14,7 +14,7 @@ func TestPath(t *testing.T) {
 				s.etcd.Zap(at+50, "compact tree index")
 			}
 			s.freeze(0, 2, false)
-		}, "storage ", []string{"do not cover this time"}},
+		}, "storage ", []string{"they miss this time"}},
 		"etcd covers the time and shows nothing": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.etcd.Zap(240, "compact tree index")

@@ -1,9 +1,17 @@
 package diagnosis
 
-import "github.com/hindspan/hindspan/internal/base/words"
+import (
+	"net/http"
 
-// Queueing is requests that waited, or were refused, before being served. The culprit is a client.
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/words"
+)
+
+// Queueing is requests that waited, or were refused, before being served. The culprit is the client that filled the queue.
 const Queueing Cause = "queueing"
+
+const queueingSummary = "Requests were queued or refused by API priority and fairness."
 
 var isQueued = mostly(onQueue, beforeHandler)
 
@@ -11,17 +19,61 @@ var queueing = detector{
 	cause:  Queueing,
 	title:  "Queueing in the API server",
 	advice: "Check apiserver_flowcontrol_request_wait_duration_seconds by priority level, and which client fills that level.",
-	detect: func(e *episode) []*hypothesis { return forEach(e.where(isQueued).runs(), blameQueue) },
+	detect: func(e *episode) []*hypothesis {
+		offered := e.blameByMetric(evidence.QueueTime, queueingSummary)
+		for _, h := range offered {
+			h.culprit = e.whoFilled(h.shownBy)
+		}
+		return append(offered, forEach(e.queued().runs(), e.blameQueue)...)
+	},
 }
 
-func blameQueue(queued facts) *hypothesis {
-	h := &hypothesis{basis: measured, confidence: High, culprit: queued.tally(byClient).first().Name, shownBy: queued,
-		summary: "Requests were queued by API priority and fairness."}
-	waited := queued.timeOn(onQueue, beforeHandler)
-	h.cite(queued.worst(), words.Percent(waited, queued.total())+" of the requests' time passed before their handlers began")
-	if !atLeast(queued.timeOn(onQueue), half, waited) {
+// wasRefusedByQueue reports a 429 that gives no other reason, as those of etcd and of the watch cache do.
+func wasRefusedByQueue(f *fact) bool {
+	return f.signal == evidence.Refused && f.status == http.StatusTooManyRequests && failure.Of(f.message) == failure.Other
+}
+
+// queued returns what shows a queue. Before 1.31 no annotation does, but a queue that refuses some requests is full of the others.
+func (e *episode) queued() facts {
+	queued := e.where(either(isQueued, wasRefusedByQueue))
+	for _, refusals := range e.where(wasRefusedByQueue).runs() {
+		if refusals.times() >= manyRefusals {
+			queued = queued.with(e.where(isUnaccounted).between(refusals.start()-second, refusals.end()+second))
+		}
+	}
+	return queued
+}
+
+func (e *episode) blameQueue(run facts) *hypothesis {
+	refusals, waits := run.where(wasRefusedByQueue), run.where(isQueued)
+	h := &hypothesis{basis: measured, confidence: High, culprit: e.whoFilled(run), shownBy: run, summary: queueingSummary}
+	waited := waits.timeOn(onQueue, beforeHandler)
+	if len(waits) > 0 {
+		h.cite(waits.worst(), words.Percent(waited, waits.total())+" of the requests' time passed before their handlers began")
+	}
+	h.citeLines(refusals, "a request from "+names(refusals, byClient)+" got a 429")
+	switch {
+	case len(waits) > 0 && atLeast(waits.timeOn(onQueue), half, waited):
+	case len(refusals) > 0:
+		h.confidence = Medium
+		h.cite(nil, "a 429 with no other reason comes from priority and fairness or the in-flight limit, or from a server that is shutting down")
+	default:
 		h.confidence = Low
 		h.summary = "Requests waited before being served: most likely in priority and fairness, or else in authentication or authorization."
 	}
 	return h
+}
+
+// whoFilled returns the client whose rate rose, or else one that had most of what waited, and much of it at once. Any other only waited.
+func (e *episode) whoFilled(run facts) string {
+	if riser := e.cluster.traffic.riser(run).client; riser != "" {
+		return riser
+	}
+	for _, own := range run.by(byClient) {
+		isMany := mostAtOnce(own.where(isRequest)) >= aStorm || own.where(wasRefusedByQueue).times() >= manyRefusals
+		if isMany && atLeast(own.times(), mostOf, run.times()) {
+			return own[0].client
+		}
+	}
+	return ""
 }

@@ -13,7 +13,7 @@ var responseWrite = detector{
 }
 
 func blameReader(requests facts) *hypothesis {
-	h := &hypothesis{basis: measured, confidence: Medium, culprit: requests.tally(byClient).first().Name, shownBy: requests,
+	h := &hypothesis{basis: measured, confidence: Medium, culprit: mainClient(requests), shownBy: requests,
 		summary: "Storage answered promptly, but the responses were slow to leave: a slow client or network."}
 	h.cite(requests.worst(), words.Percent(requests.timeOn(onResponse), requests.total())+" of the requests' time went on encoding and sending responses")
 	return h

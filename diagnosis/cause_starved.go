@@ -2,8 +2,11 @@ package diagnosis
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -26,16 +29,19 @@ var hostStarved = detector{
 	detect: func(e *episode) []*hypothesis {
 		// A webhook can be slow by itself. The arbiter decides whether it is a victim.
 		runs := e.where(func(f *fact) bool { return isWork(f) && !mostly(onWebhook)(f) }).runs()
-		return append(forEach(runs, e.blameQuota), forEach(runs, e.blameHost)...)
+		return slices.Concat(forEach(runs, e.blameCPULimit), forEach(runs, e.blameHost), forEach(e.where(isSignal(evidence.HostBusy)).runs(), blameBusyNode))
 	},
 }
 
-func (e *episode) blameQuota(run facts) *hypothesis {
+func (e *episode) blameCPULimit(run facts) *hypothesis {
 	calls := run.where(isCall)
-	who, sampled := "the API server or etcd", run.where(isRequest).without(run.where(isQueued))
+	who, sampled := "", run.where(isRequest).without(run.where(isQueued))
+	if witnesses, voters := e.cluster.logs.etcdWitnesses(run.start(), run.end(), true); voters > 0 && len(witnesses) >= voters {
+		who = attr.APIServer // etcd would have logged its own
+	}
 	if len(calls) > 0 {
-		who = calls.tally(byMember).first().Name
-		sampled = calls
+		slowest := calls.tally(byMember).first().Name
+		who, sampled = culprits(calls.where(func(f *fact) bool { return f.member == slowest })), calls
 	}
 	p := phaseOf(sampled)
 	if !p.isLocked && len(calls) > 0 {
@@ -51,6 +57,14 @@ func (e *episode) blameQuota(run facts) *hypothesis {
 	h := &hypothesis{basis: measured, confidence: High, culprit: who, members: e.describeMembers(run.where(isEtcdWork)), shownBy: run,
 		summary: "The process was being throttled by a CPU limit. Its slow raft steps do not show a slow disk."}
 	h.cite(sampled.worst(), fmt.Sprintf("%d of %d pieces of slow work ended in the same third of a 100 ms cycle, the period of a CPU quota", p.inside, p.total))
+	return h
+}
+
+// blameBusyNode claims nothing else, since the node need not be one of the control plane's.
+func blameBusyNode(complaints facts) *hypothesis {
+	h := &hypothesis{basis: inferred, confidence: Low, role: Unknown, culprit: culprits(complaints), shownBy: complaints,
+		summary: "A kubelet was late with its routine work, so its node was short of CPU or disk."}
+	h.citeLines(complaints, "it complained")
 	return h
 }
 
@@ -70,7 +84,7 @@ func (e *episode) blameHost(run facts) *hypothesis {
 	slowedWithEtcd := len(calls) > 0 && len(others) > 0 && atLeast(others.covered(), half, calls.covered())
 	switch {
 	case inEtcd != nil && atLeast(run.where(isEtcdWork).timeOn(onCompute), computeShareInEtcd, calls.total()):
-		h.culprit = inEtcd.member
+		h.culprit = culprits(facts{inEtcd})
 		h.cite(inEtcd, "etcd spent "+length(inEtcd.time[onCompute])+" in steps that do no I/O")
 	case len(inAPIServer) > 0 && atLeast(inAPIServer.total(), aQuarter, requests.total()):
 		h.culprit = "the API server's host"

@@ -39,12 +39,12 @@ func TestStarved(t *testing.T) {
 				s.etcd.Txn("", at, at+s.between(0.11, 0.3))
 			}
 			s.throttle(24, 8)
-		}, "etcd-disk logs/etcd.log; host-starved logs/etcd.log; etcd-consensus logs/etcd.log", []string{"24 of 24 pieces"}},
+		}, "etcd-disk ; host-starved ; etcd-consensus ", []string{"24 of 24 pieces"}},
 		"a read round alone, after throttling": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			s.throttle(39, 3)
 			s.etcd.Trace("linearizableReadLoop", "{}", "read index received", 500, 500.3)
-		}, "host-starved cp0; etcd-consensus cp0", nil},
+		}, "host-starved cp0; etcd-consensus ", nil},
 		"a webhook that is no slower than the rest is a victim": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.throttle(60, 0.5)

@@ -3,11 +3,14 @@ package diagnosis
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// EtcdUnavailable is an etcd that is down, unreachable or without a quorum.
+// EtcdUnavailable is an etcd that is down, unreachable or without a quorum. The culprit is the members that are gone.
 const EtcdUnavailable Cause = "etcd-unavailable"
 
 const (
@@ -21,8 +24,11 @@ var etcdUnavailable = detector{
 	title:  "etcd unavailable",
 	advice: "Read the end of the previous etcd container's log (kubectl logs --previous), and the kubelet's and the kernel's, for a kill or a failed probe.",
 	detect: func(e *episode) []*hypothesis {
-		return append(forEach(e.where(isLeaderless).runs(), e.blameLostQuorum),
-			forEach(e.where(isStall(semconv.StallUnreachable)).runs(), e.blameUnreachable)...)
+		return slices.Concat(
+			forEach(e.where(isLeaderless).runs(), e.blameLostQuorum),
+			forEach(e.where(isStall(semconv.StallUnreachable)).runs(), e.blameUnreachable),
+			forEach(e.where(either(isSignal(evidence.NoLeader), failedWith(failure.NoLeader))).runs(), e.blameNoLeader),
+			forEach(e.where(isSignal(evidence.PeerLost)).runsApart(probeInterval), e.blameAbsence))
 	},
 }
 
@@ -32,10 +38,20 @@ func (e *episode) blameLostQuorum(stalls facts) *hypothesis {
 		return nil
 	}
 	worst := cmp.Or(unended.worst(), elections.worst())
-	h := &hypothesis{basis: stated, confidence: High, culprit: worst.member, shownBy: stalls, explains: e.heldUpByEtcd(stalls),
-		summary: "etcd had no quorum, so nothing could be read or written.", links: []string{"no leader"}}
+	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: stalls,
+		summary: "etcd had no quorum, so nothing could be read or written.", links: []link{{stalls.start(), "no leader"}}}
 	if len(elections) > 0 {
-		h.links = append(h.links, electionLink)
+		h.links = append(h.links, link{elections.end(), electionLink})
+	}
+	// The member that calls elections is a survivor. It says of the others that it lost them.
+	around := e.between(stalls.start()-calm, stalls.end())
+	gone := around.where(isSignal(evidence.PeerLost))
+	h.explains = e.heldUpByEtcd(stalls).with(gone).with(around.where(either(isSignal(evidence.NoLeader), failedWith(failure.NoLeader))))
+	h.culprit = e.peersIn(gone)
+	if h.culprit != "" {
+		h.shownBy = stalls.with(gone)
+		h.links = slices.Insert(h.links, 0, link{min(gone.start(), stalls.start()), h.culprit + " went away"})
+		h.cite(gone[0], memberNames(gone)+" lost its connection to "+h.culprit)
 	}
 	h.cite(worst, fmt.Sprintf("%s found no leader for %s", worst.member, length(stalls.covered())))
 	return h
@@ -49,8 +65,9 @@ func (e *episode) blameUnreachable(stalls facts) *hypothesis {
 	servedThroughout := worst != nil && stalls.start() < worst.start && worst.end+calm < stalls.end()
 	// etcd logs only what it serves, so its calls show that another member was up.
 	otherMembersServed := calls.voters() != 1 && len(calls) > 0 && atLeast(calls.covered(), half, requests.where(mostly(onStorage)).covered())
+	isBrief := stalls.lasted() < calm && !failure.GaveUp(stalls[0].message) // a dial that timed out has waited for long
 	switch {
-	case len(requests)+len(calls) == 0 && stalls.end()-stalls.start() < calm:
+	case len(requests)+len(calls) == 0 && isBrief:
 		return nil // a restart that held up nothing
 	case noneFailed && servedThroughout:
 		e.ruleOut(cmp.Or(stalls.during(facts{worst}).worst(), stalls[0]), "connections to one etcd address failed throughout, but requests succeeded, so the others were up")
@@ -61,8 +78,34 @@ func (e *episode) blameUnreachable(stalls facts) *hypothesis {
 	case noneFailed && otherMembersServed:
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: High, culprit: "etcd", shownBy: stalls, explains: e.heldUpByEtcd(stalls),
-		summary: "etcd was down or unreachable. The durations are waits and deadlines, not slow storage.", links: []string{"etcd unreachable"}}
-	h.cite(stalls.worst(), fmt.Sprintf("the API server could not connect to etcd for %s (%s)", length(stalls.end()-stalls.start()), stalls.worst().message))
+	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: stalls, explains: e.heldUpByEtcd(stalls),
+		summary: "etcd was down or unreachable. The durations are waits and deadlines, not slow storage.", links: []link{{stalls.start(), "etcd unreachable"}}}
+	text := "the API server could not connect to etcd"
+	if stalls.lasted() >= shortestLogged {
+		text += " for " + length(stalls.lasted())
+	}
+	h.cite(stalls.worst(), text+" ("+stalls.worst().message+")")
+	return h
+}
+
+// blameNoLeader serves where no election is logged, as when only the API server's log is there.
+func (e *episode) blameNoLeader(refusals facts) *hypothesis {
+	if refusals.lasted() < noQuorum || len(e.whole.where(isLeaderless).during(refusals)) > 0 {
+		return nil
+	}
+	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: refusals, explains: e.heldUpAround(refusals),
+		summary: "etcd had no leader, so nothing could be read or written.", links: []link{{refusals.start(), "no leader"}}}
+	h.citeLines(refusals, "work was refused over "+length(refusals.lasted()))
+	return h
+}
+
+// blameAbsence reports a member that stayed away for longer than a restart takes, while the others went on.
+func (e *episode) blameAbsence(complaints facts) *hypothesis {
+	if complaints.lasted() < settling {
+		return nil
+	}
+	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, culprit: e.peersIn(complaints), shownBy: complaints,
+		summary: "A member was down, which leaves the cluster nearer to losing its quorum."}
+	h.citeLines(complaints, fmt.Sprintf("%s could not connect to it for %s", memberNames(complaints), length(complaints.lasted())))
 	return h
 }

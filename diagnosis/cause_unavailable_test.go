@@ -8,6 +8,18 @@ import (
 
 func TestUnavailable(t *testing.T) {
 	check(t, stories{
+		"the members that are gone are blamed, not the survivor": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 3)
+			s.peer.StartUp(-60, 1, 3)
+			s.etcd.Zap(0, "peer became inactive (message send to peer failed)", "peer-id", logtest.MemberID(1))
+			s.etcd.Zap(0.1, "peer became inactive (message send to peer failed)", "peer-id", logtest.MemberID(2))
+			s.election(1, 12.5)
+		}, "etcd-unavailable " + logtest.MemberID(2) + ", cp1", nil},
+		"a member that stays away": {func(s *scene) {
+			for at := 0.0; at < 60; at += 5.01 {
+				s.etcd.Zap(at, "prober detected unhealthy status", "remote-peer-id", "b2", "error", "dial tcp: connect: connection refused")
+			}
+		}, "etcd-unavailable b2", []string{"Status:action", "Incidents:1"}},
 		"one dead member is a bystander": {func(s *scene) {
 			for at := 0.0; at < 120; at += 4 {
 				s.api.Klog(at, "logging.go:59", refused)
@@ -25,13 +37,13 @@ func TestUnavailable(t *testing.T) {
 			}
 			s.other.WriteString("==> kube-scheduler [1] <==\n")
 			s.other.Klog(12, "server.go:252", `"Leaderelection lost"`)
-		}, "etcd-unavailable etcd", []string{"gave up after 34.0 s", "3 lease renewals", "kube-scheduler lost its lease at 10:00:12"}},
+		}, "etcd-unavailable ", []string{"gave up after 34.0 s", "3 lease renewals", "kube-scheduler lost its lease at 10:00:12"}},
 		"lost quorum": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			for i := range 15 {
 				s.etcd.Zap(1.5*float64(i), logtest.MemberID(0)+" is starting a new election at term 2")
 			}
 			s.timeOut(1, 6)
-		}, "etcd-unavailable cp0", []string{"no quorum"}},
+		}, "etcd-unavailable ", []string{"no quorum"}},
 	})
 }

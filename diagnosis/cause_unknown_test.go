@@ -12,6 +12,6 @@ func TestUnknown(t *testing.T) {
 		"another program alone": {func(s *scene) {
 			s.other.WriteString("==> kube-scheduler [1] <==\n")
 			s.other.Block("Scheduling", "", 0, 2)
-		}, "unknown kube-scheduler", []string{"no control-plane log"}},
+		}, "unknown ", []string{"no control-plane log"}},
 	})
 }

@@ -2,9 +2,11 @@ package diagnosis
 
 import (
 	"math"
+	"net/http"
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
 )
 
 // An episode is cut at these limits, which bound its memory. Its incidents are joined again afterwards.
@@ -15,14 +17,23 @@ const (
 	mostCarried = 256
 )
 
+// settling is how long a start or a clean stop takes.
+const settling = 30 * second
+
 // cluster cuts one cluster's facts into episodes, and has each judged.
 type cluster struct {
 	name string
 	// filtered is set when missing spans may only have been filtered out.
 	filtered bool
 	// usual comes from a first pass over all facts.
-	usual baseline
-	logs  logs
+	usual   baseline
+	metrics metrics
+	// These are kept as the facts go by.
+	logs     logs
+	traffic  traffic
+	warnings warnings
+	// routineUntil is the end of the latest start or clean stop, in which some complaints mean nothing.
+	routineUntil int64
 
 	// open is the episode so far, which began at opened. reach is the latest end in it.
 	open          facts
@@ -32,7 +43,7 @@ type cluster struct {
 
 func newCluster(name string, options Options, log *incidentLog) *cluster {
 	c := &cluster{name: strings.Clone(name), filtered: options.Filtered}
-	c.recent.log = log
+	c.recent.log, c.recent.isLogged = log, c.usual.isLogged
 	return c
 }
 
@@ -48,18 +59,67 @@ func (c *cluster) add(f *fact) {
 	if len(c.open) == 0 {
 		c.opened = f.start
 	}
-	judgedUpTo := c.opened
-	c.recent.advance(judgedUpTo)
+	c.recent.advance(c.opened)
+	if f.kind != signalFact || c.takeSignal(f) {
+		c.keep(f)
+	}
+}
+
+// lingers is how long the trouble that a fact shows may go on before it is next shown, as by a periodic check.
+func lingers(f *fact) int64 {
+	switch {
+	case f.signal == evidence.PeerSlow, f.signal == evidence.PeerLost:
+		return probeInterval
+	case f.signal == evidence.ClockDrift, f.signal == evidence.AggregatedAPIFailed, showsNoSpace(f):
+		return checkInterval
+	}
+	return 0
+}
+
+func (c *cluster) keep(f *fact) {
+	if !isRoutineMaintenance(f) {
+		c.open = append(c.open, f)
+		c.reach = max(c.reach, f.end+lingers(f))
+	}
+}
+
+// takeSignal puts a signal where it belongs, and reports whether that is the episode.
+func (c *cluster) takeSignal(f *fact) (isTrouble bool) {
+	isFirstStart := f.signal == evidence.Started && !c.logs.ranBefore(f)
+	isRoutine := f.start <= c.routineUntil && isUsualAtStartOrStop(f)
+	if f.signal == evidence.Served || f.signal == evidence.Refused {
+		c.traffic.add(f, c.opened)
+	}
 	switch {
 	case f.signal == evidence.Covered:
-		c.logs.add(f, judgedUpTo)
-	case f.signal == evidence.Started && !c.logs.ranBefore(f): // a first start is no damage
-	case f.signal == evidence.Compacted: // it counts only in the baseline
+		c.logs.add(f, c.opened)
+	case isFirstStart, f.signal == evidence.Stopping:
+		c.routineUntil = f.start + settling
+	case isUnread(f):
+		c.warnings.add(f, isRoutine)
+	case isRoutine:
 	case isAboutIncidents(f):
 		c.recent.addSignal(f)
-	case !isRoutineMaintenance(f):
-		c.open = append(c.open, f)
-		c.reach = max(c.reach, f.end)
+	default:
+		return !isOnlyBackground(f)
+	}
+	return false
+}
+
+// isOnlyBackground reports the signals that count in the baseline or the traffic alone.
+var isOnlyBackground = isSignal(evidence.Served, evidence.Compacted, evidence.DatabaseSize, evidence.DatabaseQuota, evidence.BecameLeader, evidence.BecameFollower)
+
+// isUsualAtStartOrStop reports what a healthy cluster says while its parts wait for each other.
+func isUsualAtStartOrStop(f *fact) bool {
+	switch f.signal {
+	case evidence.NoLeader, evidence.PeerSlow, evidence.ReadDelayed, evidence.Throttled, evidence.AggregatedAPIFailed, evidence.ProbeFailed, evidence.UnreadAlarm:
+		return true
+	case evidence.StorageFailed:
+		return failure.Of(f.message) == failure.Timeout
+	case evidence.Refused:
+		return failure.Of(f.message) == failure.CacheNotReady || f.status == http.StatusServiceUnavailable
+	default:
+		return false
 	}
 }
 

@@ -62,7 +62,27 @@ type hypothesis struct {
 	// members says whether one etcd member was affected, or all.
 	members string
 	// links are the events of the hypothesis that belong in a chain, in order.
-	links []string
+	links []link
+	// urgency overrules what the delay alone would say.
+	urgency urgency
+	// sign names what shownBy holds, if those are worth adding up over all of a finding's incidents.
+	sign string
+}
+
+// urgency says whether somebody should act.
+type urgency uint8
+
+const (
+	byItsEffects urgency = iota
+	urgent
+	harmless
+)
+
+func urgentIf(holds bool) urgency {
+	if holds {
+		return urgent
+	}
+	return byItsEffects
 }
 
 // claimed returns all the facts that go to the hypothesis if it is accepted.
@@ -74,6 +94,28 @@ func (h *hypothesis) cite(f *fact, text string) {
 		h.evidence = append(h.evidence, Evidence{Text: text})
 	} else {
 		h.evidence = append(h.evidence, f.evidence(text))
+	}
+}
+
+// citeLines adds evidence for signals or failures that say the same: how many there were, and the words of the first.
+func (h *hypothesis) citeLines(fs facts, what string) {
+	if len(fs) == 0 {
+		return
+	}
+	text := what
+	if times := fs.times(); times > 1 {
+		text += ", " + words.Count(times, "time")
+	}
+	if fs[0].message != "" {
+		text += ": " + fs[0].message
+	}
+	h.cite(fs[0], text)
+}
+
+// citeShare adds how much of some requests' time went on one thing.
+func (h *hypothesis) citeShare(requests facts, kind spent, what string) {
+	if len(requests) > 0 {
+		h.cite(requests.worst(), words.Percent(requests.timeOn(kind), requests.total())+" of the requests' time was spent "+what)
 	}
 }
 
@@ -93,11 +135,18 @@ func forEach(runs []facts, judge func(run facts) *hypothesis) (offered []*hypoth
 // length words a duration.
 var length = words.Duration
 
-// memberNames lists the members that took most time.
-func memberNames(fs facts) string {
+// culprits is like memberNames, but leaves out the members that are known only by their files.
+func culprits(fs facts) string {
+	return memberNames(fs.where(func(f *fact) bool { return !f.unnamed }))
+}
+
+func memberNames(fs facts) string { return names(fs, byMember) }
+
+// names lists the few that took most time.
+func names(fs facts, name func(*fact) string) string {
 	const shown = 5
 	var names []string
-	for _, row := range fs.tally(byMember).top(shown) {
+	for _, row := range fs.tally(name).top(shown) {
 		names = append(names, row.Name)
 	}
 	slices.Sort(names)

@@ -23,6 +23,9 @@ func factsOfTrace(root *spantree.Node) (found []fact) {
 	}
 	root.Walk(func(n *spantree.Node) {
 		if n.IsStorage() && n.Kind != semconv.KindStep {
+			if drift, hasDrift := driftOf(n); hasDrift {
+				found = append(found, drift)
+			}
 			found = append(found, factOfCall(n))
 		}
 	})
@@ -53,6 +56,8 @@ func newFact(kind factKind, n *spantree.Node) fact {
 		cluster: n.Cluster,
 		service: n.Service,
 		member:  cmp.Or(attr.Str(n.Resource, attr.ServiceInstance), n.File()),
+		unnamed: attr.Str(n.Resource, attr.ServiceInstance) == "",
+		times:   1,
 		voters:  int(attr.Int(n.Resource, semconv.EtcdVoters)),
 		file:    n.File(), line: int(n.Int(semconv.LogLine)), traceID: n.TraceID().String(), name: clip(n.Name()),
 		object: clip(n.Object()),
@@ -68,7 +73,9 @@ func factOfSignal(s *evidence.Signal) fact {
 		member:  cmp.Or(s.Source.Instance, s.File),
 		voters:  s.Source.Voters, minorVersion: kube.Minor(s.Source.Version), audit: s.Source.Audit,
 		file: s.File, line: s.Line, name: strings.TrimSpace(s.Source.Service + " " + s.Source.Instance),
-		subject: s.Subject.Name, message: clip(s.Message),
+		unnamed: s.Source.Instance == "", memberID: s.Source.MemberID, clusterID: s.Source.ClusterID,
+		subject: s.Subject.Name, message: clip(s.Message), times: int64(max(s.Count, 1)), amount: s.Amount,
+		client: s.Request.Client, group: s.Request.Group, resource: s.Request.Resource, status: s.Request.Status,
 	}
 }
 
@@ -83,7 +90,8 @@ func factOfCall(n *spantree.Node) fact {
 	f.count, f.size = n.Int(semconv.ResponseCount), n.Int(semconv.ResponseSize)
 	f.list = n.Str(semconv.EtcdRangeEnd) != ""
 	f.unpaginated = f.list && n.Int(semconv.Limit) == 0
-	f.read = n.IsEtcdRead()
+	f.read, f.hasSteps = n.IsEtcdRead(), len(n.Children) > 0
+	f.gaveUp = f.failed && failure.GaveUp(f.message)
 	for _, child := range n.Children {
 		step, _ := child.Step()
 		f.time[inEtcd[step.Activity]] += child.Duration()
@@ -99,7 +107,10 @@ var inEtcd = map[kube.Activity]spent{kube.Raft: onRaft, kube.Backend: onBackend,
 func factOfRequest(root *spantree.Node) fact {
 	f := newFact(requestFact, root)
 	verb, role := root.Str(semconv.K8sVerb), root.Trace().Role
-	f.client = root.Client()
+	f.client, f.status = root.Client(), int(root.Int(attr.HTTPStatus))
+	f.group, f.resource = root.Str(semconv.K8sAPIGroup), root.Str(semconv.K8sResource)
+	f.isPart = root.Kind == semconv.KindTrace && role != kube.Handler
+	f.slowReader = atLeast(root.Int(attr.Latency("response_write")), mostOf, root.Duration())
 	f.read = verb == "get" || verb == "list"
 	f.list = verb == "list" || role == kube.StorageList || role == kube.CacheList
 	f.leaderLease = !f.list && renewsLeadership(root)
@@ -131,6 +142,9 @@ func (f *fact) readTime(root *spantree.Node) {
 			longestWebhook, f.subject = self, name
 		}
 	})
+	if f.time.most() == onKMS {
+		root.Walk(func(n *spantree.Node) { f.subject = cmp.Or(n.Str(semconv.KMSProvider), f.subject) })
+	}
 	// Before 1.26 a webhook's time-out is in a step that is named for storage.
 	failedWithoutBlock := f.subject != "" && longestWebhook == 0 && root.Kind == semconv.KindTrace
 	if failedWithoutBlock && looksLikeTimeout(f.time[onStorage]) {
@@ -159,7 +173,9 @@ func (f *fact) readFailure(root *spantree.Node) {
 	f.failed = root.Failed() || root.Int(attr.HTTPStatus) == http.StatusTooManyRequests
 	// A block has no status code, so a failure anywhere in it is the request's. A webhook may have failed open.
 	root.Walk(func(n *spantree.Node) {
-		counts := root.Kind != semconv.KindRequest && !n.IsStorage() && webhookOf(n) == ""
+		// A failed call to storage may have been retried, unless the request ended with it.
+		wasLastWord := !n.IsStorage() || atLeast(n.End-root.Start, nearlyAll, root.Duration()) && failure.GaveUp(n.Status().Message())
+		counts := root.Kind != semconv.KindRequest && wasLastWord && webhookOf(n) == ""
 		if !f.failed && n.Failed() && counts {
 			f.failed, message = true, n.Status().Message()
 		}
@@ -169,6 +185,20 @@ func (f *fact) readFailure(root *spantree.Node) {
 	f.gaveUp = failure.GaveUp(message)
 	f.message = clip(message)
 	if status := int(root.Int(attr.HTTPStatus)); f.failed && message == "" {
-		f.message = strings.TrimSpace(fmt.Sprint("status ", status, " ", http.StatusText(status)))
+		f.message = describeStatus(status)
 	}
+}
+
+func describeStatus(status int) string {
+	return strings.TrimSpace(fmt.Sprint("status ", status, " ", http.StatusText(status)))
+}
+
+// driftOf returns a signal for a call whose log had to be moved to fit the API server's, by what can be no zone.
+func driftOf(n *spantree.Node) (fact, bool) {
+	const smallestZone = 15 * minute
+	offset := n.Int(semconv.ClockOffset) % smallestZone
+	offset = min(max(offset, -offset), smallestZone-max(offset, -offset))
+	f := newFact(signalFact, n)
+	f.signal, f.amount, f.end = evidence.ClockDrift, offset, f.start
+	return f, n.IsEtcd() && offset >= toleratedDrift
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/codec"
+	"github.com/hindspan/hindspan/internal/base/failure"
 )
 
 // Times are nanoseconds throughout.
@@ -40,6 +41,9 @@ type fact struct {
 	cluster, service, member string
 	voters, minorVersion     int
 	audit                    bool
+	// unnamed is set if member is only the name of the file.
+	unnamed             bool
+	memberID, clusterID string
 	// The place in the log. name is only for people to read.
 	file, traceID, name string
 	line                int
@@ -47,8 +51,12 @@ type fact struct {
 	// time says what the duration was spent on.
 	time split
 	// released is when a request's longest wait for storage ended.
-	released       int64
-	client, object string
+	released        int64
+	client, object  string
+	group, resource string
+	status          int
+	// times is how many lines or requests the fact stands for. amount is as in a signal.
+	times, amount int64
 	// subject is a webhook's name, or what a signal is about.
 	subject string
 	// count and size are those of the response.
@@ -61,24 +69,29 @@ type fact struct {
 	read, list, unpaginated bool
 	// leaderLease is set for a request by which a program stays the leader.
 	leaderLease bool
+	// isPart is set for a block of a request whose own record is missing.
+	isPart bool
+	// hasSteps is set for a call with a trace record, and slowReader for a request that is known to have waited for its client to read.
+	hasSteps, slowReader bool
 	// noIO is set for another program's work that needs only a CPU.
 	noIO bool
 }
 
 func (f *fact) code(c *codec.Codec) {
 	codec.Int(c, &f.kind)
-	for _, n := range [...]*int64{&f.start, &f.end, &f.released, &f.count, &f.size} {
+	for _, n := range [...]*int64{&f.start, &f.end, &f.released, &f.count, &f.size, &f.times, &f.amount} {
 		codec.Int(c, n)
 	}
-	for _, n := range [...]*int{&f.voters, &f.minorVersion, &f.line} {
+	for _, n := range [...]*int{&f.voters, &f.minorVersion, &f.line, &f.status} {
 		codec.Int(c, n)
 	}
 	for i := range f.time {
 		codec.Int(c, &f.time[i])
 	}
 	c.Strings(&f.stall, (*string)(&f.signal), &f.cluster, &f.service, &f.member, &f.file, &f.traceID, &f.name)
-	c.Strings(&f.client, &f.object, &f.subject, &f.message)
+	c.Strings(&f.client, &f.object, &f.subject, &f.message, &f.memberID, &f.clusterID, &f.group, &f.resource)
 	c.Bools(&f.audit, &f.failed, &f.gaveUp, &f.read, &f.list, &f.unpaginated, &f.leaderLease, &f.noIO)
+	c.Bools(&f.unnamed, &f.isPart, &f.hasSteps, &f.slowReader)
 }
 
 func (f *fact) duration() int64 { return f.end - f.start }
@@ -96,6 +109,27 @@ func isStatement(f *fact) bool { return f.kind == statementFact }
 func isProgram(f *fact) bool   { return f.kind == programFact }
 func hasFailed(f *fact) bool   { return f.failed }
 func isList(f *fact) bool      { return f.list }
+
+// isWholeRequest leaves out the blocks that would count a request a second time.
+func isWholeRequest(f *fact) bool { return isRequest(f) && !f.isPart }
+
+// failedWith tests for work that failed in one of some ways, or a signal that tells of such a failure.
+func failedWith(kinds ...failure.Kind) func(*fact) bool {
+	return func(f *fact) bool {
+		hasError := f.failed || f.kind == signalFact
+		return hasError && f.message != "" && slices.Contains(kinds, failure.Of(f.message))
+	}
+}
+
+// either tests for what passes any of some tests.
+func either(tests ...func(*fact) bool) func(*fact) bool {
+	return func(f *fact) bool {
+		return slices.ContainsFunc(tests, func(test func(*fact) bool) bool { return test(f) })
+	}
+}
+
+// isUnaccounted reports a request most of whose time nothing in the logs claims.
+var isUnaccounted = mostly(onOther, onListing, beforeHandler)
 
 // isEtcdWork reports a call or a round.
 func isEtcdWork(f *fact) bool { return f.kind == callFact || f.kind == roundFact }

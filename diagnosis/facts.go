@@ -61,10 +61,12 @@ func (fs facts) heldUpBy(others facts) facts {
 }
 
 // runs cuts the facts wherever there is calm between them.
-func (fs facts) runs() (runs []facts) {
+func (fs facts) runs() []facts { return fs.runsApart(calm) }
+
+func (fs facts) runsApart(gap int64) (runs []facts) {
 	from, reach := 0, int64(0)
 	for i, f := range fs {
-		if i > from && f.start > reach+calm {
+		if i > from && f.start > reach+gap {
 			runs = append(runs, fs[from:i:i])
 			from = i
 		}
@@ -118,6 +120,17 @@ func (fs facts) total() (total int64) {
 	}
 	return total
 }
+
+// times adds up the lines or requests that the facts stand for.
+func (fs facts) times() (times int) {
+	for _, f := range fs {
+		times += int(f.times)
+	}
+	return times
+}
+
+// lasted is the time from the first start to the last end.
+func (fs facts) lasted() int64 { return fs.end() - fs.start() }
 
 // covered is the time during which any of the facts was under way.
 func (fs facts) covered() int64 { return fs.periods().overlap(fs.start(), fs.end()) }
@@ -211,8 +224,9 @@ func atLeast[N int | int64](part N, share float64, whole N) bool {
 
 // Shares that need no further name.
 const (
-	aQuarter = 1.0 / 4
-	aThird   = 1.0 / 3
-	half     = 1.0 / 2
-	mostOf   = 0.7
+	aQuarter  = 1.0 / 4
+	aThird    = 1.0 / 3
+	half      = 1.0 / 2
+	mostOf    = 0.7
+	nearlyAll = 0.9
 )

@@ -3,6 +3,8 @@ package diagnosis
 import (
 	"cmp"
 	"slices"
+
+	"github.com/hindspan/hindspan/internal/base/words"
 )
 
 const (
@@ -24,6 +26,8 @@ type findingKey struct {
 	cause                   Cause
 }
 
+func (i *Incident) finding() findingKey { return findingKey{i.Cluster, i.Culprit, i.title, i.Cause} }
+
 func isWorse(a, b *Incident) bool {
 	return cmp.Or(cmp.Compare(a.Failed, b.Failed), cmp.Compare(a.Worst, b.Worst)) > 0
 }
@@ -36,6 +40,15 @@ func (l *incidentLog) add(incident Incident) {
 	f.Failed += incident.Failed
 	f.Worst = max(f.Worst, incident.Worst)
 	f.ActionNeeded = f.ActionNeeded || incident.serious
+	f.harmed = f.harmed || len(incident.Damage) > 0
+	if incident.Confidence.rank() < f.Confidence.rank() {
+		f.Confidence = incident.Confidence
+	}
+	f.signs = f.signs.plus(incident.signs)
+	if f.signs.count > 0 {
+		f.Signs = words.Count(f.signs.count, f.signs.example) + ", the longest " + length(f.signs.longest)
+	}
+	f.Start = at(min(f.Start.UnixNano(), incident.Start.UnixNano()))
 	f.End = at(max(f.End.UnixNano(), incident.End.UnixNano()))
 	if f.Incidents >= fewestForARate {
 		f.Every = int64(incident.Start.Sub(f.Start)) / int64(f.Incidents-1)
@@ -46,20 +59,20 @@ func (l *incidentLog) add(incident Incident) {
 		f.WorstIncident, lesser = lesser, f.WorstIncident
 	}
 	if lesser >= detailedIncidents && lesser != f.WorstIncident {
-		l.incidents[lesser].Evidence, l.incidents[lesser].Damage = nil, nil
+		l.incidents[lesser].Evidence = nil
 	}
 }
 
-// findingOf returns the finding for an incident that is about to be added.
+// findingOf returns the finding of an incident. A new one has the next to be added as its worst.
 func (l *incidentLog) findingOf(i *Incident) *Finding {
-	key := findingKey{i.Cluster, i.Culprit, i.title, i.Cause}
+	key := i.finding()
 	if _, known := l.index[key]; !known {
 		if l.index == nil {
 			l.index = map[findingKey]int{}
 		}
 		l.index[key] = len(l.findings)
 		l.findings = append(l.findings, Finding{Cause: i.Cause, Title: i.title, Culprit: i.Culprit, Cluster: i.Cluster,
-			Start: i.Start, End: i.End, WorstIncident: len(l.incidents)})
+			Start: i.Start, End: i.End, Confidence: i.Confidence, WorstIncident: len(l.incidents)})
 	}
 	return &l.findings[l.index[key]]
 }
@@ -79,15 +92,20 @@ func (l *incidentLog) finish() ([]Incident, []Finding) {
 	for i := range findings {
 		findings[i].WorstIncident = newIndex[findings[i].WorstIncident]
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(urgency(b)-urgency(a), cmp.Compare(b.Worst, a.Worst)) })
+	for i := range incidents {
+		if !l.findingOf(&incidents[i]).ActionNeeded {
+			incidents[i].Next = "Nothing, unless this grows worse."
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(gravity(b)-gravity(a), cmp.Compare(b.Worst, a.Worst)) })
 	return incidents, findings
 }
 
-func urgency(f Finding) int {
+func gravity(f Finding) int {
 	switch {
 	case !f.ActionNeeded:
 		return 0
-	case f.Failed == 0:
+	case !f.harmed:
 		return 1
 	}
 	return 2

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -12,61 +13,70 @@ const (
 	// Kubernetes aims to answer single-object requests within a second.
 	tooSlow      = second
 	manyRequests = 20
+	// shortestLogged is the least that any component logs as slow.
+	shortestLogged = 100 * millisecond
+	// apiDeadline is how long the API server gives a request, and deadlineNoticed how soon after that it is over.
+	apiDeadline, deadlineNoticed = minute, 100 * millisecond
 )
 
 // newIncident words an explanation.
 func (c *cluster) newIncident(x *explanation) *Incident {
-	requests, calls := x.facts.where(isRequest), x.facts.where(isCall)
-	// Maintenance runs beside the requests, and may go on long after they recover.
-	timed := x.facts.where(func(f *fact) bool { return !isStall(semconv.StallCompaction, semconv.StallSnapshot)(f) })
-	if len(timed) == 0 {
-		timed = x.facts
-	}
+	requests, calls := x.facts.where(isWholeRequest), x.facts.where(isCall)
+	refused, timed := x.facts.where(isSignal(evidence.Refused)), x.timed()
 	i := &Incident{
 		Start: at(timed.start()), End: at(timed.end()), Cluster: c.name,
 		Cause: x.detector.cause, Culprit: strings.Clone(x.culprit), Confidence: x.confidence,
-		Summary: x.summary, Members: x.members, Chain: x.chain(), Next: cmp.Or(x.advice, x.detector.advice),
-		Requests: len(requests), EtcdCalls: len(calls), Failed: len(requests.where(hasFailed)),
-		Worst:    cmp.Or(requests.longest(), calls.longest(), x.facts.longest()),
-		Evidence: x.evidence, harm: harmTo(requests),
-		title: x.detector.title,
+		Summary: x.summary, Members: x.members, Next: cmp.Or(x.advice, x.detector.advice),
+		Requests: len(requests), EtcdCalls: len(calls),
+		Failed: len(requests.where(hasFailed)) + refused.times(), FailedEtcdCalls: len(calls.where(hasFailed)),
+		Worst:    cmp.Or(x.facts.where(isRequest).longest(), calls.longest(), x.facts.longest()),
+		Evidence: x.evidence,
+		harm:     harmTo(x.facts), chain: x.chain(), title: x.detector.title,
+	}
+	if i.Worst < millisecond {
+		i.Worst = 0 // a refusal, or the least length that a span can have
+	}
+	if x.sign != "" {
+		i.signs = harmed{len(x.shownBy), x.shownBy.longest(), x.sign}
 	}
 	if c.filtered {
 		i.Confidence = Low
 	}
-	for _, symptom := range x.symptoms {
-		if symptom.role == Webhook {
-			text := "calls to the webhook " + symptom.culprit + " were slow only while everything was"
-			i.Evidence = append(i.Evidence, symptom.shownBy.worst().evidence(text))
-		}
-	}
-	if worst := cmp.Or(requests.worst(), calls.worst(), x.facts.where(isProgram).worst()); worst != nil {
+	i.Evidence = append(i.Evidence, x.symptomEvidence()...)
+	i.Evidence = append(i.Evidence, c.traffic.evidence(timed, i)...)
+	if worst := cmp.Or(x.facts.where(isRequest).worst(), calls.worst(), x.facts.where(isProgram).worst()); worst != nil && worst.duration() >= shortestLogged {
 		i.Evidence = append(i.Evidence, worst.evidence("the worst: "+describe(worst)))
 	}
-	lostLeader := i.Cause == EtcdLeaderChange || i.Cause == EtcdUnavailable
-	i.serious = lostLeader || i.harm != harm{} || isBadlySlow(i)
+	isUrgent := x.urgency == urgent || slices.ContainsFunc(x.symptoms, func(h *hypothesis) bool { return h.urgency == urgent })
+	slownessMatters := x.urgency != harmless && isBadlySlow(i)
+	i.serious = isUrgent || i.harm.isSerious() || slownessMatters
 	return i
 }
 
-func isBadlySlow(i *Incident) bool { return i.Worst >= tooSlow || i.Requests >= manyRequests }
+// timed returns the facts that give an incident its time. Maintenance runs beside the
+// requests and may go on long after they recover, and an error may be repeated long after its cause.
+func (x *explanation) timed() facts {
+	isBeside := isStall(semconv.StallCompaction, semconv.StallSnapshot)
+	echoes := x.facts.where(func(f *fact) bool { return f.kind == signalFact }).without(x.shownBy)
+	timed := x.facts.without(echoes).where(func(f *fact) bool { return !isBeside(f) })
+	if len(timed) == 0 {
+		return x.facts
+	}
+	return timed
+}
 
-// chain lists what set the incident off and what followed. One link alone is no chain, but a trigger may yet be added.
-func (x *explanation) chain() (links []string) {
-	symptoms := slices.Clone(x.symptoms)
-	slices.SortStableFunc(symptoms, func(a, b *hypothesis) int { return cmp.Compare(a.shownBy.start(), b.shownBy.start()) })
-	for _, h := range slices.Concat([]*hypothesis{x.hypothesis}, symptoms) {
-		for _, link := range h.links {
-			if !slices.Contains(links, link) {
-				links = append(links, link)
-			}
+// symptomEvidence says why what might have been blamed was not.
+func (x *explanation) symptomEvidence() (all []Evidence) {
+	for _, symptom := range x.symptoms {
+		if calls := symptom.shownBy.where(isRequest); symptom.role == Webhook && len(calls) > 0 {
+			text := strings.TrimSpace("calls to the webhook "+symptom.culprit) + " were slow only while everything was"
+			all = append(all, calls.worst().evidence(text))
 		}
 	}
-	timedOut := len(x.facts.where(isRequest).where(hasFailed))+len(x.facts.where(isStall(semconv.StallReadIndex))) > 0
-	if len(links) > 0 && timedOut {
-		links = append(links, "time-outs")
-	}
-	return links
+	return all
 }
+
+func isBadlySlow(i *Incident) bool { return i.Worst >= tooSlow || i.Requests >= manyRequests }
 
 func describe(f *fact) string {
 	text := f.name + " " + outcome(f)
@@ -79,6 +89,8 @@ func describe(f *fact) string {
 // outcome words how a request ended. A deadline says how long the client waited, not how slow the work was.
 func outcome(f *fact) string {
 	switch {
+	case f.kind == requestFact && f.duration() > apiDeadline-deadlineNoticed && f.duration() < apiDeadline+deadlineNoticed:
+		return "ran into the API server's deadline of " + length(apiDeadline)
 	case !f.failed:
 		return "took " + length(f.duration())
 	case f.gaveUp:

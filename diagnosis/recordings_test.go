@@ -3,6 +3,7 @@ package diagnosis_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,10 +29,8 @@ func TestInjectedFaultsAreNamed(t *testing.T) {
 					named = append(named, string(i.Cause)+" "+i.Culprit)
 				}
 			}
-			if f.Name == "k1.37-etcd3.7" && fault.Cause == string(diagnosis.EtcdPath) {
-				fault.Cause = string(diagnosis.Storage) // etcd's log ends before this fault, so it cannot clear etcd
-			}
-			if len(named) != 1 || !strings.HasPrefix(named[0], fault.Cause+" "+fault.Culprit) {
+			isRight := func(cause string) bool { return strings.HasPrefix(named[0], cause+" "+fault.Culprit) }
+			if len(named) != 1 || !isRight(fault.Cause) && !slices.ContainsFunc(fault.Also, isRight) {
 				t.Errorf("%s: %s %s was reported as %q", f.Name, fault.Cause, fault.Culprit, named)
 			}
 		}
@@ -75,7 +74,7 @@ func TestNoTimeCountsTwice(t *testing.T) {
 
 func TestRedactionChangesNoVerdict(t *testing.T) {
 	outline := func(r *diagnosis.Report) string {
-		text := fmt.Sprintln(r.Verdict.ActionNeeded, r.Totals)
+		text := fmt.Sprintln(r.Verdict.Status, r.Totals)
 		var incidents []string
 		for _, i := range r.Incidents {
 			incidents = append(incidents, fmt.Sprintln(i.Start, i.End, i.Cause, i.Confidence, i.Requests, i.Failed, len(i.Damage), i.Culprit != ""))
@@ -83,7 +82,7 @@ func TestRedactionChangesNoVerdict(t *testing.T) {
 		slices.Sort(incidents)
 		return text + strings.Join(incidents, "")
 	}
-	for _, path := range slices.Concat(spantest.Recordings(), spantest.Cases(), spantest.Samples()) {
+	for _, path := range everyFixture() {
 		spans, redactor := spantest.Convert(t, converter.Options{}, path), redact.New()
 		want := outline(judge(t, spans))
 		redacted := spans.Changed(t, redactor.Traces)
@@ -92,5 +91,17 @@ func TestRedactionChangesNoVerdict(t *testing.T) {
 		if diff := cmp.Diff(want, outline(judge(t, redacted))); diff != "" {
 			t.Errorf("%s (-plain +redacted):\n%s", path, diff)
 		}
+	}
+}
+
+func TestOverlappingFilesCountOnce(t *testing.T) {
+	s := newScene(1)
+	s.steadily("app/1", 0, 10, 7, 500)
+	events := strings.SplitAfter(s.other.String(), "\n")
+	var lines logtest.Log
+	lines.Klog(0.002, "httplog.go:1", `"HTTP" verb="GET" URI="/api/v1/nodes/a" latency="2ms" userAgent="app/1" audit-ID="`+regexp.MustCompile(`[0-9a-f-]{36}`).FindString(events[0])+`" resp=500`)
+	spans := spantest.ConvertFiles(t, converter.Options{}, "a.log", strings.Join(events[:45], ""), "b.log", strings.Join(events[17:], ""), "api.log", lines.String())
+	if totals := judge(t, spans).Totals; totals.AllRequests != 70 || totals.Failed != 70 {
+		t.Errorf("%d requests and %d failures, want 70 of each", totals.AllRequests, totals.Failed)
 	}
 }

@@ -18,25 +18,74 @@ type Report struct {
 	Keys      []Row     `json:"keys"`
 	Webhooks  []Row     `json:"webhooks"`
 	Slowest   []Request `json:"slowest"`
-	Notes     []string  `json:"notes"`
+	// Members is empty unless several etcd members are in the input.
+	Members []Member `json:"members"`
+	// Unread holds the commonest of the control plane's warnings that were not understood.
+	Unread []Warning `json:"unread"`
+	Notes  []string  `json:"notes"`
 }
 
 // Verdict is the answer in a sentence or two.
 type Verdict struct {
+	Status Status `json:"status"`
+	// ActionNeeded is set if Status is [Action].
 	ActionNeeded bool   `json:"action_needed"`
 	Text         string `json:"text"`
 }
 
+// Status is a verdict in one word.
+type Status string
+
+// The statuses.
+const (
+	// Action means that something was slow or broken enough to matter.
+	Action Status = "action"
+	// Inconclusive means that no such thing was found, but that the input could not have shown it, or was not all understood.
+	Inconclusive Status = "inconclusive"
+	// OK means that the input could have shown trouble, and does not.
+	OK Status = "ok"
+)
+
+// Member is one etcd member over the whole input.
+type Member struct {
+	Name    string `json:"name"`
+	Cluster string `json:"cluster,omitempty"`
+	// Role is leader, follower or both, or empty if nothing shows it.
+	Role           string `json:"role"`
+	SlowCalls      int    `json:"slow_calls"`
+	SlowSyncs      int    `json:"slow_syncs"`
+	LateHeartbeats int    `json:"late_heartbeats"`
+	// PeerTrouble counts the lines in which it says that a peer is slow or gone.
+	PeerTrouble   int   `json:"peer_trouble"`
+	DatabaseBytes int64 `json:"database_bytes,omitempty"`
+	QuotaBytes    int64 `json:"quota_bytes,omitempty"`
+}
+
+// Warning is a message that is not understood, by its first line.
+type Warning struct {
+	Text    string `json:"text"`
+	Service string `json:"service"`
+	Count   int    `json:"count"`
+	// Alarming is set if its words suggest slowness or failure, other than at a start or a stop.
+	Alarming bool   `json:"alarming"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
 // Totals counts what the report is based on.
 type Totals struct {
-	Start     time.Time `json:"start,omitzero"`
-	End       time.Time `json:"end,omitzero"`
-	Traces    int       `json:"traces"`
-	Spans     int       `json:"spans"`
-	Requests  int       `json:"requests"`
-	Failed    int       `json:"failed"`
-	EtcdCalls int       `json:"etcd_calls"`
-	Stalls    int       `json:"stalls"`
+	Start  time.Time `json:"start,omitzero"`
+	End    time.Time `json:"end,omitzero"`
+	Traces int       `json:"traces"`
+	Spans  int       `json:"spans"`
+	// Requests counts the slow ones. AllRequests is 0 without an audit log or request lines.
+	Requests    int `json:"requests"`
+	AllRequests int `json:"all_requests"`
+	// Failed counts requests, quick ones too.
+	Failed          int `json:"failed"`
+	EtcdCalls       int `json:"etcd_calls"`
+	FailedEtcdCalls int `json:"failed_etcd_calls"`
+	Stalls          int `json:"stalls"`
 }
 
 // Cause is the id of a reason for trouble. More will be added.
@@ -66,17 +115,21 @@ type Incident struct {
 	// Members says whether one etcd member was affected, or all.
 	Members string `json:"members,omitempty"`
 	// Chain is what set the incident off and what followed, in order.
-	Chain     []string   `json:"chain,omitempty"`
-	Requests  int        `json:"requests"`
-	EtcdCalls int        `json:"etcd_calls"`
-	Failed    int        `json:"failed"`
-	Worst     int64      `json:"worst_ns"`
-	Evidence  []Evidence `json:"evidence,omitempty"`
-	Damage    []string   `json:"damage,omitempty"`
-	Next      string     `json:"next"`
+	Chain           []string    `json:"chain,omitempty"`
+	ChainTimes      []time.Time `json:"chain_times,omitempty"`
+	Requests        int         `json:"requests"`
+	EtcdCalls       int         `json:"etcd_calls"`
+	Failed          int         `json:"failed"`
+	FailedEtcdCalls int         `json:"failed_etcd_calls"`
+	Worst           int64       `json:"worst_ns"`
+	Evidence        []Evidence  `json:"evidence,omitempty"`
+	Damage          []string    `json:"damage,omitempty"`
+	Next            string      `json:"next"`
 	// serious is set when somebody should act.
 	serious bool
 	harm    harm
+	signs   harmed
+	chain   chain
 	// title is that of its finding.
 	title string
 }
@@ -107,6 +160,18 @@ type Finding struct {
 	ActionNeeded bool  `json:"action_needed"`
 	// WorstIncident is the index in Report.Incidents of the worst one.
 	WorstIncident int `json:"worst_incident"`
+	// Confidence is the lowest of its incidents'.
+	Confidence Confidence `json:"confidence"`
+	// Signs adds up what showed the cause over all its incidents, such as "11 slow syncs, the longest 3.20 s". It may be empty.
+	Signs string `json:"signs,omitempty"`
+	signs harmed
+	// harmed is set if any of its incidents did damage.
+	harmed bool
+}
+
+// Holds reports whether an incident is one of the finding's.
+func (f *Finding) Holds(i *Incident) bool {
+	return i.finding() == findingKey{f.Cluster, f.Culprit, f.Title, f.Cause}
 }
 
 // Row is one line of a table.

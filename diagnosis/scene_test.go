@@ -10,6 +10,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -36,6 +37,8 @@ const refused = `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTranspor
 type scene struct {
 	api, etcd, peer, other logtest.Log
 	random                 *rand.Rand
+	// files holds further names and contents in turn.
+	files []string
 }
 
 func (s *scene) between(low, high float64) float64 { return low + (high-low)*s.random.Float64() }
@@ -84,7 +87,8 @@ func newScene(seed uint64) *scene {
 }
 
 func (s *scene) convert(t *testing.T) *spantest.Spans {
-	return spantest.ConvertFiles(t, converter.Options{}, "api.log", s.api.String(), "etcd.log", s.etcd.String(), "peer.log", s.peer.String(), "dump.txt", s.other.String())
+	logs := []string{"api.log", s.api.String(), "etcd.log", s.etcd.String(), "peer.log", s.peer.String(), "dump.txt", s.other.String()}
+	return spantest.ConvertFiles(t, converter.Options{}, append(logs, s.files...)...)
 }
 
 // stories holds, by name, how to build a scene and what its report must say.
@@ -116,4 +120,62 @@ func check(t *testing.T, all stories) {
 			}
 		})
 	}
+}
+
+// steadily adds quick requests to the audit log, so many a second.
+func (s *scene) steadily(agent string, start, end float64, rate, status int) {
+	for i := range int(end-start) * rate {
+		at := start + float64(i)/float64(rate)
+		s.other.Audit(logtest.Request{Name: "Get", URL: "/api/v1/nodes/a", Agent: agent, Start: at, End: at + 0.002}, status)
+	}
+}
+
+// explainFailures gives a message to every response in the audit log so far.
+func (s *scene) explainFailures(message string) {
+	log := strings.ReplaceAll(s.other.String(), `"responseStatus":{`, fmt.Sprintf(`"responseStatus":{"message":%q,`, message))
+	s.other.Reset()
+	s.other.WriteString(log)
+}
+
+// warn adds a warning to etcd's log.
+func (s *scene) warn(at float64, message string) {
+	var line logtest.Log
+	line.Zap(at, message)
+	s.etcd.WriteString(strings.Replace(line.String(), `"info"`, `"warn"`, 1))
+}
+
+// fail adds errors to the API server's log, a second apart.
+func (s *scene) fail(start float64, times int, message string) {
+	s.etcd.StartUp(start-600, 0, 1) // which gives the input a year
+	s.api.Klog(start-600, "alloc.go:1", "allocated clusterIPs")
+	for i := range times {
+		var line logtest.Log
+		line.Klog(start+float64(i), "handler.go:1", message)
+		s.api.WriteString("E" + line.String()[1:])
+	}
+}
+
+// slowIn adds audit events whose time went on one annotated layer.
+func (s *scene) slowIn(layer, url string) {
+	for i := range 4 {
+		s.other.Audit(logtest.Request{Name: "Get", URL: url, Agent: "app/1", Start: float64(i), End: float64(i) + 1.3}, 200, latency+"total", "1.3s", latency+layer, "1.29s")
+	}
+}
+
+// dump adds a file of metrics from a process that began an hour before the scene.
+func (s *scene) dump(memberID string, histograms ...string) {
+	text := fmt.Sprintf("# TYPE process_start_time_seconds gauge\nprocess_start_time_seconds %d\n", logtest.At(-3600).Unix())
+	if memberID != "" {
+		text += fmt.Sprintf("etcd_server_id{server_id=%q} 1\n", memberID)
+	}
+	s.files = append(s.files, fmt.Sprint("metrics", len(s.files), ".txt"), text+strings.Join(histograms, ""))
+}
+
+// histogram has observations that took no time, and others that took 2 s. labels ends in a comma.
+func histogram(name evidence.Metric, labels string, quick, slow int) (text string) {
+	for _, bound := range []string{"0.128", "0.512"} {
+		text += fmt.Sprintf("%s_bucket{%sle=%q} %d\n", name, labels, bound, quick)
+	}
+	text += fmt.Sprintf("%s_bucket{%sle=\"+Inf\"} %d\n", name, labels, quick+slow)
+	return text + fmt.Sprintf("%s_sum{%s} %d\n", name, labels, 2*slow)
 }

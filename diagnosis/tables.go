@@ -44,6 +44,12 @@ func (t *tally) add(name, meaning string, duration int64) {
 	t.total += duration
 }
 
+// addTime adds to a row without counting.
+func (t *tally) addTime(name, meaning string, duration int64) {
+	t.add(name, meaning, duration)
+	t.rows[name].Count--
+}
+
 func (t *tally) top(n int) []Row {
 	sorted := slices.SortedFunc(maps.Values(t.rows), func(a, b *Row) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Name, b.Name)) })
 	rows := make([]Row, min(n, len(sorted)))
@@ -89,7 +95,7 @@ func (t *tables) addRoot(root *spantree.Node, f *fact) {
 		case webhook != "":
 			name, meaning = "webhook "+webhook, "waiting for the webhook"
 			if n.Kind != semconv.KindStep && len(n.Children) > 0 {
-				t.time.add(clip(name), meaning, self)
+				t.time.addTime(clip(name), meaning, self) // its step counts the call
 				return
 			}
 			t.webhooks.add(clip(webhook), "", self)

@@ -130,11 +130,9 @@ func guessUnclaimed(request *spantree.Node, self int64) spent {
 		return onOther
 	case request.Int(attr.HTTPStatus) == http.StatusTooManyRequests:
 		return onQueue
-	case hasAccount && kube.Method(verb) != "GET" && !kube.IsReview(request.Str(semconv.K8sResource)):
-		return onStorage // the etcd annotation leaves out transactions, and every other layer has one
-	case hasAccount:
 	case request.HasLink(semconv.LinkCandidate) || failure.Of(request.Status().Message()).FromEtcd():
 		return onStorage
+	case hasAccount && kube.Method(verb) == "GET": // whose wait for etcd would have been annotated, unlike a write's
 	case request.Str(semconv.FailedWebhook) != "" && looksLikeTimeout(self):
 		return onWebhook
 	case len(request.Stalls()) > 0 || request.HasLink(semconv.LinkStall):

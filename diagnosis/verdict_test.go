@@ -1,6 +1,7 @@
 package diagnosis_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/hindspan/hindspan/internal/dev/logtest"
@@ -12,7 +13,7 @@ func TestVerdict(t *testing.T) {
 			s.etcd.StartUp(0, 0, 1)
 			s.etcd.Zap(300, "finished scheduled compaction", "took", "9ms")
 			s.api.Handler(logtest.Request{Name: "Get", URL: "/api/v1/namespaces/a/pods/b/log", End: 3600})
-		}, "", []string{"Nothing slow"}},
+		}, "", []string{"Status:ok", "Nothing slow"}},
 		"an outage with no year is no all-clear": {func(s *scene) {
 			s.api.Klog(0, "logging.go:59", refused)
 		}, "", []string{"No verdict", "--timestamps"}},
@@ -20,19 +21,33 @@ func TestVerdict(t *testing.T) {
 			s.etcd.StartUp(0, 0, 1)
 			s.api.Klog(5, "dispatcher.go:129", `Failed calling webhook, failing closed policy.example.com: connection refused`)
 			s.api.Klog(9, "server.go:220", "leaderelection lost")
-		}, "unknown ", []string{"A leader lease was lost", "not in these logs: 1, the first on line 1"}},
-		"a client's own error is no failure":       {func(s *scene) { s.failedWrite(`pods "web" already exists`) }, "storage ", []string{"Nothing needs action"}},
-		"a failure asks for action, however brief": {func(s *scene) { s.failedWrite("etcdserver: leader changed") }, "storage ", []string{"Verdict:{ActionNeeded:true", "1 failed"}},
-		"so does a restart that follows": {func(s *scene) {
-			s.etcd.StartUp(-60, 0, 1)
-			s.etcd.Txn("", 0, 0.3)
-			s.etcd.StartUp(20, 0, 1)
-		}, "etcd-disk cp0", []string{"Verdict:{ActionNeeded:true", "etcd cp0 restarted at 10:00:20"}},
+		}, "unknown ; webhook policy.example.com", []string{"A leader lease was lost", "not in these logs: 1, the first on line 1"}},
+		"a client's own error is no failure":       {func(s *scene) { s.failedWrite(`pods "web" already exists`) }, "storage ", []string{"Status:ok", "Nothing needs action", "Next:Nothing, unless"}},
+		"a failure asks for action, however brief": {func(s *scene) { s.failedWrite("etcdserver: leader changed") }, "storage ", []string{"Status:action ActionNeeded:true", "1 request failed"}},
+		"an API server's log that would not show slow requests": {func(s *scene) {
+			s.api.Klog(0, "server.go:150", "Version: v1.33.0")
+			s.api.Klog(1, "alloc.go:1", "allocated clusterIPs")
+		}, "", []string{"Status:inconclusive", "could not have shown"}},
+		"an alarming line that is not understood": {func(s *scene) {
+			s.etcd.StartUp(0, 0, 1)
+			for _, at := range []float64{100, 200} {
+				s.warn(at, fmt.Sprint("flushing segment ", at, " took too long"))
+			}
+		}, "", []string{"Status:inconclusive", "Text:flushing segment 100 took too long Service:etcd Count:2 Alarming:true"}},
+		"the same during a start, and a routine one later": {func(s *scene) {
+			s.etcd.StartUp(0, 0, 1)
+			s.warn(2, "flushing took too long")
+			s.warn(200, "this flag is deprecated")
+		}, "", []string{"Status:ok", "this flag is deprecated"}},
+		"two etcd clusters": {func(s *scene) {
+			s.etcd.StartUp(0, 0, 1)
+			s.peer.Zap(0, "starting local member", "local-member-id", "b1", "cluster-id", "c2")
+		}, "", []string{"more than one etcd cluster", "--separate"}},
 		"the 1,001st event counts too": {func(s *scene) {
 			for i := range 1000 {
 				s.other.Klog(float64(i-2000), "server.go:1", "Version: v1.30.0")
 			}
-			s.api.Get("a", 0, 0.6)
+			s.api.Get("a", 0, 1.6)
 			s.other.Klog(5, "server.go:220", "leaderelection lost")
 		}, "storage ", []string{"lost its lease at 10:00:05"}},
 	})

@@ -19,6 +19,22 @@ type Signal struct {
 	Subject Subject
 	// Message is the logged text, for people to read. It may be empty.
 	Message string
+	// Count is how many like lines or requests within a second the signal stands for. The other fields describe the first.
+	Count int
+	// Amount is a number whose meaning the kind gives.
+	Amount int64
+	// Request is set for [Served] and [Refused], and Reading for [Measured].
+	Request Request
+	Reading Reading
+}
+
+// Request describes API requests that are counted together.
+type Request struct {
+	// Client is as in the spans' hindspan.client.
+	Client          string
+	Group, Resource string
+	// Status is the HTTP status, or 0 for any that is no failure of the server's.
+	Status int
 }
 
 // Source is the process that logged. Its first four fields are as on the resource of its spans.
@@ -28,6 +44,8 @@ type Source struct {
 	Audit bool
 	// Voters is the size of the etcd cluster by this log's own word, or 0.
 	Voters int
+	// MemberID and ClusterID are etcd's, in hex, if known.
+	MemberID, ClusterID string
 }
 
 // Kind says what a signal shows. More kinds will be added, so ignore those that you do not know.
@@ -47,8 +65,85 @@ const (
 	Compacted Kind = "compacted"
 	// RequestTimedOut is a request that the API server gave up on, and that has no span. The subject is its path.
 	RequestTimedOut Kind = "request-timed-out"
-	// WebhookFailed is a failed call to an admission webhook, from a request that has no span.
+	// WebhookFailed is a failed call to a webhook, from a request that has no span.
 	WebhookFailed Kind = "webhook-failed"
+)
+
+// Requests, from audit events and request lines. Each is counted once, in one of these. Watches and streams are left out.
+const (
+	// Refused is requests that ended in 429 or a 5xx too quickly to have a span.
+	Refused Kind = "refused"
+	// Served is all other requests, slow ones included.
+	Served Kind = "served"
+)
+
+// What etcd says of itself. Where there is a subject, it is the peer.
+const (
+	// NoSpace is the alarm that the database has reached its quota.
+	NoSpace Kind = "no-space"
+	// DiskFailed is a write that the disk refused.
+	DiskFailed Kind = "disk-failed"
+	// ReadDelayed is a read that had no answer from raft for as long as the signal lasts.
+	ReadDelayed Kind = "read-delayed"
+	// NoLeader is work that was refused for want of a leader.
+	NoLeader Kind = "no-leader"
+	// PeerSlow is a peer that does not answer a probe, or does not take what is sent to it.
+	PeerSlow Kind = "peer-slow"
+	// PeerLost is a peer whose connection broke or was refused, as at any stop of that peer.
+	PeerLost Kind = "peer-lost"
+	// Backlogged is a member that does not keep up with what its peers send.
+	Backlogged Kind = "backlogged"
+	// ClockDrift is a peer whose clock is off by Amount nanoseconds.
+	ClockDrift Kind = "clock-drift"
+	// BecameLeader and BecameFollower are changes of role.
+	BecameLeader   Kind = "became-leader"
+	BecameFollower Kind = "became-follower"
+	// LeadershipTransferred is a deliberate change of leader.
+	LeadershipTransferred Kind = "leadership-transferred"
+	// DatabaseSize and DatabaseQuota have bytes in Amount.
+	DatabaseSize  Kind = "database-size"
+	DatabaseQuota Kind = "database-quota"
+)
+
+// Failures of what a program depends on.
+const (
+	// StorageFailed is an error from etcd, kine or its database, as any program reports it.
+	StorageFailed Kind = "storage-failed"
+	// AuthenticationFailed and AuthorizationFailed are calls to their webhooks that got no answer.
+	AuthenticationFailed Kind = "authentication-failed"
+	AuthorizationFailed  Kind = "authorization-failed"
+	// AggregatedAPIFailed is an aggregated API that does not answer.
+	AggregatedAPIFailed Kind = "aggregated-api-failed"
+	// KMSFailed is a failed call to a provider of encryption at rest.
+	KMSFailed Kind = "kms-failed"
+	// Throttled is a wait for a client's own rate limiter.
+	Throttled Kind = "throttled"
+	// HostBusy is a kubelet whose routine work is late.
+	HostBusy Kind = "host-busy"
+)
+
+// What happened to the control plane's processes and to nodes.
+const (
+	// Stopping is a process that was asked to stop, by its own word.
+	Stopping Kind = "stopping"
+	// Exited is a container or a unit that ended with the exit code in Amount.
+	Exited Kind = "exited"
+	// OutOfMemory is a container or a process that the kernel killed for want of memory.
+	OutOfMemory Kind = "out-of-memory"
+	// ProbeFailed is a failed probe of a pod.
+	ProbeFailed Kind = "probe-failed"
+	// UnitStopped is a unit that systemd stopped.
+	UnitStopped Kind = "unit-stopped"
+	// NodeNotReady is a node that was marked down, or all nodes if there is no subject.
+	NodeNotReady Kind = "node-not-ready"
+)
+
+// Warnings and errors that are not understood. The subject is the message without its values.
+const (
+	// UnreadAlarm is one whose words suggest slowness or failure, or a timing in an unknown form.
+	UnreadAlarm Kind = "unread-alarm"
+	// UnreadWarning is any other.
+	UnreadWarning Kind = "unread-warning"
 )
 
 // Subject is a thing with a name.
@@ -64,10 +159,22 @@ type SubjectType string
 const (
 	// Member is an etcd member, by its id in hex.
 	Member SubjectType = "member"
-	// Webhook is an admission webhook.
+	// Webhook is an admission webhook, or the custom resource of a conversion webhook.
 	Webhook SubjectType = "webhook"
 	// Path is the path of an API request.
 	Path SubjectType = "path"
 	// Address is a host and a port.
 	Address SubjectType = "address"
+	// Pod is a pod, Node a node, and Unit a unit of systemd or a process.
+	Pod  SubjectType = "pod"
+	Node SubjectType = "node"
+	Unit SubjectType = "unit"
+	// APIService is an aggregated API, as version.group.
+	APIService SubjectType = "apiservice"
+	// Provider is a provider of encryption at rest.
+	Provider SubjectType = "provider"
+	// CustomResource is a custom resource, as resource.group.
+	CustomResource SubjectType = "custom-resource"
+	// Text is any other name or text.
+	Text SubjectType = "text"
 )

@@ -43,6 +43,10 @@ func (in *input) report(ctx context.Context, renderer formats.Renderer) error {
 	}
 	if readErr != nil {
 		report.Notes = append(report.Notes, "Some of the input could not be read, so this report may be missing evidence.")
+		if report.Verdict.Status == diagnosis.OK {
+			report.Verdict.Status = diagnosis.Inconclusive
+			report.Verdict.Text = "Inconclusive, since some of the input could not be read. In the rest: " + report.Verdict.Text
+		}
 	}
 	return errors.Join(readErr, renderer.Finish(report))
 }

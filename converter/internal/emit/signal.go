@@ -18,14 +18,19 @@ var unplacedKinds = map[record.EventType]evidence.Kind{
 func Signal(r *record.Record) evidence.Signal {
 	o, event := r.Origin, r.Event
 	s := evidence.Signal{
-		Kind:    evidence.Kind(strings.Clone(string(event.Signal))),
-		Start:   time.Unix(0, r.Start).UTC(),
-		End:     time.Unix(0, r.End()).UTC(),
-		Source:  evidence.Source{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName(), Version: o.Version, Audit: o.Audit, Voters: o.Voters},
+		Kind:  evidence.Kind(strings.Clone(string(event.Signal))),
+		Start: time.Unix(0, r.Start).UTC(),
+		End:   time.Unix(0, r.End()).UTC(),
+		Source: evidence.Source{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName(), Version: o.Version, Audit: o.Audit, Voters: o.Voters,
+			MemberID: o.MemberID, ClusterID: o.ClusterID},
 		File:    o.Path,
 		Line:    r.Line,
 		Subject: evidence.Subject{Type: evidence.SubjectType(strings.Clone(string(event.Subject.Type))), Name: strings.Clone(clean(event.Subject.Name))},
 		Message: strings.Clone(clean(event.Message)),
+		Count:   1,
+		Amount:  event.Amount,
+		Request: evidence.Request{Client: strings.Clone(clean(event.Request.Client)), Group: strings.Clone(clean(event.Request.Group)),
+			Resource: strings.Clone(clean(event.Request.Resource)), Status: event.Request.Status},
 	}
 	if s.Kind == "" {
 		s.Kind = unplacedKinds[event.Type]

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/logline"
@@ -19,6 +20,11 @@ var distinctiveOpenings = func() (openings []string) {
 	return openings
 }()
 
+// IsKines reports whether a message is one of kine's that is known.
+func IsKines(message string) bool {
+	return slices.ContainsFunc(rows.candidates(kine, message), func(e *entry) bool { return e.mayFit("", message) })
+}
+
 // FindBare returns where the first distinctive message in s begins, or -1.
 func FindBare(s string) int {
 	first := -1
@@ -35,7 +41,7 @@ func Bare(line *logline.Line) record.Parsed {
 	for from, component := range [families]record.Component{etcd: record.EtcdServer, klog: record.Klog, kine: record.Kine} {
 		if e, values := rows.find(family(from), line, strings.TrimPrefix(line.Message, `"`)); e != nil && e.distinctive {
 			p := record.Parsed{Component: component, Time: line.Time}
-			e.apply(fields{line, values}, &p)
+			e.apply(fields{line: line, values: values}, &p)
 			return p
 		}
 	}

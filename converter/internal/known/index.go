@@ -18,9 +18,34 @@ type index [families][256][]*entry
 
 var rows = newIndex(table)
 
+// rowsForAnywhere holds the rows whose text need not open the message.
+var rowsForAnywhere = func() (entries []*entry) {
+	for _, r := range table {
+		if r.anywhere {
+			entries = append(entries, &entry{r, parsePattern(r.text)})
+		}
+	}
+	return entries
+}()
+
+// findAnywhere is like find, for those rows.
+func findAnywhere(message string) (*entry, []record.Field) {
+	for _, e := range rowsForAnywhere {
+		if at := strings.Index(message, e.opening); at >= 0 {
+			if values, ok := e.match(message[at:]); ok {
+				return e, values
+			}
+		}
+	}
+	return nil, nil
+}
+
 func newIndex(table []row) *index {
 	x := new(index)
 	for _, r := range table {
+		if r.anywhere {
+			continue
+		}
 		e := &entry{r, parsePattern(r.text)}
 		for first := range x[r.from] {
 			if e.opening == "" || e.opening[0] == byte(first) {
@@ -50,7 +75,8 @@ func (x *index) find(from family, line *logline.Line, message string) (*entry, [
 		}
 		values, ok := e.match(message)
 		// A line that lacks the length that it should have was cut, which must be reported.
-		isCut := e.took != nil && len(e.values) > 0 && e.opening != ""
+		isTimedStall := e.took != nil && e.signal == ""
+		isCut := isTimedStall && len(e.values) > 0 && e.opening != ""
 		if ok || isCut {
 			return e, values
 		}

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/ascii"
@@ -19,6 +20,9 @@ func Etcd(line *logline.Line) record.Parsed {
 	p := record.Parsed{Component: record.EtcdServer, Time: line.Time}
 	if !readEtcd(line, &p) {
 		etcdlog.ReadUnknown(line, &p)
+		if line.Warns && p.Component == record.EtcdServer {
+			readWarning(line, &p)
+		}
 	}
 	if p.Flaw == record.BadValue && line.Cut {
 		p.Flaw = record.CutRecord
@@ -28,7 +32,7 @@ func Etcd(line *logline.Line) record.Parsed {
 
 func readEtcd(line *logline.Line, p *record.Parsed) (known bool) {
 	if e, values := rows.find(etcd, line, line.Message); e != nil {
-		e.apply(fields{line, values}, p)
+		e.apply(fields{line: line, values: values}, p)
 		return true
 	}
 	member, sentence, isRaft := cutMemberID(line.Message)
@@ -39,7 +43,7 @@ func readEtcd(line *logline.Line, p *record.Parsed) (known bool) {
 	if e == nil {
 		return false
 	}
-	e.apply(fields{line, values}, p)
+	e.apply(fields{line: line, values: values}, p)
 	if p.Identity == nil {
 		p.Identity = new(record.Identity)
 	}
@@ -51,8 +55,12 @@ func readEtcd(line *logline.Line, p *record.Parsed) (known bool) {
 func Klog(line *logline.Line) record.Parsed {
 	p := record.Parsed{Component: record.Klog, Time: line.Time}
 	message := strings.TrimPrefix(line.Message, `"`) // a structured line quotes its message
-	if e, values := rows.find(klog, line, message); e != nil {
-		e.apply(fields{line, values}, &p)
+	e, values := rows.find(klog, line, message)
+	if e != nil {
+		e.apply(fields{line: line, values: values}, &p)
+	}
+	if line.Warns && (e == nil || !e.saysMore()) {
+		readWarning(line, &p)
 	}
 	return p
 }
@@ -73,6 +81,8 @@ func cutMemberID(message string) (member, sentence string, ok bool) {
 type fields struct {
 	line   *logline.Line
 	values []record.Field
+	// length is that of the event, once it has been read.
+	length int64
 }
 
 func (f fields) get(name string) string {
@@ -120,22 +130,35 @@ func (r *row) makeEvent(f fields, p *record.Parsed) {
 	if name := f.get(r.about.field); name != "" {
 		event.Subject = evidence.Subject{Type: r.about.kind, Name: name}
 	}
-	var length int64
-	for _, name := range r.took {
-		part, ok := stamp.Duration(f.get(name))
-		if !ok {
-			p.Flaw = unreadable(f.line)
-			return
-		}
-		length += part
+	event.Amount, _ = strconv.ParseInt(f.get(r.amount), 10, 64) // 0 if there is none
+	length, ok := r.length(f)
+	if !ok && r.signal == "" {
+		p.Flaw = unreadable(f.line)
+		return
 	}
-	if r.took != nil {
+	if r.took != nil && r.signal == "" {
 		event.Fields = plainFields(f.line)
+	}
+	f.length = length
+	if r.refine != nil && !r.refine(f, &event) {
+		return
 	}
 	if event.Type == record.Compaction && length < quickCompaction {
 		event.Type, event.Signal = record.NoEvent, evidence.Compacted
 	}
 	p.SetEvent(length, event)
+}
+
+// length reports false if one of its parts cannot be read.
+func (r *row) length(f fields) (length int64, ok bool) {
+	for _, name := range r.took {
+		part, ok := stamp.Duration(f.get(name))
+		if !ok {
+			return 0, false
+		}
+		length += part
+	}
+	return length, true
 }
 
 // unreadable names the flaw of a line that lacks a value. In plain text, only a cut explains that.
@@ -154,20 +177,4 @@ func plainFields(line *logline.Line) (plain []record.Field) {
 		}
 	}
 	return plain
-}
-
-// readSnapshotToClient passes over a length that cannot be read, because etcd 3.5 prints "2 seconds ago".
-func readSnapshotToClient(line *logline.Line, p *record.Parsed) {
-	transfer := row{event: record.SnapshotTransfer, took: []string{"took"}}
-	transfer.makeEvent(fields{line: line}, p)
-	if !line.Cut {
-		p.Flaw = record.NoFlaw
-	}
-}
-
-func readVoters(line *logline.Line, p *record.Parsed) {
-	_, rest, _ := strings.Cut(line.Message, "voters=(")
-	if voters, _, whole := strings.Cut(rest, ")"); whole {
-		p.Identity = &record.Identity{Voters: len(strings.Fields(voters))}
-	}
 }

@@ -20,13 +20,19 @@ type row struct {
 	// file, if set, is the source file that must have logged the line.
 	file string
 
+	// anywhere is set if the text may stand anywhere in a warning or an error, as when one error wraps another.
+	anywhere bool
+
 	// A line makes a signal, or an event that the join turns into a stall or puts on a request.
 	signal evidence.Kind
 	event  record.EventType
 	// took names the fields whose sum is the length of the event.
 	took []string
-	// about names the field that holds the subject.
-	about subject
+	// about names the field that holds the subject, and amount the one that holds a number.
+	about  subject
+	amount string
+	// refine corrects the event by what else the line says. It reports false to drop it.
+	refine func(fields, *record.Event) bool
 	// read handles a line that needs code of its own.
 	read func(*logline.Line, *record.Parsed)
 
@@ -60,6 +66,11 @@ type identity struct {
 	alone bool
 }
 
+var (
+	peer       = subject{evidence.Member, "peer"}
+	remotePeer = subject{evidence.Member, "remote-peer-id"}
+)
+
 var localMember = identity{version: "local-server-version", member: "local-member-id", cluster: "cluster-id"}
 
 var table = []row{
@@ -90,10 +101,11 @@ var table = []row{
 	{from: etcd, text: "slow fdatasync$", event: record.SlowSync, took: []string{"took"}},
 	{from: etcd, text: "sync duration of {took}", event: record.SlowSync, took: []string{"took"}, distinctive: true},
 	{from: etcd, text: "timed out waiting for read index response (local node might have slow network)$", event: record.ReadIndexTimeout, took: []string{"timeout"}},
+	{from: etcd, text: "timed out waiting for read index response (local node might have slow network) timeout: {timeout}", event: record.ReadIndexTimeout, took: []string{"timeout"}},
 	{from: etcd, text: "leader failed to send out heartbeat on time", event: record.LateHeartbeat, took: []string{"expected-duration", "exceeded-duration"}},
 	// etcd complains once two intervals have passed, and prints by how much.
 	{from: etcd, text: "failed to send out heartbeat on time (exceeded the {interval} timeout for {late}", event: record.LateHeartbeat, took: []string{"interval", "interval", "late"}, distinctive: true},
-	{from: etcd, text: "finished scheduled compaction$", event: record.Compaction, took: []string{"took"}},
+	{from: etcd, text: "finished scheduled compaction$", read: readCompaction},
 	{from: etcd, text: "finished scheduled compaction {}(took {took}", event: record.Compaction, took: []string{"took"}},
 	{from: etcd, text: "finished defragmenting directory$", event: record.Defragmentation, took: []string{"took"}},
 	{from: etcd, text: "defragmented$", event: record.Defragmentation, took: []string{"took"}},
@@ -121,11 +133,86 @@ var table = []row{
 	{from: klog, text: "Timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
 	{from: klog, text: "Failed calling webhook, failing {mode} {webhook}: ", event: record.WebhookFailed, about: subject{evidence.Webhook, "webhook"}, apiServer: true},
 
+	// What etcd says of its space, its disk and its leader.
+	{from: etcd, text: "message exceeded backend quota", signal: evidence.NoSpace},
+	{from: etcd, text: "alarm raised$", read: readAlarm},
+	{from: etcd, text: "serving /health false due to an alarm", read: readAlarm},
+	{from: etcd, text: "/health error due to", read: readAlarm},
+	{from: etcd, text: "alarm NOSPACE raised", signal: evidence.NoSpace, distinctive: true},
+	{from: etcd, text: "enabled backend quota", signal: evidence.DatabaseQuota, amount: "quota-size-bytes"},
+	{from: etcd, text: "failed to save Raft hard state", signal: evidence.DiskFailed},
+	{from: etcd, text: "failed to preallocate space", signal: evidence.DiskFailed},
+	{from: etcd, text: "waiting for ReadIndex response took too long, retrying$", signal: evidence.ReadDelayed, took: []string{"retry-timeout"}},
+	{from: etcd, text: "waiting for ReadIndex response took too long, retrying ({}retry-timeout: {took}", signal: evidence.ReadDelayed, took: []string{"took"}},
+	{from: etcd, text: "serving /health false; no leader", signal: evidence.NoLeader},
+	{from: etcd, text: "failed to publish local member to cluster through raft", signal: evidence.NoLeader},
+	{from: raft, text: "stepped down to follower since quorum is not active", signal: evidence.NoLeader},
+	{from: raft, text: "no leader at term", signal: evidence.NoLeader},
+	{from: etcd, text: "leadership transfer ", signal: evidence.LeadershipTransferred},
+	{from: raft, text: "starts leadership transfer", signal: evidence.LeadershipTransferred},
+	{from: etcd, text: "received signal; shutting down", signal: evidence.Stopping},
+	{from: etcd, text: "received {} signal, shutting down", signal: evidence.Stopping},
+
+	// What it says of its peers.
+	{from: etcd, text: "prober detected unhealthy status", signal: evidence.PeerSlow, about: remotePeer, refine: lostIfRefused},
+	{from: etcd, text: "health check for peer {peer} could not connect", signal: evidence.PeerSlow, about: peer, refine: lostIfRefused},
+	{from: etcd, text: "failed to reach the peer URL", signal: evidence.PeerSlow, about: subject{evidence.Member, "remote-member-id"}, refine: lostIfRefused},
+	{from: etcd, text: "failed to send database snapshot$", signal: evidence.PeerSlow, about: remotePeer, refine: lostIfRefused},
+	{from: etcd, text: "dropped {}since sending buffer is full", signal: evidence.PeerSlow, about: remotePeer},
+	{from: etcd, text: "dropped internal raft message to {peer} since", signal: evidence.PeerSlow, about: peer},
+	{from: etcd, text: "dropped {}since receiving buffer is full", signal: evidence.Backlogged},
+	{from: etcd, text: "lost TCP streaming connection with remote peer", signal: evidence.PeerLost, about: remotePeer},
+	{from: etcd, text: "lost the TCP streaming connection with peer {peer} ", signal: evidence.PeerLost, about: peer},
+	{from: etcd, text: "peer became inactive", signal: evidence.PeerLost, about: subject{evidence.Member, "peer-id"}},
+	{from: etcd, text: "peer {peer} became inactive", signal: evidence.PeerLost, about: peer},
+	{from: etcd, text: "prober found high clock drift", signal: evidence.ClockDrift, about: remotePeer, refine: readDrift},
+	{from: etcd, text: "the clock difference against peer {peer} is too high [{clock-drift} ", signal: evidence.ClockDrift, about: peer, refine: readDrift},
+
+	// What kine and the API server depend on. Errors that quote one of storage's need no row.
+	{from: kine, text: "Compact failed: ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
+	{from: kine, text: "Post-compact operations failed: ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
+	{from: kine, text: "Failed to list latest changes: ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
+	{from: kine, text: "Failed to ping database connection: ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
+	{from: kine, text: "error while range on ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
+	{from: kine, text: "error in txn", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
+	{from: klog, text: "Failed to make webhook authenticator request", signal: evidence.AuthenticationFailed},
+	{from: klog, text: "Unable to authenticate the request", signal: evidence.AuthenticationFailed, refine: onlyIfUnanswered},
+	{from: klog, text: "Failed to make webhook authorizer request", signal: evidence.AuthorizationFailed},
+	{from: klog, text: "conversion webhook for {kind} failed", anywhere: true, signal: evidence.WebhookFailed, refine: nameConversion},
+	{from: klog, text: " failed with: ", anywhere: true, signal: evidence.AggregatedAPIFailed, refine: nameAPIService},
+	{from: klog, text: "for KMS Provider {provider}, error", anywhere: true, signal: evidence.KMSFailed, about: subject{evidence.Provider, "provider"}},
+	{from: klog, text: "{} check failed: {}for KMS Provider {provider}, error", file: "healthz.go", signal: evidence.KMSFailed, about: subject{evidence.Provider, "provider"}},
+	{from: klog, text: "crypt DEK, error", anywhere: true, signal: evidence.KMSFailed},
+	{from: klog, text: "failed to create connection to unix socket", signal: evidence.KMSFailed},
+
+	// Clients.
+	{from: klog, text: "Waited for {took} due to client-side throttling", signal: evidence.Throttled, took: []string{"took"}, refine: onlyIfLong},
+	{from: klog, text: "Throttling request took {took}", signal: evidence.Throttled, took: []string{"took"}, refine: onlyIfLong},
+	{from: klog, text: "Waited before sending request", signal: evidence.Throttled, took: []string{"delay"}, refine: onlyIfLong},
+	{from: klog, text: "Housekeeping took longer than", signal: evidence.HostBusy},
+	{from: klog, text: "pleg was last seen active", anywhere: true, signal: evidence.HostBusy},
+
 	// Damage.
+	{from: klog, text: "Probe failed", signal: evidence.ProbeFailed, about: subject{evidence.Pod, "pod"}, refine: onlyControlPlanePod},
+	{from: klog, text: "Message for Container of pod", signal: evidence.ProbeFailed, about: subject{evidence.Pod, "pod"}, refine: onlyKillForProbe},
+	{from: klog, text: "Node is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
+	{from: klog, text: "Node is NotReady", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
+	{from: klog, text: "Node {node} is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
+	{from: klog, text: "Node {node} is NotReady", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
+	{from: klog, text: "Controller detected that all Nodes are not-Ready", signal: evidence.NodeNotReady},
 	{from: klog, text: "leaderelection lost", signal: evidence.LeaseLost},
 	{from: klog, text: "Leaderelection lost", signal: evidence.LeaseLost},
 	{from: klog, text: "failed to renew lease ", signal: evidence.LeaseLost},
 	{from: klog, text: "Failed to renew lease", file: "leaderelection.go", signal: evidence.LeaseLost},
+
+	// Warnings that only repeat what another line says.
+	{from: etcd, text: "server is likely overloaded"},
+	{from: etcd, text: "ignored out-of-date read index response"},
+	{from: etcd, text: "closed TCP streaming connection"},
+	{from: etcd, text: "avoid queries with large range/delete range"},
+
+	// Timings in a form that is not read.
+	{from: klog, file: "trace.go", signal: evidence.UnreadAlarm, refine: describeUnread},
 
 	// Who is writing.
 	{from: etcd, text: "starting an etcd server$", signal: evidence.Started, identity: identity{version: "etcd-version", name: "name"}},
@@ -142,6 +229,8 @@ var table = []row{
 	{from: etcd, text: "started as single-node", identity: identity{member: "local-member-id", alone: true}},
 	{from: raft, text: "as single-node", identity: identity{alone: true}},
 	{from: raft, text: "switched to configuration voters=(", read: readVoters},
+	{from: raft, text: "became leader", signal: evidence.BecameLeader},
+	{from: raft, text: "became follower", signal: evidence.BecameFollower},
 	{from: raft, text: "became "},
 	{from: klog, text: "Version: v{version}", file: "server.go", signal: evidence.Started, identity: identity{version: "version"}},
 	{from: klog, text: "external host was not specified", apiServer: true},

@@ -41,7 +41,10 @@ func ReadRequestLine(m *logline.Line, p *record.Parsed) {
 	duration, ok := stamp.Duration(latency)
 	if !ok || r.URI == "" || m.Time.Form == stamp.None {
 		p.Flaw = record.CutRecord
-	} else if duration >= shortestRequest {
+		return
+	}
+	count(r, duration, p)
+	if duration >= shortestRequest {
 		id := record.Hash(record.KindRequestLine).Text(r.AuditID).Text(r.URI).Int(duration).Int(m.Time.Nanos)
 		p.Record = &record.Record{Kind: record.KindRequestLine, ID: uint64(id), Start: m.Time.Nanos - duration,
 			Duration: duration, Incomplete: !whole, Request: r}
@@ -93,8 +96,8 @@ func readOldRequestLine(text string, r *record.Request) (latency string) {
 	return latency
 }
 
-// ParseAudit reads an audit event. It never looks at the request or response object.
-func ParseAudit(members []jsonscan.Member, cut bool) record.Parsed {
+// ParseAudit reads an audit event. It never looks at the request or response object, nor at a quick event unless it is to be counted.
+func ParseAudit(members []jsonscan.Member, cut, counted bool) record.Parsed {
 	p := record.Parsed{Component: record.AuditLog}
 	var stage string
 	var received stamp.Time
@@ -121,12 +124,17 @@ func ParseAudit(members []jsonscan.Member, cut bool) record.Parsed {
 		r := readAuditEvent(members)
 		id := record.Hash(record.KindAudit).Text(r.AuditID).Int(received.Nanos).Int(duration)
 		p.Record = &record.Record{Kind: record.KindAudit, ID: uint64(id), Start: received.Nanos, Duration: duration, Incomplete: cut, Request: r}
+		count(r, duration, &p)
+	case counted:
+		var r record.Request
+		readOutline(members, &r)
+		count(&r, duration, &p)
 	}
 	return p
 }
 
-func readAuditEvent(members []jsonscan.Member) *record.Request {
-	r := &record.Request{}
+// readOutline reads who asked for what, and with what result.
+func readOutline(members []jsonscan.Member, r *record.Request) {
 	for _, m := range members {
 		switch m.Key {
 		case "auditID":
@@ -139,15 +147,24 @@ func readAuditEvent(members []jsonscan.Member) *record.Request {
 			r.UserAgent = m.Text()
 		case "user":
 			r.User = member(m, "username")
-		case "impersonatedUser":
-			r.Fields = append(r.Fields, record.Field{Key: m.Key, Value: member(m, "username")})
 		case "sourceIPs":
 			r.Client = member(m, "")
-		case "objectRef":
-			r.Fields = append(r.Fields, record.Field{Key: "name", Value: member(m, "name")}) // a POST's URL has none
 		case "responseStatus":
 			r.Status, _ = strconv.Atoi(member(m, "code"))
 			r.Message = member(m, "message")
+		}
+	}
+}
+
+func readAuditEvent(members []jsonscan.Member) *record.Request {
+	r := &record.Request{}
+	readOutline(members, r)
+	for _, m := range members {
+		switch m.Key {
+		case "impersonatedUser":
+			r.Fields = append(r.Fields, record.Field{Key: m.Key, Value: member(m, "username")})
+		case "objectRef":
+			r.Fields = append(r.Fields, record.Field{Key: "name", Value: member(m, "name")}) // a POST's URL has none
 		case "annotations":
 			for _, a := range m.Members(nil) {
 				// The patch.* annotations quote part of the object.

@@ -17,6 +17,8 @@ type Line struct {
 	Message string
 	// Members holds the fields of a line in JSON. klog's text has them in Message.
 	Members []jsonscan.Member
+	// Warns is set for a line at the level of a warning or above.
+	Warns bool
 	// Cut is set when the line did not reach its end.
 	Cut bool
 }
@@ -43,6 +45,15 @@ func (l *Line) Pairs() (fields []record.Field, whole bool) {
 	}
 	return fields, true
 }
+
+// IsWarning reports whether a level, as any library spells it, is that of a warning or above.
+func IsWarning(level string) bool {
+	const initials = "WEFCPwefcp" // warn, error, fatal, critical, panic
+	return level != "" && strings.IndexByte(initials, level[0]) >= 0
+}
+
+// IsFatal reports the levels of a structured line after which its program exits.
+func IsFatal(level string) bool { return level == "fatal" || level == "panic" }
 
 // IsHeaderKey reports the keys that every structured line has.
 func IsHeaderKey(key string) bool {

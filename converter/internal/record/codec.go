@@ -85,6 +85,9 @@ func (e *Event) code(c *codec.Codec) {
 	codec.Int(c, &e.Type)
 	c.Strings((*string)(&e.Signal), &e.Message, (*string)(&e.Subject.Type), &e.Subject.Name, &e.AuditID)
 	codeFields(c, &e.Fields)
+	codec.Int(c, &e.Amount)
+	c.Strings(&e.Request.Client, &e.Request.Group, &e.Request.Resource)
+	codec.Int(c, &e.Request.Status)
 }
 
 func (s *SQL) code(c *codec.Codec) {

@@ -41,6 +41,9 @@ type Event struct {
 	Subject evidence.Subject
 	AuditID string
 	Fields  []Field
+	// Amount and Request are as in a signal.
+	Amount  int64
+	Request evidence.Request
 }
 
 // NewEvent makes the record of an event that ended at the given time.
@@ -67,4 +70,24 @@ func (r *Record) Signal() evidence.Kind {
 		return ""
 	}
 	return r.Event.Signal
+}
+
+// IsEvidenceOnly reports a signal that neither the join nor the summary has a use for. Nil is none.
+func (r *Record) IsEvidenceOnly() bool {
+	if r == nil {
+		return false
+	}
+	switch r.Signal() {
+	case "", evidence.Covered, evidence.Started, evidence.MemberAdded, evidence.LeaseLost, evidence.Compacted:
+		return false
+	default:
+		return true
+	}
+}
+
+// AddSignal gives the line a signal beside its record. A line with no time gives none.
+func (p *Parsed) AddSignal(event Event) {
+	if p.Time.Form != stamp.None {
+		p.Beside = NewEvent(p.Time, 0, event)
+	}
 }

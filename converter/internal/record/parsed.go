@@ -13,6 +13,7 @@ const (
 	AuditLog
 	EtcdServer
 	Kine
+	Overseer // systemd, the kernel or Kubernetes' own objects, which tell of other programs
 )
 
 // IsStorage reports etcd and what stands in for it.
@@ -24,6 +25,8 @@ type Parsed struct {
 	// Time is the line's own timestamp. Record.Start is on the same clock.
 	Time   stamp.Time
 	Record *Record
+	// Beside is a signal that the line gives as well.
+	Beside *Record
 	// Identity holds what the line says about its writer, if anything.
 	Identity *Identity
 	// Flaw says why a record could not be used.
@@ -32,7 +35,15 @@ type Parsed struct {
 
 // ShowsOnlyTime reports a line that says nothing but that its log covers that time.
 func (p *Parsed) ShowsOnlyTime() bool {
-	return p.Record == nil && p.Identity == nil && p.Flaw == NoFlaw
+	return p.Record == nil && p.Beside == nil && p.Identity == nil && p.Flaw == NoFlaw
+}
+
+// DropEvidence removes what only a consumer of signals wants.
+func (p *Parsed) DropEvidence() {
+	p.Beside = nil
+	if p.Record.IsEvidenceOnly() {
+		p.Record = nil
+	}
 }
 
 // Flaw is a reason for skipping all or part of a record.

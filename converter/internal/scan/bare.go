@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 	"github.com/hindspan/hindspan/internal/base/attr"
 )
@@ -16,6 +17,9 @@ import (
 func (l *lexer) bareMessage(c context, s string) bool {
 	if c.Caller != "" && c.key == "message" { // the header has moved to the envelope, as in GKE's export
 		l.timedByWrapper(&c, known.Klog(&logline.Line{Time: c.wrapperTime(), Caller: c.Caller, Message: s}))
+		return true
+	}
+	if l.wantsSignals && l.systemMessage(c, s) {
 		return true
 	}
 	at := known.FindBare(s)
@@ -35,6 +39,18 @@ func (l *lexer) bareMessage(c context, s string) bool {
 	p := known.Bare(&logline.Line{Time: c.wrapperTime(), Message: strings.TrimSpace(s[at:])})
 	l.timedByWrapper(&c, p)
 	return p.Component != record.Unrecognised
+}
+
+// systemMessage reads a line of systemd's or the kernel's, in a journal or a syslog.
+func (l *lexer) systemMessage(c context, s string) bool {
+	for _, tag := range [...]string{" systemd[1]: ", " kernel: "} {
+		if prefix, message, found := strings.Cut(s, tag); found {
+			c.ReadPrefix(prefix + tag)
+			l.parsed(&c, statuslog.ReadSystemLine(&logline.Line{Time: c.wrapperTime(), Message: message}))
+			return true
+		}
+	}
+	return false
 }
 
 // bareEtcdMessage reads any of etcd's messages, since the wrapper says that etcd wrote it.

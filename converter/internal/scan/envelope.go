@@ -5,12 +5,17 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
 
 // envelope takes names and a time from an unknown object, then looks for records in all its values.
 func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
-	if c.fragment || unwrap.IsManifest(members) {
+	if c.fragment {
+		return
+	}
+	if unwrap.IsManifest(members) {
+		l.manifest(&c, raw)
 		return
 	}
 	if unwrap.IsCloudAuditEntry(members) {
@@ -58,6 +63,16 @@ func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 		}
 	}
 	l.line = line
+}
+
+// manifest reads what a Kubernetes object, or a list of them, says of damage.
+func (l *lexer) manifest(c *context, raw string) {
+	if !l.wantsSignals {
+		return
+	}
+	for _, p := range statuslog.Read(raw) {
+		l.parsed(c, p)
+	}
 }
 
 // settings reads the names and the time in an envelope and in its small objects, such as labels.

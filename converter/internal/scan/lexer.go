@@ -59,6 +59,8 @@ type lexer struct {
 	entries        []entry
 	members        []jsonscan.Member
 	line, from, to int
+	// wantsSignals is set if what only the diagnosis needs is to be read too.
+	wantsSignals bool
 	// final is set when no later line can finish this one.
 	final bool
 	// multiline is set while lexing pretty-printed JSON.
@@ -82,10 +84,11 @@ type context struct {
 var lexers = sync.Pool{New: func() any { return new(lexer) }}
 
 // Lex reads the lines of a chunk. It is safe for concurrent use.
-func Lex(chunk input.Chunk) Lexed {
+func (s *Scanner) Lex(chunk input.Chunk) Lexed {
 	l := lexers.Get().(*lexer)
 	text := unwrap.Clean(chunk.Text)
 	l.entries, l.line, l.to, l.final = l.entries[:0], 0, 0, false
+	l.wantsSignals = s.WantsSignals
 	if text == "" && chunk.Overlong {
 		l.from = 0
 		l.flaw(&context{}, record.TooLong)
@@ -254,6 +257,9 @@ func (l *lexer) flaw(c *context, flaw record.Flaw) {
 
 // parsed adds a line. One that only shows the time extends the run before it.
 func (l *lexer) parsed(c *context, p record.Parsed) {
+	if !l.wantsSignals {
+		p.DropEvidence()
+	}
 	if p.ShowsOnlyTime() {
 		if p.Component == record.Unrecognised || p.Time.Form == stamp.None {
 			return

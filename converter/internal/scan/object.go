@@ -143,13 +143,14 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 	o := outlineOf(members)
 	switch {
 	case o.hasAuditID && o.message.Key != "msg":
-		l.parsed(c, kubelog.ParseAudit(members, cut))
+		l.parsed(c, kubelog.ParseAudit(members, cut, l.wantsSignals))
 	case o.isTableRow:
 		inner := *c
 		l.settings(&inner, members, 0)
-		l.parsed(&inner, kubelog.ParseAudit(kubelog.AuditEventOfRow(members), cut))
-	case strings.HasPrefix(o.message.Raw, `"Slow SQL: `): // whose times are in the other members
-		l.parsed(c, known.Bare(&logline.Line{Message: o.message.Partial(), Members: members}))
+		l.parsed(&inner, kubelog.ParseAudit(kubelog.AuditEventOfRow(members), cut, l.wantsSignals))
+	case o.ts.Raw == "" && known.IsKines(o.message.Partial()): // logrus, whose fields belong to the message
+		at, _ := findMember(members, "time", 0)
+		l.parsed(c, known.Bare(&logline.Line{Time: stamp.Parse(at), Message: o.message.Partial(), Members: members}))
 	case !o.isLogLine():
 		l.envelope(*c, raw, members)
 	case o.isKlog():
@@ -159,6 +160,7 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 		l.parsed(c, kubelog.ParseEtcdClient(stamp.Parse(o.ts.Partial()), failure))
 	default:
 		line := logline.Line{Time: stamp.Parse(o.ts.Partial()), Caller: o.caller.Partial(), Message: o.message.Text(), Members: members, Cut: cut}
+		line.Warns = logline.IsWarning(line.Member("level"))
 		if line.Time.Form == stamp.None && c.Time.Absolute() {
 			line.Time = stamp.Time{Nanos: c.Time.Nanos, Form: stamp.Epoch} // a platform has moved ts to its envelope
 		}
@@ -196,5 +198,7 @@ func (l *lexer) klogObject(c *context, at stamp.Time, caller, message string, me
 	if message == "HTTP" {
 		file = "httplog.go"
 	}
-	l.parsed(c, known.Klog(&logline.Line{Time: at, Caller: file, Message: strings.TrimSpace(message), Members: members}))
+	line := logline.Line{Time: at, Caller: file, Message: strings.TrimSpace(message), Members: members}
+	line.Warns = line.Member("v") == "" // only errors have no verbosity
+	l.parsed(c, known.Klog(&line))
 }

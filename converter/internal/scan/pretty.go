@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
@@ -14,6 +15,9 @@ type openObject struct {
 	offset, line int
 	// element is set unless the object is the value of a key.
 	element bool
+	// isManifest is set once its members have shown it to be a Kubernetes object or list. depth counts the objects since the nearest such one.
+	isManifest bool
+	depth      int
 }
 
 const quoteMarks = " \t>"
@@ -78,24 +82,37 @@ func (s *Stream) readToBracket(line string, number int) (rest string) {
 	switch {
 	case line[at] == '}':
 		s.closeObject(u)
-	case isValue && u.holdsNoRecords(strings.Trim(key, `", `)):
+	case isValue && u.canSkip(strings.Trim(key, `", `)):
 		u.skipped = new(jsonscan.Skipper)
 		u.skipped.Skip([]byte(line[at : at+1]))
 	case line[at] == '{':
-		u.objects = append(u.objects, openObject{offset: len(u.joined) - 1, line: number, element: !isValue})
+		u.open(openObject{offset: len(u.joined) - 1, line: number, element: !isValue})
 	}
 	return line[at+1:]
 }
 
-// holdsNoRecords reports whether the value that has just opened can be skipped.
-func (u *unfinished) holdsNoRecords(key string) bool {
-	if key != "items" && key != "data" || len(u.objects) == 0 {
+func (u *unfinished) open(object openObject) {
+	if n := len(u.objects); n > 0 && (u.objects[n-1].isManifest || u.objects[n-1].depth > 0) {
+		object.depth = u.objects[n-1].depth + 1
+	}
+	u.objects = append(u.objects, object)
+}
+
+// canSkip reports whether the value that has just opened under a key holds nothing of use.
+func (u *unfinished) canSkip(key string) bool {
+	if len(u.objects) == 0 {
 		return unwrap.HoldsNoRecords(key)
 	}
-	// Log services use these keys too, so the members before them must decide.
-	owner := u.objects[len(u.objects)-1]
-	members, _, _ := jsonscan.Scan(string(u.joined[owner.offset:]), nil)
-	return unwrap.IsManifest(members)
+	owner := &u.objects[len(u.objects)-1]
+	// Log services use some of these keys too, so the members before them must decide.
+	if owner.depth == 0 && !owner.isManifest && slices.Contains([]string{"items", "data", "spec", "status"}, key) {
+		members, _, _ := jsonscan.Scan(string(u.joined[owner.offset:]), nil)
+		owner.isManifest = unwrap.IsManifest(members)
+	}
+	if owner.isManifest || owner.depth > 0 {
+		return key == "data" || key != "status" && unwrap.HoldsNoRecords(key)
+	}
+	return unwrap.HoldsNoRecords(key)
 }
 
 // nextBracket returns the index of the first brace or opening bracket that is not in a string, or -1.
@@ -130,12 +147,16 @@ func (s *Stream) closeObject(u *unfinished) {
 	}
 	object := u.objects[len(u.objects)-1]
 	u.objects = u.objects[:len(u.objects)-1]
-	if !object.element {
+	if !object.element || object.depth > 1 {
 		return
+	}
+	mode := lexDocument
+	if object.isManifest || object.depth == 1 {
+		mode = lexManifest
 	}
 	text := string(u.joined[object.offset:])
 	u.joined = append(u.joined[:object.offset], bytes.Repeat([]byte("\n"), strings.Count(text, "\n"))...)
 	s.pending = nil // so that nothing in the element can replace the document
-	s.relex(context{}, text, object.line, lexDocument)
+	s.relex(context{}, text, object.line, mode)
 	s.pending = u
 }

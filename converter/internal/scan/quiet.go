@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/known"
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
@@ -33,6 +34,9 @@ func (l *lexer) skipQuiet(text, model string) {
 	for {
 		line, _, whole := strings.Cut(text[l.to:], "\n")
 		if !whole || len(line) <= zapMinute || !isQuiet(line, model, isZap, run.parsed.Component) {
+			break
+		}
+		if l.wantsSignals && logline.IsWarning(line) {
 			break
 		}
 		last = line

@@ -31,11 +31,14 @@ func (l *lexer) record(c *context, shape unwrap.Shape, s string) (rest string) {
 	default:
 		at, n := stamp.ISO(s)
 		body := s[n:]
-		if _, after, ok := strings.Cut(body[:min(len(body), 5)], "|"); ok {
+		level, after, hasLevel := strings.Cut(body[:min(len(body), 5)], "|")
+		if hasLevel {
 			body = body[5-len(after):]
 		}
 		end := unwrap.NextRecord(body)
-		p := known.Etcd(etcdlog.TextLine(at, body[:end]))
+		line := etcdlog.TextLine(at, body[:end])
+		line.Warns = hasLevel && logline.IsWarning(strings.TrimSpace(level))
+		p := known.Etcd(line)
 		if p.Flaw == record.CutRecord && end == len(body) && !l.final {
 			l.unfinished(c, cutText, s)
 		} else {
@@ -118,7 +121,7 @@ func holdsError(line string) bool {
 func (l *lexer) consoleLine(c *context, s string) (rest string) {
 	at, n := stamp.ISO(s)
 	caller, body, _ := unwrap.ConsoleCaller(s[n:])
-	line := logline.Line{Time: at, Caller: caller}
+	line := logline.Line{Time: at, Caller: caller, Warns: logline.IsWarning(strings.TrimSpace(s[n:]))}
 	end, shape := unwrap.Find(body)
 	line.Message, rest = strings.TrimSpace(body[:end]), body[end:]
 	if shape == unwrap.Object && !unwrap.OpensLogLine(rest) {

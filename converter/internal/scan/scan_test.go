@@ -31,7 +31,7 @@ func records(log string) (all []*record.Record) {
 		all = append(all, r)
 	}})
 	stream := scanner.Open(Source{Path: "a.log"})
-	stream.Consume(Lex(input.Chunk{Text: log}))
+	stream.Consume(scanner.Lex(input.Chunk{Text: log}))
 	stream.Close()
 	scanner.RejoinSplitBlocks()
 	return all
@@ -54,7 +54,7 @@ func BenchmarkStages(b *testing.B) {
 		name string
 		run  func()
 	}{
-		{"lex", func() { lexers.Put(Lex(input.Chunk{Text: log}).lexer) }},
+		{"lex", func() { lexers.Put(NewScanner(nil, Sink{}).Lex(input.Chunk{Text: log}).lexer) }},
 		{"lex and assemble", func() { records(log) }},
 		{"pack and unpack", func() {
 			for _, r := range all {

@@ -47,6 +47,8 @@ type Scanner struct {
 	Lines int64
 	// NotAfter, if not 0, takes the place of the caller's time in dating lines that have no year.
 	NotAfter int64
+	// WantsSignals turns on the reading of what only the diagnosis needs. It must not change once lexing has begun.
+	WantsSignals bool
 
 	sink     Sink
 	location *time.Location

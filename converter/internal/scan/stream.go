@@ -62,6 +62,9 @@ func (s *Scanner) Open(source Source) *Stream {
 	return stream
 }
 
+// Scanner returns the scanner that opened the stream.
+func (s *Stream) Scanner() *Scanner { return s.scanner }
+
 // Consume takes the stream's next chunk.
 func (s *Stream) Consume(chunk Lexed) {
 	handled := s.continuePending(chunk.text, 0, s.line)
@@ -174,11 +177,13 @@ func (s *Stream) applyParsed(e *entry, line int) {
 	extra := program.learn(p, at)
 	lane := program.lane(stretch)
 	until := at + e.until - p.Time.Nanos
-	program.cover(lane, at, until, line)
-	if !p.Component.IsStorage() {
+	if p.Component != record.Overseer {
+		program.cover(lane, at, until, line)
+	}
+	if p.Component != record.Overseer && !p.Component.IsStorage() {
 		s.advance(lane, until)
 	}
-	for _, r := range [...]*record.Record{p.Record, extra} {
+	for _, r := range [...]*record.Record{p.Record, p.Beside, extra} {
 		if r != nil {
 			r.Start += at - p.Time.Nanos
 			s.deliver(program, lane, r, line, s.scanner.now)

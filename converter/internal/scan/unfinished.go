@@ -265,12 +265,17 @@ const (
 	lexOpen lexMode = iota // the text may be unfinished in its turn
 	lexFinal
 	lexDocument
+	lexManifest // a document that is known to be an item of a Kubernetes list
 )
 
 // relex lexes text that was put together from several lines, and applies the result.
 func (s *Stream) relex(c context, text string, line int, mode lexMode) {
-	l := lexer{final: mode != lexOpen, multiline: mode == lexDocument}
-	l.text(c, text)
+	l := lexer{final: mode != lexOpen, multiline: mode == lexDocument, wantsSignals: s.scanner.WantsSignals}
+	if mode == lexManifest {
+		l.manifest(&c, text)
+	} else {
+		l.text(c, text)
+	}
 	for i := range l.entries {
 		s.apply(&l.entries[i], line+l.entries[i].line)
 	}

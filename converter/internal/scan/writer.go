@@ -22,7 +22,7 @@ type writer struct {
 	name    string
 	certain bool
 
-	etcd, kine, klog, apiServer, audit, foreign *program
+	etcd, kine, klog, apiServer, audit, overseer, foreign *program
 }
 
 func newWriter(s *Stream, labels record.Labels) *writer {
@@ -106,6 +106,8 @@ func (w *writer) program(component record.Component) *program {
 		return get(&w.etcd, attr.Etcd)
 	case component == record.Kine:
 		return get(&w.kine, attr.Kine)
+	case component == record.Overseer:
+		return get(&w.overseer, attr.Overseer)
 	case component == record.AuditLog:
 		return get(&w.audit, attr.APIServer)
 	case component == record.Unrecognised && w.name == "":

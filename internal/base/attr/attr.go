@@ -49,9 +49,11 @@ const (
 
 // Values of ServiceName.
 const (
-	APIServer      = "kube-apiserver"
-	Etcd           = "etcd"
-	Kine           = "kine"
+	APIServer = "kube-apiserver"
+	Etcd      = "etcd"
+	Kine      = "kine"
+	// Overseer is the source of what systemd, the kernel and Kubernetes' objects say of other programs. It has no spans.
+	Overseer       = "system"
 	UnknownService = "unknown_service"
 )
 

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -75,4 +76,16 @@ func Minor(version string) int {
 // IsControlPlane reports the services whose logs can show a slow request: an API server and its storage.
 func IsControlPlane(service string) bool {
 	return service == "etcd" || service == "kine" || strings.Contains(service, "apiserver")
+}
+
+// controlPlanePrograms are those whose exits and failed probes are damage to the control plane.
+var controlPlanePrograms = []string{"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"}
+
+// IsControlPlaneProgram reports one of those, by its name or its container's.
+func IsControlPlaneProgram(name string) bool { return slices.Contains(controlPlanePrograms, name) }
+
+// IsControlPlanePod reports a pod that is named after one of them, as static pods are.
+func IsControlPlanePod(name string) bool {
+	name = strings.TrimPrefix(name, "openshift-")
+	return slices.ContainsFunc(controlPlanePrograms, func(program string) bool { return strings.HasPrefix(name, program+"-") })
 }

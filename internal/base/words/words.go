@@ -62,3 +62,14 @@ func SlowWork(requests, etcdCalls int, worst int64) string {
 	}
 	return text
 }
+
+// Fullness words a size against its limit. Either may be 0 for unknown.
+func Fullness(size, limit int64) string {
+	switch {
+	case size == 0:
+		return "?"
+	case limit <= 0:
+		return Bytes(size)
+	}
+	return Bytes(size) + " of " + Bytes(limit)
+}

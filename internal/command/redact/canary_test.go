@@ -42,6 +42,16 @@ Trace[7]: [1s] [1s] END
 I0604 10:00:26.000000       1 trace.go:236] Trace[8]: "List" url:/api/v1/secrets (04-Jun-2026 10:00:25.000) (total time: 1000ms):
 Trace[8]: ["TransformFromStorage with envelopeTransformer" transformer.provider.name:@ 990ms (10:00:25.010)]
 Trace[8]: [1s] [1s] END
+E0604 10:00:27.000000       1 other.go:1] @ took too long
+E0604 10:00:27.100000       1 controller.go:1] v1@.@.@ failed with: @
+E0604 10:00:27.200000       1 cacher.go:1] @: conversion webhook for @/@, Kind=@ failed: @
+E0604 10:00:27.300000       1 config.go:1] @ for KMS Provider @, error: @
+I0604 10:00:27.400000       1 prober.go:1] "Probe failed" probeType="@" pod="@/etcd-@" output="@"
+I0604 10:00:27.500000       1 nodes.go:1] "Node is NotReady. Adding it to the Taint queue" node="@"
+{"kind":"Event","auditID":"quick","stage":"ResponseComplete","requestURI":"/apis/@/v1/@","verb":"list","userAgent":"@","responseStatus":{"code":500,"message":"failed calling webhook \"@\": @"},"requestReceivedTimestamp":"2026-06-04T10:00:20Z","stageTimestamp":"2026-06-04T10:00:20Z"}
+{"level":"warn","ts":"2026-06-04T10:00:28.000000Z","caller":"rafthttp/a.go:1","msg":"prober detected unhealthy status","remote-peer-id":"@","error":"@"}
+2026-06-04T10:00:29+0000 @ systemd[1]: Stopping etcd of @...
+{"apiVersion":"v1","metadata":{"name":"@"},"status":{"containerStatuses":[{"name":"etcd","lastState":{"terminated":{"reason":"@","finishedAt":"2026-06-04T10:00:29Z"}}}]}}
 ==> @.kine.log <==
 time="2026-06-04T10:00:28Z" level=info msg="Slow SQL: INSERT INTO @ values('/registry/@/@/@', '@')" duration=1s name=@ started="2026-06-04T10:00:27Z"
 ==> @.log <==
@@ -60,6 +70,14 @@ time="2026-06-04T10:00:28Z" level=info msg="Slow SQL: INSERT INTO @ values('/reg
 Trace[9]: "Get" url:/@ (04-Jun-2026 10:00:
 `
 
+const canaryMetrics = `etcd_server_id{server_id="@"} 1
+etcd_network_peer_round_trip_time_seconds_sum{To="@"} 1
+apiserver_admission_webhook_admission_duration_seconds_sum{name="@"} 1
+apiserver_crd_conversion_webhook_duration_seconds_sum{crd_name="@.@"} 1
+apiserver_flowcontrol_request_wait_duration_seconds_sum{priority_level="@"} 1
+aggregator_unavailable_apiservice{name="@.@"} 1
+`
+
 func everything(t *testing.T, spans *spantest.Spans) []byte {
 	t.Helper()
 	all := fmt.Append(nil, spans.Summary, spans.Signals)
@@ -76,7 +94,8 @@ func everything(t *testing.T, spans *spantest.Spans) []byte {
 func TestNoCanarySurvives(t *testing.T) {
 	for _, canary := range []string{"canary", "471147114711471"} {
 		t.Run(canary, func(t *testing.T) {
-			spans := spantest.ConvertFiles(t, converter.Options{Cluster: canary}, canary+"/"+canary+".log", strings.ReplaceAll(canaries, "@", canary))
+			spans := spantest.ConvertFiles(t, converter.Options{Cluster: canary}, canary+"/"+canary+".log", strings.ReplaceAll(canaries, "@", canary),
+				canary+".txt", strings.ReplaceAll(canaryMetrics, "@", canary))
 			const records = 19
 			if len(spans.Roots) != records {
 				t.Fatalf("%d of the %d records became traces:\n%s", len(spans.Roots), records, spans.Outline())

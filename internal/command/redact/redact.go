@@ -117,8 +117,12 @@ func (r *Redactor) Signals(signals []evidence.Signal) {
 		s := &signals[i]
 		r.source(&s.Source.Cluster, &s.Source.Service, &s.Source.Instance, &s.File)
 		s.Source.Version = version(s.Source.Version)
+		s.Source.MemberID = r.standIns.of("member", s.Source.MemberID)
+		s.Source.ClusterID = r.standIns.of("cluster", s.Source.ClusterID)
 		s.Subject.Name = r.subject(s.Subject)
 		s.Message = r.failure(s.Message)
+		s.Request.Client = r.value(attr.Declared[semconv.Client], s.Request.Client, neighbours{})
+		s.Request.Group, s.Request.Resource = r.group(s.Request.Group), r.resource(s.Request.Resource)
 	}
 }
 
@@ -127,6 +131,12 @@ func (r *Redactor) subject(s evidence.Subject) string {
 	switch s.Type {
 	case evidence.Path:
 		return r.urlPath(s.Name)
+	case evidence.CustomResource:
+		resource, group, _ := strings.Cut(s.Name, ".")
+		return r.resource(resource) + "." + r.group(group)
+	case evidence.APIService:
+		version, group, _ := strings.Cut(s.Name, ".")
+		return r.apiVersion(version) + "." + r.group(group)
 	case evidence.Address:
 		if host, _, err := net.SplitHostPort(s.Name); err == nil {
 			return r.standIns.of("address", host)

@@ -56,7 +56,9 @@ func (f *Filter) Apply(traces ptrace.Traces) (dropped int) {
 
 // Signals removes the signals that lie outside the time. The other conditions are about traces only.
 func (f *Filter) Signals(signals []evidence.Signal) []evidence.Signal {
-	return slices.DeleteFunc(signals, func(s evidence.Signal) bool { return !f.overlaps(s.Start, s.End) })
+	return slices.DeleteFunc(signals, func(s evidence.Signal) bool {
+		return s.Kind != evidence.Measured && !f.overlaps(s.Start, s.End) // a dump has no time
+	})
 }
 
 func (f *Filter) overlaps(start, end time.Time) bool {

@@ -37,10 +37,39 @@ type Fixture struct {
 		Name       string
 		Start, End int64
 	}
-	Faults []struct {
-		Cause, Culprit string
-		Start, End     int64
+	Faults []Fault
+	// Report is what a case's report must say, or nil.
+	Report *Expectation
+}
+
+// Fault is one that was injected.
+type Fault struct {
+	Cause, Culprit string
+	Start, End     int64
+	// Also lists its symptoms, Innocent those who must not be blamed, and Enough the sets of files that can tell.
+	Also, Innocent, Enough Names
+}
+
+// Names is a list, which JSON may give as a single string.
+type Names []string
+
+// UnmarshalJSON reads either.
+func (n *Names) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		text = []byte("[" + string(text) + "]")
 	}
+	return json.Unmarshal(text, (*[]string)(n))
+}
+
+// Expectation is what a report must and must not say. A field that is nil asks nothing.
+type Expectation struct {
+	ActionNeeded *bool `json:"action_needed"`
+	Failed       *int
+	// One of Status and one of Causes must be given.
+	Status, Causes  []string
+	AllCauses       []string `json:"all_causes"`
+	Never, Mentions []string
+	NeverMentions   []string `json:"never_mentions"`
 }
 
 // NamedNumber is a step's name with a time or a duration.
@@ -85,6 +114,9 @@ func glob(pattern string) []string {
 
 // Recordings returns the folders of all recordings.
 func Recordings() []string { return glob(Recording("*")) }
+
+// Incidents returns the folders of all incidents.
+func Incidents() []string { return glob(Incident("*")) }
 
 // Case returns one of the made-up logs.
 func Case(name string) string { return Path("testdata", "cases", name+".log") }

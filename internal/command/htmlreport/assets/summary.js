@@ -7,12 +7,33 @@ function showSummary() {
   $("verdict").classList.toggle("act", report.verdict.action_needed);
   $("explorer").hidden = totals.traces === 0;
   if (totals.traces > 0) $("period").textContent = period(Date.parse(totals.start), Date.parse(totals.end));
-  const figures = [["slow requests", totals.requests], ["failed", totals.failed], ["slow etcd calls", totals.etcd_calls], ["stalls", totals.stalls], ["incidents", data.incidents]];
-  $("totals").append(...figures.map(([name, n]) => element("div", {}, element("dt", {}, name), element("dd", {}, number(n)))));
+  const figures = [
+    ["requests", totals.all_requests], ["slow requests", totals.requests], ["failed requests", totals.failed],
+    ["slow etcd calls", totals.etcd_calls], ["failed etcd calls", totals.failed_etcd_calls], ["stalls", totals.stalls], ["incidents", data.incidents],
+  ];
+  // A zero may only mean that the log which would show it is missing.
+  $("totals").append(...figures.filter(([, n]) => n > 0).map(([name, n]) => element("div", {}, element("dt", {}, name), element("dd", {}, number(n)))));
   $("findings").append(...report.findings.map(findingCard));
+  if (report.members.length > 0) $("findings").append(membersTable());
   const tables = [["Where the time went, by self time", report.time], ["Clients", report.clients], ["Resources", report.resources], ["etcd keys", report.keys], ["Webhooks", report.webhooks]];
   $("tables").append(...tables.filter(([, rows]) => rows.length > 0).map(([title, rows]) => totalsTable(title, rows)));
-  $("notes").append(...[...report.notes, ...omissions()].map((note) => element("li", {}, note)));
+  $("notes").append(...[...report.unread.map(unreadNote), ...report.notes, ...omissions()].map((note) => element("li", {}, note)));
+}
+
+function unreadNote(warning) {
+  return `Not understood, ${count(warning.count, "time")}: ${warning.text} (${warning.file}:${warning.line})`;
+}
+
+function membersTable() {
+  const megabytes = (bytes) => (bytes ? `${number(Math.round(bytes / 1e6))} MB` : "?");
+  const titles = ["Name", "Role", "Slow calls", "Slow syncs", "Late heartbeats", "Peer trouble", "Database", "Quota"];
+  const cells = (m) => [
+    [m.cluster, m.name].filter(Boolean).join(" "), m.role || "?",
+    ...[m.slow_calls, m.slow_syncs, m.late_heartbeats, m.peer_trouble].map(number), megabytes(m.database_bytes), megabytes(m.quota_bytes),
+  ];
+  const row = (tag, texts) => element("tr", {}, texts.map((text, column) => element(tag, { className: column > 1 ? "number" : "" }, text)));
+  return element("div", { className: "scroll" }, element("h2", {}, "etcd members"),
+    element("table", {}, element("thead", {}, row("th", titles)), element("tbody", {}, report.members.map((m) => row("td", cells(m))))));
 }
 
 function omissions() {
@@ -31,12 +52,13 @@ function findingCard(finding, index) {
     period(Date.parse(finding.start), Date.parse(finding.end)),
     finding.incidents > 1 && `${number(finding.incidents)} times`,
     finding.every_ns > 0 && `on average every ${duration(finding.every_ns / 1e6)}`,
-    size,
-    `worst ${duration(finding.worst_ns / 1e6)}`,
+    finding.requests + finding.etcd_calls > 0 && size,
+    finding.worst_ns > 0 && `worst ${duration(finding.worst_ns / 1e6)}`,
+    finding.incidents > 1 && finding.signs,
     finding.failed > 0 && `${number(finding.failed)} failed`,
   ];
   const rows = [
-    ["What", `${incident.summary} Confidence: ${incident.confidence}.`],
+    [finding.incidents > 1 ? "The worst time" : "What", `${incident.summary} Confidence: ${incident.confidence}.`],
     ["Members", incident.members],
     ["Chain", incident.chain?.join(" → ")],
     ["Evidence", incident.evidence?.map(evidenceLine)],

@@ -1,0 +1,106 @@
+// Package statuslog reads what others say of the control plane's processes:
+// Kubernetes in its pods, nodes and events, and systemd and the kernel in the journal.
+package statuslog
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/kube"
+)
+
+// object holds what is of use in a pod, a node, an event, or a list of any of them.
+type object struct {
+	Items    []object
+	Metadata struct{ Name string }
+	Status   struct {
+		ContainerStatuses []container
+		Conditions        []condition
+		// NodeInfo tells a node from a pod, which has a Ready condition too.
+		NodeInfo *struct{}
+	}
+
+	InvolvedObject           struct{ Name string }
+	Reason, Message          string
+	LastTimestamp, EventTime string
+}
+
+type container struct {
+	Name             string
+	State, LastState struct{ Terminated *termination }
+}
+
+type termination struct {
+	ExitCode           int64
+	Reason, FinishedAt string
+}
+
+type condition struct{ Type, Status, LastTransitionTime string }
+
+// Read returns the damage that a manifest in JSON shows. It never looks at a message that a container left.
+func Read(manifest string) []record.Parsed {
+	mentions := func(word string) bool { return strings.Contains(manifest, word) }
+	if !slices.ContainsFunc([]string{`"terminated"`, `"nodeInfo"`, `"involvedObject"`}, mentions) {
+		return nil
+	}
+	var o object
+	_ = json.Unmarshal([]byte(manifest), &o) // another kind of object may give these names other types, and the rest is still filled in
+	var found findings
+	found.addObject(&o)
+	return found
+}
+
+type findings []record.Parsed
+
+func (f *findings) addObject(o *object) {
+	for i := range o.Items {
+		f.addObject(&o.Items[i])
+	}
+	for _, c := range o.Status.ContainerStatuses {
+		if kube.IsControlPlaneProgram(c.Name) {
+			f.addExit(o.Metadata.Name, c.LastState.Terminated)
+			f.addExit(o.Metadata.Name, c.State.Terminated)
+		}
+	}
+	for _, c := range o.Status.Conditions {
+		if o.Status.NodeInfo != nil && c.Type == "Ready" && c.Status != "True" {
+			f.add(c.LastTransitionTime, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.Node, Name: o.Metadata.Name}})
+		}
+	}
+	f.addEvent(o)
+}
+
+func (f *findings) addExit(pod string, t *termination) {
+	if t == nil {
+		return
+	}
+	event := record.Event{Signal: evidence.Exited, Amount: t.ExitCode, Subject: evidence.Subject{Type: evidence.Pod, Name: pod}}
+	if t.Reason == "OOMKilled" {
+		event.Signal = evidence.OutOfMemory
+	}
+	f.add(t.FinishedAt, event)
+}
+
+func (f *findings) addEvent(o *object) {
+	name, at := o.InvolvedObject.Name, cmp.Or(o.LastTimestamp, o.EventTime)
+	switch {
+	case o.Reason == "Unhealthy" && kube.IsControlPlanePod(name) && !strings.HasPrefix(o.Message, "Startup"):
+		f.add(at, record.Event{Signal: evidence.ProbeFailed, Subject: evidence.Subject{Type: evidence.Pod, Name: name}})
+	case o.Reason == "NodeNotReady" && strings.Contains(o.Message, "status is now"): // each of its pods gets one too
+		f.add(at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.Node, Name: name}})
+	}
+}
+
+func (f *findings) add(at string, event record.Event) {
+	p := record.Parsed{Component: record.Overseer, Time: stamp.Parse(at)}
+	if p.Time.Absolute() {
+		p.Time.Form = stamp.Epoch // always UTC, whatever the host's zone
+		p.AddSignal(event)
+		*f = append(*f, p)
+	}
+}

@@ -1,0 +1,64 @@
+package diagnosis
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
+)
+
+// AggregatedAPI is a slow or unavailable API that the API server only forwards to. The culprit is its group or its APIService.
+const AggregatedAPI Cause = "aggregated-api"
+
+// checkInterval is how far apart the complaints of a check that runs twice a minute can be.
+const checkInterval = 35 * second
+
+var aggregatedAPI = detector{
+	cause:  AggregatedAPI,
+	title:  "Slow or unavailable aggregated API",
+	advice: "kubectl get apiservices shows its service. Check that service's pods and the path to them, or delete an APIService that is left over: it slows discovery for every client.",
+	detect: func(e *episode) (offered []*hypothesis) {
+		all := e.where(either(mostly(onAggregatedAPI), isSignal(evidence.AggregatedAPIFailed), wasTurnedAwayByAggregator))
+		for _, ofOneGroup := range all.by(aggregatedGroup) {
+			gap := calm
+			if slices.ContainsFunc(ofOneGroup, isSignal(evidence.AggregatedAPIFailed)) {
+				gap = checkInterval
+			}
+			offered = append(offered, forEach(ofOneGroup.runsApart(gap), blameAggregatedAPI)...)
+		}
+		return offered
+	},
+}
+
+// wasTurnedAwayByAggregator reports a 503 with no other reason, for a group that the API server does not serve by itself.
+func wasTurnedAwayByAggregator(f *fact) bool {
+	isForeign := kube.IsAggregatedGroup(f.group) || f.group != "" && !kube.IsOwnGroup(f.group)
+	return f.status == http.StatusServiceUnavailable && isForeign && failure.Of(f.message) == failure.Other
+}
+
+func aggregatedGroup(f *fact) string {
+	if f.signal == evidence.AggregatedAPIFailed {
+		_, group, _ := strings.Cut(f.subject, ".")
+		return group
+	}
+	return f.group
+}
+
+func blameAggregatedAPI(run facts) *hypothesis {
+	checks, forwarded := run.where(isSignal(evidence.AggregatedAPIFailed)), run.where(mostly(onAggregatedAPI))
+	h := &hypothesis{basis: measured, confidence: High, culprit: aggregatedGroup(run[0]), shownBy: run, urgency: urgentIf(checks.times() >= aPattern),
+		summary: "The API server only forwards these requests, so the trouble is in the server behind it."}
+	if len(checks) > 0 {
+		h.culprit = checks[0].subject
+	}
+	if len(checks)+len(forwarded) == 0 {
+		h.confidence = Medium
+	}
+	h.citeShare(forwarded, onAggregatedAPI, "waiting for it")
+	h.citeLines(checks, "the API server's check of it failed")
+	h.citeLines(run.without(checks).without(forwarded), "a request for it got a 503")
+	return h
+}

@@ -1,0 +1,41 @@
+package diagnosis
+
+import (
+	"github.com/hindspan/hindspan/evidence"
+)
+
+// Authentication is time spent finding out who a client is, and Authorization time spent checking what it may do.
+const (
+	Authentication Cause = "authentication"
+	Authorization  Cause = "authorization"
+)
+
+var authentication = detector{
+	cause:  Authentication,
+	title:  "Slow authentication",
+	advice: "Check the token webhook or the OIDC provider, and the path to it. --authentication-token-webhook-cache-ttl decides how often it is asked.",
+	detect: func(e *episode) []*hypothesis {
+		return e.blameFilter("authentication", onAuthentication, evidence.AuthenticationFailed, evidence.AuthenticationTime)
+	},
+}
+
+var authorization = detector{
+	cause:  Authorization,
+	title:  "Slow authorization",
+	advice: "Check the authorization webhook and the path to it. apiserver_authorization_webhook_duration_seconds names it.",
+	detect: func(e *episode) []*hypothesis {
+		return e.blameFilter("authorization", onAuthorization, evidence.AuthorizationFailed, evidence.AuthorizationTime)
+	},
+}
+
+func (e *episode) blameFilter(name string, kind spent, failed evidence.Kind, metric evidence.Metric) []*hypothesis {
+	summary := "Requests waited for " + name + ", before any handler or storage."
+	offered := forEach(e.where(either(mostly(kind), isSignal(failed))).runs(), func(run facts) *hypothesis {
+		failures := run.where(isSignal(failed))
+		h := &hypothesis{basis: measured, confidence: High, urgency: urgentIf(failures.times() >= aPattern), shownBy: run, summary: summary}
+		h.citeShare(run.where(isRequest), kind, "in "+name)
+		h.citeLines(failures, "a call to its webhook failed")
+		return h
+	})
+	return append(offered, e.blameByMetric(metric, summary)...)
+}

@@ -1,0 +1,30 @@
+package diagnosis
+
+import (
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
+)
+
+// KMS is slow or failing encryption at rest. The culprit is the provider.
+const KMS Cause = "kms"
+
+const kmsSummary = "Requests waited for encryption at rest, not for etcd."
+
+var kms = detector{
+	cause:  KMS,
+	title:  "Slow or failing KMS",
+	advice: "Check the KMS plug-in's log and the key service behind it, and apiserver_envelope_encryption_kms_operations_latency_seconds. KMS v2 calls it far less often than v1.",
+	detect: func(e *episode) []*hypothesis {
+		runs := e.where(either(mostly(onKMS), isSignal(evidence.KMSFailed), failedWith(failure.KMS))).runs()
+		return append(forEach(runs, blameKMS), e.blameByMetric(evidence.KMSTime, kmsSummary)...)
+	},
+}
+
+func blameKMS(run facts) *hypothesis {
+	waits := run.where(mostly(onKMS))
+	failures := run.without(waits)
+	h := &hypothesis{basis: measured, confidence: High, culprit: names(run, bySubject), urgency: urgentIf(failures.times() >= aPattern), shownBy: run, summary: kmsSummary}
+	h.citeShare(waits, onKMS, "waiting for the provider")
+	h.citeLines(failures, "a call to the provider failed")
+	return h
+}

@@ -1,0 +1,65 @@
+package diagnosis_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+)
+
+// slowRaft is a freeze in a cluster of three, which the logs alone cannot put down to a disk or the network.
+func slowRaft(s *scene) {
+	s.etcd.StartUp(-60, 0, 3)
+	s.peer.StartUp(-60, 1, 3)
+	s.freeze(0, 3, true)
+}
+
+func syncs(quick, slow int) string { return histogram(evidence.SyncTime, "", quick, slow) }
+
+func roundTrips(slow int) string { return histogram(evidence.PeerRoundTripTime, `To="b",`, 9, slow) }
+
+func TestMetrics(t *testing.T) {
+	check(t, stories{
+		"one member's disk": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(1), syncs(900, 4), roundTrips(0))
+		}, "etcd-disk cp1", []string{"has 4 of 904 over 128 ms since its process began", "Confidence:medium"}},
+		"the network, once every disk is cleared": {func(s *scene) {
+			slowRaft(s)
+			for n := range 3 {
+				s.dump(logtest.MemberID(n), syncs(900, 0), roundTrips(2))
+			}
+		}, "etcd-peer-network ", nil},
+		"and not before": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(0), syncs(900, 0), roundTrips(2))
+		}, "etcd-consensus ", nil},
+		"slow syncs from before the first of two dumps": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(1), syncs(2000, 4))
+			s.dump(logtest.MemberID(1), syncs(900, 4))
+		}, "etcd-consensus ", nil},
+		"and between them": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(1), syncs(900, 4))
+			s.dump(logtest.MemberID(1), syncs(1000, 7))
+		}, "etcd-disk cp1", []string{"has 3 of 103 over 128 ms between its dumps"}},
+		"a process that began after the trouble": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(1), syncs(900, 4), fmt.Sprintln("process_start_time_seconds", logtest.At(60).Unix()))
+		}, "etcd-consensus ", nil},
+		"the webhook that the audit log does not name": {func(s *scene) {
+			s.slowIn("mutating-webhook", "/api/v1/nodes/a")
+			s.dump("", histogram(evidence.WebhookTime, `name="slow.example",`, 9, 4), histogram(evidence.WebhookTime, `name="quick.example",`, 9, 0))
+		}, "webhook slow.example", nil},
+		"a dump dates nothing, but a full database is no all-clear": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 1)
+			s.dump(logtest.MemberID(0), syncs(900, 40), "etcd_mvcc_db_total_size_in_bytes 2.1e+09\netcd_server_quota_backend_bytes 2.147e+09\n")
+		}, "", []string{"Status:inconclusive", "the database of cp0 held 2.1 GB"}},
+		"a cut line costs only itself": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(1), syncs(900, 4), `etcd_disk_backend_commit_duration_seconds_bucket{le="0.0`)
+		}, "etcd-disk cp1", []string{"line 8 is no metric"}},
+	})
+}
