@@ -19,6 +19,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/extsort"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
 )
 
 // Options adjusts a diagnosis. The zero value is ready to use.
@@ -35,6 +36,7 @@ type Analyzer struct {
 	repeats spantree.Repeats
 	tables  tables
 	totals  Totals
+	rates   rates
 	// start and end bound all traces.
 	start, end int64
 	signals    int
@@ -51,10 +53,10 @@ func New(options Options) *Analyzer {
 // Close removes the temporary file, if there is one.
 func (a *Analyzer) Close() error { return a.sorter.Close() }
 
-// AddTraces takes whole traces, and counts one that comes twice once. It is a [converter.Consumer].
+// AddTraces takes whole traces, counts one that comes twice once, and leaves out those of incidents. It is a [converter.Consumer].
 func (a *Analyzer) AddTraces(_ context.Context, traces ptrace.Traces) error {
 	for _, root := range spantree.Build(traces) {
-		if a.repeats.Add(root) {
+		if root.Kind == semconv.KindIncident || a.repeats.Add(root) {
 			continue
 		}
 		found := factsOfTrace(root)
@@ -97,6 +99,7 @@ func (a *Analyzer) addReading(s *evidence.Signal) {
 func (a *Analyzer) countRequests(f *fact) {
 	if f.signal == evidence.Served || f.signal == evidence.Refused {
 		a.totals.AllRequests += int(f.times)
+		a.rates.add(f.start, int(f.times))
 	}
 	if f.signal == evidence.Refused {
 		a.totals.Failed += int(f.times)
@@ -158,6 +161,7 @@ func (a *Analyzer) Report(summary converter.Summary) (*Report, error) {
 		r.Totals.Start, r.Totals.End = at(a.start), at(a.end)
 	}
 	r.Incidents, r.Findings = log.finish()
+	r.traces, r.Rates = log.indexTraces(r.Incidents), a.rates.all()
 	a.tables.fill(r)
 	for _, c := range clusters {
 		r.Members = append(r.Members, c.usual.members.table(c.name)...)

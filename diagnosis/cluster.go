@@ -141,7 +141,7 @@ func (c *cluster) judge() {
 				incident.Evidence = append(incident.Evidence, f.evidence(remark))
 			}
 		}
-		c.recent.add(incident)
+		c.recent.log.addTraces(c.recent.add(incident).serial, x.facts)
 	}
 }
 

@@ -71,6 +71,7 @@ func (r *recentIncidents) addTrigger(i *Incident) {
 		i.chain = slices.Insert(i.chain, 0, link{min(trigger.start, i.chain[0].at), what})
 		i.Start = at(min(i.Start.UnixNano(), trigger.start))
 		i.Evidence = append(i.Evidence, trigger.evidence(what+" at "+at(trigger.start).Format(time.TimeOnly)))
+		i.Events = append(i.Events, eventOf(trigger, what))
 		i.Next = adviceByTrigger[trigger.signal]
 		return
 	}
@@ -97,9 +98,7 @@ func (r *recentIncidents) place(signal *fact) {
 	case likeliest != nil:
 		likeliest.addDamage(signal)
 	case isGrave(signal) && r.isLogged(signal.start):
-		unexplained := &recentIncident{Incident: unexplainedDamage(signal), harmed: map[string]bool{}}
-		unexplained.addDamage(signal)
-		r.incidents = append(r.incidents, unexplained)
+		r.begin(unexplainedDamage(signal)).addDamage(signal)
 	case len(r.unplaced) < mostHarmed:
 		r.unplaced = append(r.unplaced, r.describeUnplaced(signal))
 	default:
@@ -130,7 +129,7 @@ func (r *recentIncidents) likeliestCause(signal *fact) (likeliest *recentInciden
 // canHarm leaves out what is too slight to cost a lease or fail a probe, and what concerns only one client or API.
 func (i *Incident) canHarm() bool {
 	isNarrow := slices.Contains([]Cause{ClockDrift, AggregatedAPI, RequestRead, ResponseWrite}, i.Cause)
-	return i.serious && !isNarrow
+	return i.ActionNeeded && !isNarrow
 }
 
 // isNearer prefers an incident that was under way, or only just over, and then the worse.
@@ -149,7 +148,7 @@ func (i *recentIncident) addDamage(signal *fact) {
 	if i.harmed[what] || isTrigger {
 		return
 	}
-	i.harmed[what], i.serious = true, true
+	i.harmed[what], i.ActionNeeded = true, true
 	room := mostHarmed
 	if signal.signal == evidence.LeaseLost {
 		room = mostLeases
@@ -159,6 +158,9 @@ func (i *recentIncident) addDamage(signal *fact) {
 		return
 	}
 	i.Damage = append(i.Damage, fmt.Sprintf("%s at %s (%s:%d)", what, at(signal.start).Format(time.TimeOnly), signal.file, signal.line))
+	event := eventOf(signal, what)
+	event.Damage = true
+	i.Events = append(i.Events, event)
 	if signal.signal != evidence.NodeNotReady && len(i.Damage) <= mostHarmed { // the chain is to say why a program stopped
 		i.chain = i.chain.withDamage(link{signal.start, what})
 	}
@@ -167,16 +169,16 @@ func (i *recentIncident) addDamage(signal *fact) {
 func unexplainedDamage(signal *fact) *Incident {
 	i := &Incident{
 		Start: at(signal.start), End: at(signal.start), Cluster: strings.Clone(signal.cluster),
-		Cause: Unknown, Confidence: Low, Next: unknown.advice, title: "Unexplained damage",
+		Cause: Unknown, Confidence: Low, Next: unknown.advice, Title: "Unexplained damage",
 		Summary:  "Nothing slow in these logs explains it.",
 		Evidence: []Evidence{signal.evidence(whatHappened(signal))},
 	}
 	switch signal.signal {
 	case evidence.LeaseLost:
-		i.title, i.Summary = "Lost lease", "A leader lease was lost, and no slow request in these logs explains it."
+		i.Title, i.Summary = "Lost lease", "A leader lease was lost, and no slow request in these logs explains it."
 	case evidence.OutOfMemory:
 		i.Cause, i.Confidence, i.Culprit, i.Next = HostStarved, High, strings.Clone(signal.subject), memoryAdvice
-		i.title, i.Summary = "Out of memory", "The kernel killed a process of the control plane for want of memory."
+		i.Title, i.Summary = "Out of memory", "The kernel killed a process of the control plane for want of memory."
 	default:
 	}
 	return i

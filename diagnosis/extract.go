@@ -52,7 +52,7 @@ func clip(text string) string {
 
 func newFact(kind factKind, n *spantree.Node) fact {
 	return fact{
-		kind: kind, start: n.Start, end: n.End, released: n.End,
+		kind: kind, start: n.Start, end: n.End, released: n.End, isRoot: n.Parent == nil && kind != signalFact,
 		cluster: n.Cluster,
 		service: n.Service,
 		member:  cmp.Or(attr.Str(n.Resource, attr.ServiceInstance), n.File()),

@@ -69,6 +69,8 @@ type fact struct {
 	read, list, unpaginated bool
 	// leaderLease is set for a request by which a program stays the leader.
 	leaderLease bool
+	// isRoot is set if the fact stands for a whole trace.
+	isRoot bool
 	// isPart is set for a block of a request whose own record is missing.
 	isPart bool
 	// hasSteps is set for a call with a trace record, and slowReader for a request that is known to have waited for its client to read.
@@ -91,7 +93,7 @@ func (f *fact) code(c *codec.Codec) {
 	c.Strings(&f.stall, (*string)(&f.signal), &f.cluster, &f.service, &f.member, &f.file, &f.traceID, &f.name)
 	c.Strings(&f.client, &f.object, &f.subject, &f.message, &f.memberID, &f.clusterID, &f.group, &f.resource)
 	c.Bools(&f.audit, &f.failed, &f.gaveUp, &f.read, &f.list, &f.unpaginated, &f.leaderLease, &f.noIO)
-	c.Bools(&f.unnamed, &f.isPart, &f.hasSteps, &f.slowReader)
+	c.Bools(&f.unnamed, &f.isPart, &f.hasSteps, &f.slowReader, &f.isRoot)
 }
 
 func (f *fact) duration() int64 { return f.end - f.start }

@@ -19,6 +19,9 @@ type incidentLog struct {
 	incidents []Incident
 	findings  []Finding
 	index     map[findingKey]int
+	// serials counts the incidents that have been begun.
+	serials int32
+	traces  []membership
 }
 
 type findingKey struct {
@@ -26,7 +29,7 @@ type findingKey struct {
 	cause                   Cause
 }
 
-func (i *Incident) finding() findingKey { return findingKey{i.Cluster, i.Culprit, i.title, i.Cause} }
+func (i *Incident) finding() findingKey { return findingKey{i.Cluster, i.Culprit, i.Title, i.Cause} }
 
 func isWorse(a, b *Incident) bool {
 	return cmp.Or(cmp.Compare(a.Failed, b.Failed), cmp.Compare(a.Worst, b.Worst)) > 0
@@ -39,7 +42,7 @@ func (l *incidentLog) add(incident Incident) {
 	f.EtcdCalls += incident.EtcdCalls
 	f.Failed += incident.Failed
 	f.Worst = max(f.Worst, incident.Worst)
-	f.ActionNeeded = f.ActionNeeded || incident.serious
+	f.ActionNeeded = f.ActionNeeded || incident.ActionNeeded
 	f.harmed = f.harmed || len(incident.Damage) > 0
 	if incident.Confidence.rank() < f.Confidence.rank() {
 		f.Confidence = incident.Confidence
@@ -59,7 +62,7 @@ func (l *incidentLog) add(incident Incident) {
 		f.WorstIncident, lesser = lesser, f.WorstIncident
 	}
 	if lesser >= detailedIncidents && lesser != f.WorstIncident {
-		l.incidents[lesser].Evidence = nil
+		l.incidents[lesser].Evidence, l.incidents[lesser].Events = nil, nil
 	}
 }
 
@@ -71,7 +74,7 @@ func (l *incidentLog) findingOf(i *Incident) *Finding {
 			l.index = map[findingKey]int{}
 		}
 		l.index[key] = len(l.findings)
-		l.findings = append(l.findings, Finding{Cause: i.Cause, Title: i.title, Culprit: i.Culprit, Cluster: i.Cluster,
+		l.findings = append(l.findings, Finding{Cause: i.Cause, Title: i.Title, Culprit: i.Culprit, Cluster: i.Cluster,
 			Start: i.Start, End: i.End, Confidence: i.Confidence, WorstIncident: len(l.incidents)})
 	}
 	return &l.findings[l.index[key]]

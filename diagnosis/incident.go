@@ -31,7 +31,7 @@ func (c *cluster) newIncident(x *explanation) *Incident {
 		Failed: len(requests.where(hasFailed)) + refused.times(), FailedEtcdCalls: len(calls.where(hasFailed)),
 		Worst:    cmp.Or(x.facts.where(isRequest).longest(), calls.longest(), x.facts.longest()),
 		Evidence: x.evidence,
-		harm:     harmTo(x.facts), chain: x.chain(), title: x.detector.title,
+		harm:     harmTo(x.facts), chain: x.chain(), Title: x.detector.title, Events: c.eventsIn(x.facts),
 	}
 	if i.Worst < millisecond {
 		i.Worst = 0 // a refusal, or the least length that a span can have
@@ -49,7 +49,7 @@ func (c *cluster) newIncident(x *explanation) *Incident {
 	}
 	isUrgent := x.urgency == urgent || slices.ContainsFunc(x.symptoms, func(h *hypothesis) bool { return h.urgency == urgent })
 	slownessMatters := x.urgency != harmless && isBadlySlow(i)
-	i.serious = isUrgent || i.harm.isSerious() || slownessMatters
+	i.ActionNeeded = isUrgent || i.harm.isSerious() || slownessMatters
 	return i
 }
 

@@ -39,15 +39,24 @@ type recentIncident struct {
 
 func (r *recentIncidents) addSignal(f *fact) { r.signals = append(r.signals, f) }
 
-func (r *recentIncidents) add(next *Incident) {
+// add returns the incident of which next is now a part, or all.
+func (r *recentIncidents) add(next *Incident) *recentIncident {
 	r.addTrigger(next)
 	for _, earlier := range r.incidents {
 		if earlier.isContinuedBy(next) {
 			earlier.absorb(next)
-			return
+			return earlier
 		}
 	}
-	r.incidents = append(r.incidents, &recentIncident{Incident: next, harmed: map[string]bool{}})
+	return r.begin(next)
+}
+
+func (r *recentIncidents) begin(i *Incident) *recentIncident {
+	i.serial = r.log.serials
+	r.log.serials++
+	begun := &recentIncident{Incident: i, harmed: map[string]bool{}}
+	r.incidents = append(r.incidents, begun)
+	return begun
 }
 
 func (i *Incident) isContinuedBy(next *Incident) bool {
@@ -67,11 +76,13 @@ func (i *Incident) absorb(part *Incident) {
 	i.EtcdCalls = before.EtcdCalls + part.EtcdCalls
 	i.Failed = before.Failed + part.Failed
 	i.FailedEtcdCalls = before.FailedEtcdCalls + part.FailedEtcdCalls
+	i.serial = before.serial
+	i.Events = append(before.Events, part.Events[:min(len(part.Events), max(mostEvents-len(before.Events), 0))]...)
 	i.signs = before.signs.plus(part.signs)
 	i.Worst = max(before.Worst, part.Worst)
-	i.serious = before.serious || part.serious || i.Requests >= manyRequests
+	i.ActionNeeded = before.ActionNeeded || part.ActionNeeded || i.Requests >= manyRequests
 	i.Damage, i.harm = before.Damage, before.harm.plus(part.harm)
-	i.serious = i.serious || i.harm.isSerious()
+	i.ActionNeeded = i.ActionNeeded || i.harm.isSerious()
 	i.chain = before.chain
 	if len(before.chain) < len(part.chain) && len(before.Damage) == 0 {
 		i.chain = part.chain
@@ -98,6 +109,7 @@ func (i *recentIncident) finished() Incident {
 	if i.unlisted > 0 {
 		i.Damage = append(i.Damage, "and "+words.Number(i.unlisted)+" more like these")
 	}
+	slices.SortStableFunc(i.Events, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	i.chain.word(i.Incident)
 	return *i.Incident
 }

@@ -18,11 +18,14 @@ type Report struct {
 	Keys      []Row     `json:"keys"`
 	Webhooks  []Row     `json:"webhooks"`
 	Slowest   []Request `json:"slowest"`
+	// Rates counts all requests by time, if a log has them all.
+	Rates []Rate `json:"rates"`
 	// Members is empty unless several etcd members are in the input.
 	Members []Member `json:"members"`
 	// Unread holds the commonest of the control plane's warnings that were not understood.
 	Unread []Warning `json:"unread"`
 	Notes  []string  `json:"notes"`
+	traces []membership
 }
 
 // Verdict is the answer in a sentence or two.
@@ -45,6 +48,24 @@ const (
 	// OK means that the input could have shown trouble, and does not.
 	OK Status = "ok"
 )
+
+// Rate is the number of requests that ended in one stretch of time.
+type Rate struct {
+	Start    time.Time `json:"start"`
+	Duration int64     `json:"duration_ns"`
+	Requests int       `json:"requests"`
+}
+
+// Event is a signal that belongs to an incident.
+type Event struct {
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
+	// Member is the etcd member that logged it, if one did.
+	Member string `json:"member,omitempty"`
+	Damage bool   `json:"damage,omitempty"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+}
 
 // Member is one etcd member over the whole input.
 type Member struct {
@@ -125,13 +146,17 @@ type Incident struct {
 	Evidence        []Evidence  `json:"evidence,omitempty"`
 	Damage          []string    `json:"damage,omitempty"`
 	Next            string      `json:"next"`
-	// serious is set when somebody should act.
-	serious bool
-	harm    harm
-	signs   harmed
-	chain   chain
-	// title is that of its finding.
-	title string
+	// Title is that of its finding.
+	Title        string `json:"title"`
+	ActionNeeded bool   `json:"action_needed"`
+	// Traces counts the traces that belong to it, stalls included.
+	Traces int     `json:"traces"`
+	Events []Event `json:"events,omitempty"`
+
+	harm   harm
+	signs  harmed
+	chain  chain
+	serial int32
 }
 
 // Evidence is a fact, and the record that shows it.

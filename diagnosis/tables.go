@@ -90,7 +90,7 @@ func (t *tables) add(root *spantree.Node, found []fact) {
 
 func (t *tables) addRoot(root *spantree.Node, f *fact) {
 	eachShare(root, func(n *spantree.Node, kind spent, self int64) {
-		name, meaning := n.Name(), n.Meaning()
+		name, meaning := n.LoggedName(), n.Meaning()
 		switch webhook := webhookOf(n); {
 		case webhook != "":
 			name, meaning = "webhook "+webhook, "waiting for the webhook"

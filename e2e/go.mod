@@ -7,6 +7,7 @@ replace github.com/hindspan/hindspan => ../
 require (
 	github.com/chromedp/cdproto v0.162.1
 	github.com/chromedp/chromedp v0.24.8
+	github.com/grafana/grafana-foundation-sdk/go v0.0.22
 	github.com/hindspan/hindspan v0.0.0
 	go.opentelemetry.io/collector/pdata v1.72.0
 	k8s.io/klog/v2 v2.140.0

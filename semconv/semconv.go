@@ -50,6 +50,32 @@ const (
 	KindStall = "stall"
 	// KindLayer is a part of a request that the log gives as an amount, with no clock. Its place is estimated.
 	KindLayer = "layer"
+	// KindIncident is the root of a trace that shows one incident whole.
+	KindIncident = "incident"
+)
+
+// What --explain adds.
+const (
+	// Cause is the id of the cause, on the root of each trace of an incident.
+	Cause = "hindspan.cause"
+	// Culprit is who is at fault, if that is known.
+	Culprit = "hindspan.culprit"
+	// Incident is the incident's id, which is that of its own trace if it has one.
+	Incident = "hindspan.incident"
+	// Copy marks a span inside an incident's trace, which must not be counted again.
+	Copy = "hindspan.copy"
+	// LoggedName is the name that a step or a layer has without --explain.
+	LoggedName = "hindspan.logged_name"
+	// IncidentSummary is the verdict on an incident, on the root of its trace.
+	IncidentSummary = "hindspan.verdict.summary"
+	// IncidentConfidence is high, medium or low.
+	IncidentConfidence = "hindspan.verdict.confidence"
+	// IncidentChain is what set it off and what followed.
+	IncidentChain = "hindspan.verdict.chain"
+	// IncidentDamage is what failed, lost its lease or restarted.
+	IncidentDamage = "hindspan.verdict.damage"
+	// IncidentNext is what to do.
+	IncidentNext = "hindspan.verdict.next"
 )
 
 // Where the time went, and for whom.
@@ -207,6 +233,8 @@ const (
 	LinkOutlived = "outlived"
 	// LinkStall leads from a storage call with no request to a stall that it waited through.
 	LinkStall = "stall"
+	// LinkOriginal leads from a copy in an incident's trace to the trace that it is a copy of.
+	LinkOriginal = "original"
 	// LinkReadRound leads from a read to the linearizableReadLoop round that it shared.
 	LinkReadRound = "read round"
 )

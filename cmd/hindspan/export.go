@@ -22,7 +22,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Send spans over OTLP to Jaeger, Tempo or a Collector",
 		Long: "Convert logs, or read converted files, and send the spans over OTLP.\n" +
 			"The standard OTEL_EXPORTER_OTLP_* and OTEL_RESOURCE_ATTRIBUTES variables apply; flags win.",
-		Example: `  hindspan export logs/ --jaeger-url http://localhost:16686
+		Example: `  hindspan export logs/ --explain --jaeger-url http://localhost:16686
   kubectl -n kube-system logs -f kube-apiserver-cp0 | hindspan export --follow`,
 	}
 	var config exporter.Config
@@ -46,6 +46,7 @@ func (a *app) exportCommand() *cobra.Command {
 	choices(command, "protocol", "http/protobuf", "http/json", "grpc")
 	choices(command, "compression", "gzip", "none")
 	in := a.newInput(command, true)
+	in.addExplainFlag(command)
 	command.RunE = in.runE(func(ctx context.Context) (err error) {
 		if options.ShiftToNow && in.follow {
 			return usagef("%s needs the end of the input, so it cannot go with --follow", "--shift-to-now")
@@ -91,9 +92,14 @@ func (in *input) export(ctx context.Context, server *exporter.OTLP, options deli
 		defer context.AfterFunc(in.interrupt, func() { time.AfterFunc(grace, func() { cancel(errInterrupted) }) })()
 	}
 	d := delivery.New(sending, server, options)
-	err := in.conclude(errors.Join(in.read(ctx, consumers{traces: d.Export, drain: true}), d.Finish()))
+	report, readErr := in.readSpans(ctx, consumers{traces: d.Export, drain: true})
+	err := in.conclude(errors.Join(readErr, d.Finish()))
+	verdict := ""
+	if report != nil {
+		verdict = report.Verdict.Text
+	}
 	if !in.quiet && in.summary.Files > 0 {
-		d.Report(in.stderr)
+		d.Report(in.stderr, verdict)
 	}
 	loss := d.Loss()
 	if loss == nil && in.summary.Stopped && !in.follow {

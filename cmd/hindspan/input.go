@@ -23,6 +23,8 @@ type input struct {
 	since, until, zone            string
 	year                          int
 	follow, redact, strict, quiet bool
+	// explain is --explain, which only the commands that write spans have.
+	explain, canExplain bool
 
 	summary  converter.Summary
 	filtered int
@@ -94,6 +96,8 @@ func (in *input) parseFlags() (err error) {
 	switch {
 	case err != nil:
 		return err
+	case in.explain && in.follow:
+		return errors.New("--explain needs the end of the input, so it cannot go with --follow")
 	case !in.filter.Until.IsZero() && in.filter.Until.Before(in.filter.Since):
 		return errors.New("--until is before --since")
 	case in.options.JoinWait < 0 || in.follow && in.options.JoinWait == 0:

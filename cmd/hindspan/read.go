@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -106,6 +107,9 @@ func (in *input) conclude(err error) error {
 	hasRead := in.summary.Bytes > 0 || err == nil
 	if isWanted && hasRead && !errors.Is(err, errInterrupted) {
 		closing.Write(in.stderr, &in.summary, in.filtered)
+		if in.couldHaveExplained() {
+			fmt.Fprintln(in.stderr, "--explain adds the cause to each trace, and a trace of each incident.")
+		}
 	}
 	if in.failsStrict() {
 		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))

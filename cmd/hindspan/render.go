@@ -42,6 +42,10 @@ func (in *input) render(o *outputFlags, fill func(formats.Renderer) error) error
 		if screen.Interactive && format.NotForTerminal != "" {
 			return usagef("%s: redirect it, or use -o", format.Name+" "+format.NotForTerminal)
 		}
+		if format.Explains && in.follow {
+			return usagef("%s needs the end of the input, so it cannot go with --follow", format.Name)
+		}
+		in.explain = in.explain || format.Explains
 		err := fill(format.New(w, screen))
 		if format.ShowsNotices && in.hasResult(err) {
 			in.summary.Notices = nil

@@ -52,6 +52,8 @@ const (
 	APIServer = "kube-apiserver"
 	Etcd      = "etcd"
 	Kine      = "kine"
+	// Hindspan is the service of an incident's root.
+	Hindspan = "hindspan"
 	// Overseer is the source of what systemd, the kernel and Kubernetes' objects say of other programs. It has no spans.
 	Overseer       = "system"
 	UnknownService = "unknown_service"

@@ -41,6 +41,7 @@ const (
 	ErrorKind
 	Peer
 	TraceID
+	SpanName
 )
 
 // Declaration describes one attribute.
@@ -75,7 +76,17 @@ func Latency(layer string) string { return semconv.LatencyPrefix + layer + "_ns"
 // Declared holds every attribute of hindspan's, and the logged fields that are
 // known. A key that is not here is private, and so is its name.
 var Declared = map[string]Declaration{
-	semconv.Kind: oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer),
+	semconv.Kind:               oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident),
+	semconv.Cause:              text(Private),
+	semconv.Culprit:            text(Private),
+	semconv.Incident:           text(TraceID),
+	semconv.Copy:               flag,
+	semconv.LoggedName:         text(SpanName),
+	semconv.IncidentSummary:    text(Private),
+	semconv.IncidentConfidence: oneOf("high", "medium", "low"),
+	semconv.IncidentChain:      text(Private),
+	semconv.IncidentDamage:     text(Private),
+	semconv.IncidentNext:       text(Private),
 	semconv.Activity: oneOf(semconv.ActivityQueue, semconv.ActivityAuthentication, semconv.ActivityAuthorization, semconv.ActivityRequestRead,
 		semconv.ActivityAdmission, semconv.ActivityWebhook, semconv.ActivityKMS, semconv.ActivityCache, semconv.ActivityStorage, semconv.ActivityAggregatedAPI,
 		semconv.ActivityResponse, semconv.ActivityRaft, semconv.ActivityDatabase, semconv.ActivityCompute, semconv.ActivityUnknown),
@@ -161,7 +172,7 @@ var Declared = map[string]Declaration{
 	semconv.JoinEvidence: oneOf(semconv.JoinAuditID, semconv.JoinKeyAndTime, semconv.JoinResourceAndTime, semconv.JoinTime),
 	semconv.JoinStartGap: number,
 	semconv.JoinEndGap:   number,
-	semconv.LinkType:     oneOf(semconv.LinkCandidate, semconv.LinkOutlived, semconv.LinkStall, semconv.LinkReadRound),
+	semconv.LinkType:     oneOf(semconv.LinkCandidate, semconv.LinkOutlived, semconv.LinkStall, semconv.LinkReadRound, semconv.LinkOriginal),
 	semconv.StallType: oneOf(semconv.StallSync, semconv.StallElection, semconv.StallNoLeader, semconv.StallHeartbeat, semconv.StallReadIndex,
 		semconv.StallCompaction, semconv.StallDefragmentation, semconv.StallSnapshot, semconv.StallUnreachable),
 	semconv.StallLines:    number,

@@ -1,6 +1,7 @@
 package spantree
 
 import (
+	"cmp"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -13,15 +14,23 @@ import (
 // Trace classifies a trace or a nested trace by its logged name.
 func (n *Node) Trace() kube.TraceName { return kube.ParseTraceName(n.Str(semconv.Operation)) }
 
+// LoggedName is the span's name without --explain.
+func (n *Node) LoggedName() string { return cmp.Or(n.Str(semconv.LoggedName), n.Name()) }
+
+// IsOfIncidentTrace reports the root of an incident's trace, or a copy under it.
+func IsOfIncidentTrace(span ptrace.Span) bool {
+	return attr.Bool(span.Attributes(), semconv.Copy) || attr.Str(span.Attributes(), semconv.Kind) == semconv.KindIncident
+}
+
 // Step describes a step. It reports false for other spans, and for steps that we do not know.
 func (n *Node) Step() (kube.Step, bool) {
 	if n.Kind != semconv.KindStep || n.Parent == nil {
 		return kube.Step{}, false
 	}
 	if n.Parent.Str(semconv.K8sVerb) == "deletecollection" {
-		return kube.LookUpStep(kube.DeleteCollection, n.Name())
+		return kube.LookUpStep(kube.DeleteCollection, n.LoggedName())
 	}
-	return kube.LookUpStep(n.Parent.Trace().Base, n.Name())
+	return kube.LookUpStep(n.Parent.Trace().Base, n.LoggedName())
 }
 
 // Activity says what the span's own time was spent on. Files of the first format lack the attribute.
@@ -68,7 +77,7 @@ func (n *Node) IsEtcdRead() bool {
 // CountsAsSlowTime reports whether a root's time adds to the total. Stalls, shared work, and
 // work that is only linked to its requests overlap what waited for them; streams are not slow.
 func (n *Node) CountsAsSlowTime() bool {
-	if n.Kind == semconv.KindStall || n.Bool(semconv.LongRunning) || n.IsSharedWork() {
+	if n.Kind == semconv.KindStall || n.Kind == semconv.KindIncident || n.Bool(semconv.LongRunning) || n.IsSharedWork() {
 		return false
 	}
 	isLinked := n.HasLink(semconv.LinkCandidate) || n.HasLink(semconv.LinkOutlived)
@@ -81,10 +90,12 @@ func (n *Node) Meaning() string {
 	case n.Kind == semconv.KindStep:
 		step, _ := n.Step()
 		return step.Meaning
+	case n.Kind == semconv.KindIncident:
+		return n.Str(semconv.IncidentSummary)
 	case n.Kind == semconv.KindStall:
 		return kube.Stalls[n.Str(semconv.StallType)].Meaning
-	case n.Kind == semconv.KindLayer && kube.LayerNamed(n.Name()) != nil:
-		return kube.LayerNamed(n.Name()).Meaning
+	case n.Kind == semconv.KindLayer && kube.LayerNamed(n.LoggedName()) != nil:
+		return kube.LayerNamed(n.LoggedName()).Meaning
 	case n.Service == attr.Kine:
 		return "one statement in the SQL database"
 	case n.Bool(semconv.LongRunning):

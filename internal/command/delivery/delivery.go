@@ -50,7 +50,7 @@ type Delivery struct {
 
 	gathered ptrace.Traces
 	size     int
-	spool    *spool
+	shifter  *shifter
 	file     undeliveredFile
 	finder   finder
 
@@ -63,15 +63,15 @@ func New(interrupt context.Context, server *exporter.OTLP, options Options) *Del
 	d := &Delivery{options: options, server: server, interrupt: interrupt, gathered: ptrace.NewTraces()}
 	d.file = undeliveredFile{wanted: options.Undelivered, inputs: options.Inputs}
 	if options.ShiftToNow {
-		d.spool = &spool{tracesByHour: map[int64]int{}}
+		d.shifter = &shifter{tracesByHour: map[int64]int{}}
 	}
 	return d
 }
 
 // Export takes spans. It blocks while the server is slow, which slows the reading too.
 func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
-	if d.spool != nil {
-		return d.spool.add(ctx, traces)
+	if d.shifter != nil {
+		return d.shifter.add(ctx, traces)
 	}
 	return d.gather(traces)
 }
@@ -111,11 +111,11 @@ func (d *Delivery) send() error {
 // Finish sends what is still held.
 func (d *Delivery) Finish() error {
 	var err error
-	if d.spool != nil {
-		if warning := d.spool.warning(); warning != "" {
+	if d.shifter != nil {
+		if warning := d.shifter.warning(); warning != "" {
 			d.options.Warn(warning)
 		}
-		err = d.spool.replay(time.Now(), d.gather)
+		err = d.shifter.replay(time.Now(), d.gather)
 	}
 	return errors.Join(err, d.send(), d.file.close())
 }
@@ -152,10 +152,13 @@ func (d *Delivery) shownEndpoint() string {
 	return secrets.ShowURL(u)
 }
 
-// Report writes what arrived, and how to find it in the backend.
-func (d *Delivery) Report(w io.Writer) {
+// Report writes what arrived, the verdict if there is one, and how to find the spans in the backend.
+func (d *Delivery) Report(w io.Writer, verdict string) {
 	if d.delivered() == d.made {
 		fmt.Fprintf(w, "Sent to %s: %s.\n", terminal.Safe(d.shownEndpoint()), d.counts())
+	}
+	if verdict != "" {
+		fmt.Fprintln(w, "Verdict:", terminal.Safe(verdict))
 	}
 	if d.delivered() > 0 {
 		d.finder.write(w, d.options, time.Now())

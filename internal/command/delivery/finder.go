@@ -30,20 +30,28 @@ const (
 	tempoRetention = 14 * 24 * time.Hour
 )
 
+// searchFloors are the durations that a search may ask for. A backend returns the
+// first matches and not the slowest, so the lowest is taken that leaves at most mostFound.
+var searchFloors = [...]time.Duration{0, 500 * time.Millisecond, time.Second, 2 * time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second}
+
+const mostFound = 500
+
 // finder remembers what a person needs to find old spans in a backend.
 type finder struct {
-	slowest    []slowTrace
-	start, end time.Time
+	slowest, incidents []foundTrace
+	start, end         time.Time
+	// reaching counts the traces that last at least each of searchFloors.
+	reaching [len(searchFloors)]int
 }
 
-type slowTrace struct {
-	id, name, service string
-	duration          int64
+type foundTrace struct {
+	id, name, service, cluster string
+	duration                   int64
 }
 
 func (f *finder) note(traces ptrace.Traces) {
 	spantree.Each(traces, func(resource pcommon.Map, span ptrace.Span) {
-		if !span.ParentSpanID().IsEmpty() {
+		if !span.ParentSpanID().IsEmpty() || attr.Bool(span.Attributes(), semconv.LongRunning) {
 			return
 		}
 		start, end := span.StartTimestamp().AsTime(), span.EndTimestamp().AsTime()
@@ -53,49 +61,101 @@ func (f *finder) note(traces ptrace.Traces) {
 		if end.After(f.end) {
 			f.end = end
 		}
-		duration := int64(end.Sub(start))
-		if len(f.slowest) == slowestShown && duration <= f.slowest[slowestShown-1].duration || attr.Bool(span.Attributes(), semconv.LongRunning) {
+		if spantree.IsOfIncidentTrace(span) {
+			f.incidents = keepLongest(f.incidents, resource, span)
 			return
 		}
-		f.slowest = append(f.slowest, slowTrace{span.TraceID().String(), span.Name(), attr.Str(resource, attr.ServiceName), duration})
-		slices.SortStableFunc(f.slowest, func(a, b slowTrace) int { return cmp.Compare(b.duration, a.duration) })
-		f.slowest = f.slowest[:min(len(f.slowest), slowestShown)]
+		f.slowest = keepLongest(f.slowest, resource, span)
+		for n, floor := range searchFloors {
+			if end.Sub(start) >= floor {
+				f.reaching[n]++
+			}
+		}
 	})
 }
 
+func keepLongest(kept []foundTrace, resource pcommon.Map, span ptrace.Span) []foundTrace {
+	duration := int64(span.EndTimestamp() - span.StartTimestamp())
+	if len(kept) == slowestShown && duration <= kept[slowestShown-1].duration {
+		return kept
+	}
+	kept = append(kept, foundTrace{span.TraceID().String(), span.Name(), attr.Str(resource, attr.ServiceName), attr.Str(resource, attr.Cluster), duration})
+	slices.SortStableFunc(kept, func(a, b foundTrace) int { return cmp.Compare(b.duration, a.duration) })
+	return kept[:min(len(kept), slowestShown)]
+}
+
+// floor is at least that of a slow request, unless there is none.
+func (f *finder) floor() time.Duration {
+	n := 0
+	for n+1 < len(searchFloors) && f.reaching[n+1] > 0 && (n == 0 || f.reaching[n] > mostFound) {
+		n++
+	}
+	return searchFloors[n]
+}
+
+// backends holds the addresses of the UIs that were given, and the time to look in.
+type backends struct {
+	jaeger, grafana string
+	from, to        time.Time
+}
+
 func (f *finder) write(w io.Writer, o Options, now time.Time) {
+	b := backends{base(o.JaegerURL), base(o.GrafanaURL), f.start.Add(-time.Minute), f.end.Add(time.Minute)}
+	b.list(w, "Incidents:", f.incidents)
+	b.list(w, "Slowest traces:", f.slowest)
 	if len(f.slowest) == 0 {
 		return
 	}
-	jaeger, grafana := base(o.JaegerURL), base(o.GrafanaURL)
-	from, to := f.start.Add(-time.Minute), f.end.Add(time.Minute)
-	fmt.Fprintln(w, "Slowest traces:")
-	for _, t := range f.slowest {
-		fmt.Fprintf(w, "  %8s  %s  %s\n", words.Duration(t.duration), t.id, terminal.Clip(terminal.Safe(t.name), 60))
-		if jaeger != "" {
-			fmt.Fprintf(w, "            %s/trace/%s\n", jaeger, t.id)
-		}
-		if grafana != "" {
-			fmt.Fprintf(w, "            %s\n", explore(grafana, t.id, from, to))
-		}
-	}
-	if jaeger != "" {
-		fmt.Fprintf(w, "Search in Jaeger: %s/search?%s\n", jaeger, url.Values{"service": {f.slowest[0].service}, "lookback": {"custom"},
-			"start": {strconv.FormatInt(from.UnixMicro(), 10)}, "end": {strconv.FormatInt(to.UnixMicro(), 10)}, "limit": {"1000"}}.Encode())
-	}
-	if grafana != "" {
-		fmt.Fprintf(w, "Search in Grafana: %s\n", explore(grafana, `{ span.`+semconv.Kind+` =~ "trace|request|stall" }`, from, to))
-	}
-	if jaeger+grafana == "" {
-		fmt.Fprintf(w, "Search from %s to %s; --jaeger-url or --grafana-url prints links.\n", from.Format(time.RFC3339), to.Format(time.RFC3339))
-	}
-	if age := now.Sub(f.start); age > tempoSlack && !o.ShiftToNow && !o.Live {
+	b.search(w, f.slowest[0], f.floor())
+	onlyJaeger := b.jaeger != "" && b.grafana == ""
+	areRecent := o.ShiftToNow || o.Live
+	if age := now.Sub(f.start); age > tempoSlack && !areRecent && !onlyJaeger {
 		consequence := "hides them from search"
 		if age > tempoRetention {
 			consequence += " and deletes them within an hour"
 		}
 		fmt.Fprintf(w, "Warning: the spans are up to %s old. Tempo with its default settings %s; see docs/tempo.md, or use --shift-to-now.\n",
 			words.Duration(int64(age)), consequence)
+	}
+}
+
+func (b backends) list(w io.Writer, title string, traces []foundTrace) {
+	if len(traces) > 0 {
+		fmt.Fprintln(w, title)
+	}
+	for _, t := range traces {
+		fmt.Fprintf(w, "  %8s  %s  %s\n", words.Duration(t.duration), t.id, terminal.Clip(terminal.Safe(t.name), 60))
+		if b.jaeger != "" {
+			fmt.Fprintf(w, "            %s/trace/%s\n", b.jaeger, t.id)
+		}
+		if b.grafana != "" {
+			fmt.Fprintf(w, "            %s\n", explore(b.grafana, t.id, b.from, b.to))
+		}
+	}
+}
+
+// search links to the slow traces of the service and the cluster of one.
+func (b backends) search(w io.Writer, like foundTrace, floor time.Duration) {
+	query := url.Values{"service": {like.service}, "lookback": {"custom"}, "limit": {"1000"},
+		"start": {strconv.FormatInt(b.from.UnixMicro(), 10)}, "end": {strconv.FormatInt(b.to.UnixMicro(), 10)}}
+	conditions := []string{"nestedSetParent < 0", "span." + semconv.Kind + ` =~ "trace|request|stall"`}
+	if floor > 0 {
+		query.Set("minDuration", floor.String())
+		conditions = append(conditions, "duration >= "+floor.String())
+	}
+	if like.cluster != "" {
+		name, _ := json.Marshal(like.cluster) // a string always can be
+		query.Set("tags", `{"`+attr.Cluster+`":`+string(name)+"}")
+		conditions = append(conditions, "resource."+attr.Cluster+" = "+strconv.Quote(like.cluster))
+	}
+	if b.jaeger != "" {
+		fmt.Fprintf(w, "Search in Jaeger: %s/search?%s\n", b.jaeger, query.Encode())
+	}
+	if b.grafana != "" {
+		fmt.Fprintf(w, "Search in Grafana: %s\n", explore(b.grafana, "{ "+strings.Join(conditions, " && ")+" }", b.from, b.to))
+	}
+	if b.jaeger+b.grafana == "" {
+		fmt.Fprintf(w, "Search from %s to %s; --jaeger-url or --grafana-url prints links.\n", b.from.Format(time.RFC3339), b.to.Format(time.RFC3339))
 	}
 }
 

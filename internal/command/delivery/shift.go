@@ -2,70 +2,45 @@ package delivery
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/exporter"
-	"github.com/hindspan/hindspan/internal/base/scratch"
-	"github.com/hindspan/hindspan/internal/base/spanfile"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/command/spool"
 	"github.com/hindspan/hindspan/internal/command/transform"
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// spool holds all spans on disk until the shift that makes them end now is known.
-type spool struct {
-	file   *os.File
-	writer *exporter.File
+// shifter holds all spans on disk until the shift that makes them end now is known.
+type shifter struct {
+	spool spool.Spool
 	// latest is the end of the last trace, and latestPlace its file and line.
 	latest       int64
 	latestPlace  string
 	tracesByHour map[int64]int
 }
 
-func (s *spool) add(ctx context.Context, traces ptrace.Traces) (err error) {
-	if s.file == nil {
-		if s.file, err = scratch.File(); err != nil {
-			return err
-		}
-		s.writer = exporter.NewProto(s.file)
-	}
+func (s *shifter) add(ctx context.Context, traces ptrace.Traces) error {
 	s.note(traces)
-	return s.writer.Export(ctx, traces)
+	return s.spool.Add(ctx, traces)
 }
 
-func (s *spool) replay(now time.Time, send func(ptrace.Traces) error) error {
-	if s.file == nil {
-		return nil
-	}
-	defer s.file.Close()
-	seekErr := s.writer.Close()
-	if seekErr == nil {
-		_, seekErr = s.file.Seek(0, io.SeekStart)
-	}
-	if seekErr != nil {
-		return fmt.Errorf("cannot keep the spans in a temporary file; set TMPDIR to a folder with more room: %w", seekErr)
-	}
-	var damage error
-	err := spanfile.Read(s.file, spanfile.Proto, func(traces ptrace.Traces) error {
+func (s *shifter) replay(now time.Time, send func(ptrace.Traces) error) error {
+	return s.spool.Replay(func(traces ptrace.Traces) error {
 		transform.Shift(traces, now.UnixNano()-s.latest)
 		return send(traces)
-	}, func(_ int, err error) { damage = err })
-	return errors.Join(err, damage)
+	})
 }
 
 // note finds the last span, and counts the traces by the hour of their end.
-func (s *spool) note(traces ptrace.Traces) {
+func (s *shifter) note(traces ptrace.Traces) {
 	for _, root := range spantree.Build(traces) {
-		if transform.IsShifted(root.Span) {
+		if transform.IsShifted(root.Span) || root.Kind == semconv.KindIncident {
 			continue
 		}
 		s.tracesByHour[root.End/int64(time.Hour)]++
@@ -77,7 +52,7 @@ func (s *spool) note(traces ptrace.Traces) {
 }
 
 // warning says if the shift leaves most traces far in the past, as one record with a wrong date makes it do.
-func (s *spool) warning() string {
+func (s *shifter) warning() string {
 	const farBehind = 24 * time.Hour
 	total := 0
 	for _, count := range s.tracesByHour {

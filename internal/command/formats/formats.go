@@ -32,6 +32,8 @@ type Format struct {
 	NotForTerminal string
 	// DefaultOnTerminal and DefaultElsewhere choose the format when nothing else does.
 	DefaultOnTerminal, DefaultElsewhere bool
+	// Explains is set if the format needs the diagnosis on the spans.
+	Explains bool
 	// ShowsNotices is set if the output has the notices on the input, which the closing summary then need not repeat.
 	ShowsNotices bool
 	New          func(io.Writer, terminal.Screen) Renderer
@@ -41,6 +43,7 @@ var table = []Format{
 	{Command: "convert", Name: "tree", DefaultOnTerminal: true, New: newTree},
 	{Command: "convert", Name: "jsonl", DefaultElsewhere: true, New: newJSONLines},
 	{Command: "convert", Name: "proto", Ending: ".pb", NotForTerminal: "is binary", New: newProto},
+	{Command: "convert", Name: "pprof", Ending: ".pprof", NotForTerminal: "is binary", Explains: true, New: newProfile},
 	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true, New: newText},
 	{Command: "report", Name: "json", Ending: ".json", New: newJSON},
 	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser", New: newHTML},

@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/command/htmlreport"
+	"github.com/hindspan/hindspan/internal/command/profile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/textreport"
 	"github.com/hindspan/hindspan/internal/command/waterfall"
@@ -45,6 +46,11 @@ func newProto(w io.Writer, _ terminal.Screen) Renderer { return spanFile(exporte
 
 func spanFile(file *exporter.File) Renderer {
 	return steps{add: file.Export, finish: func(*diagnosis.Report) error { return file.Close() }}
+}
+
+func newProfile(w io.Writer, _ terminal.Screen) Renderer {
+	p := &profile.Profile{}
+	return steps{add: p.Add, finish: func(*diagnosis.Report) error { return p.Write(w) }}
 }
 
 func newText(w io.Writer, screen terminal.Screen) Renderer {

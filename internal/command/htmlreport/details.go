@@ -3,6 +3,7 @@ package htmlreport
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,14 +23,17 @@ const (
 
 // trace is one trace in full. Times are milliseconds: Start since 1970, and a span's since Start.
 type trace struct {
-	ID       string  `json:"id"`
-	Start    float64 `json:"start"`
-	Client   string  `json:"client"`
-	Object   string  `json:"object"`
-	Stall    bool    `json:"stall,omitempty"`
-	Counted  bool    `json:"counted,omitempty"`
-	Spans    []span  `json:"spans"`
-	Left     int     `json:"left,omitempty"`
+	ID     string  `json:"id"`
+	Start  float64 `json:"start"`
+	Client string  `json:"client"`
+	Object string  `json:"object"`
+	Place  string  `json:"place"`
+	// Member is set on a stall of etcd's.
+	Member   string `json:"member,omitempty"`
+	Stall    bool   `json:"stall,omitempty"`
+	Counted  bool   `json:"counted,omitempty"`
+	Spans    []span `json:"spans"`
+	Left     int    `json:"left,omitempty"`
 	rootTime int64
 }
 
@@ -53,7 +57,7 @@ type kept struct {
 	encoded     json.RawMessage
 }
 
-// details keeps the slowest traces that fit the budget.
+// details keeps the traces of the highest rank that fit the budget.
 type details struct {
 	kept []kept
 	size int
@@ -63,18 +67,16 @@ type details struct {
 
 func milliseconds(nanos int64) float64 { return float64(nanos/1e3) / 1e3 }
 
-func (d *details) offer(root *spantree.Node, counted bool) {
-	rank := root.Duration() + 1
-	if root.Bool(semconv.LongRunning) {
-		rank = 1
-	} else if root.Failed() || root.Str(semconv.StallType) == semconv.StallElection {
-		rank += 5e9 // these matter more than their length says
-	}
+func (d *details) offer(root *spantree.Node, counted bool, rank int64) {
 	if rank <= d.floor {
 		return
 	}
 	t := trace{ID: root.TraceID().String(), Start: milliseconds(root.Start), Client: root.Client(), Object: clip(root.Object()),
 		Stall: root.Kind == semconv.KindStall, Counted: counted, rootTime: root.Start}
+	t.Place = fmt.Sprintf("%s:%d", root.File(), root.Int(semconv.LogLine))
+	if t.Stall && root.IsEtcd() {
+		t.Member = cmp.Or(attr.Str(root.Resource, attr.ServiceInstance), root.File())
+	}
 	self := map[*spantree.Node]int64{}
 	root.EachSelfTime(func(n *spantree.Node, time int64) { self[n] = time })
 	t.addSpan(root, 0, self)

@@ -69,6 +69,8 @@ func (r *Redactor) value(declared attr.Declaration, value string, around neighbo
 		return r.keepIf(failure.IsKind(value) || value == attr.OtherError || serverError.MatchString(value), "text", value)
 	case attr.Peer:
 		return r.keepIf(kube.IsOwnProgram(value) || kube.IsOwnGroup(value), "peer", value)
+	case attr.SpanName:
+		return r.spanName(value)
 	case attr.TraceID:
 		return r.keepIf(traceID.MatchString(value), "id", value)
 	default:

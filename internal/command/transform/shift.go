@@ -34,6 +34,12 @@ func Shift(traces ptrace.Traces, by int64) {
 		}
 		return pcommon.SpanID(rehash(id[:]))
 	}
+	renameTrace := func(attributes pcommon.Map, key string) {
+		id, err := hex.DecodeString(attr.Str(attributes, key))
+		if err == nil && len(id) == len(pcommon.TraceID{}) {
+			attributes.PutStr(key, traceID(pcommon.TraceID(id)).String())
+		}
+	}
 	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
 		if IsShifted(span) {
 			return
@@ -44,12 +50,10 @@ func Shift(traces ptrace.Traces, by int64) {
 		span.SetTraceID(traceID(span.TraceID()))
 		span.SetSpanID(spanID(span.SpanID()))
 		span.SetParentSpanID(spanID(span.ParentSpanID()))
+		renameTrace(span.Attributes(), semconv.Incident)
 		for _, event := range span.Events().All() {
 			event.SetTimestamp(move(event.Timestamp()))
-			stall, err := hex.DecodeString(attr.Str(event.Attributes(), semconv.StallTraceID))
-			if err == nil && len(stall) == len(pcommon.TraceID{}) {
-				event.Attributes().PutStr(semconv.StallTraceID, traceID(pcommon.TraceID(stall)).String())
-			}
+			renameTrace(event.Attributes(), semconv.StallTraceID)
 		}
 		for _, link := range span.Links().All() {
 			link.SetTraceID(traceID(link.TraceID()))

@@ -11,29 +11,17 @@ for (const trace of data.traces) {
 const traceById = new Map(data.traces.map((trace) => [trace.id, trace]));
 const omitted = report.totals.traces - data.traces.length;
 
+const events = data.marks.flatMap((mark) => mark.events ?? []).map((event) => ({ ...event, time: Date.parse(event.time) }));
+const rates = report.rates.map((rate) => ({ start: Date.parse(rate.start), width: rate.duration_ns / 1e6, perSecond: rate.requests / (rate.duration_ns / 1e9) }));
+
+// whole is the time of all traces, incidents and damage.
 const whole = (() => {
-  const from = Date.parse(report.totals.start ?? "1970-01-01");
-  const to = Date.parse(report.totals.end ?? "1970-01-01") + 1;
+  const times = [...data.marks.flatMap((mark) => [mark.start, mark.end]), ...events.map((event) => event.time)];
+  if (report.totals.start) times.push(Date.parse(report.totals.start), Date.parse(report.totals.end) + 1);
+  const [from, to] = times.length > 0 ? [times.reduce((a, b) => Math.min(a, b)), times.reduce((a, b) => Math.max(a, b))] : [0, 0];
   const margin = Math.max((to - from) * 0.02, 200);
-  return { from: from - margin, to: to + margin };
+  return { from: Math.floor(from - margin), to: Math.ceil(to + margin) };
 })();
-
-const state = { ...whole, search: "" };
-const views = [];
-
-// update changes the selection and redraws everything that depends on it.
-function update(change) {
-  Object.assign(state, change);
-  const words = state.search.toLowerCase().split(/\s+/).filter(Boolean);
-  const selected = data.traces.filter((trace) =>
-    trace.end >= state.from && trace.start <= state.to && words.every((word) => searchText(trace).includes(word)));
-  for (const view of views) view(selected);
-}
-
-function searchText(trace) {
-  trace.text ??= [trace.id, trace.client, trace.object, ...trace.spans.flatMap((span) => [span.name, span.error ?? ""])].join("\n").toLowerCase();
-  return trace.text;
-}
 
 // element builds a node. Strings among the children become text, never markup.
 // Control and direction characters would hide or reorder text, and act on a terminal that it is pasted into.
@@ -72,4 +60,4 @@ function period(from, to) {
   return `${a.slice(0, 19)} to ${b.slice(a.slice(0, 10) === b.slice(0, 10) ? 11 : 0, 19)} UTC`;
 }
 
-const toneOf = (service) => (service === "etcd" ? "etcd" : "api");
+const toneOf = (service) => (service === "etcd" || service === "kine" ? "etcd" : "api");

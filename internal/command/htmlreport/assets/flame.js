@@ -3,10 +3,11 @@
 
 const frameHeight = 24;
 let flameRoot;
-let zoomPath = [];
+
+const frameKey = (name, service) => `${service}: ${name}`;
 
 function childFrame(parent, name, service) {
-  const key = `${service}\n${name}`;
+  const key = frameKey(name, service);
   if (!parent.children.has(key)) parent.children.set(key, { key, name, service, parent, total: 0, children: new Map() });
   return parent.children.get(key);
 }
@@ -40,21 +41,23 @@ function buildFlame(selected) {
   const useBuckets = omitted > 0 && !state.search && state.to - state.from >= data.bucketWidth;
   if (useBuckets) mergeBuckets(flameRoot);
   else mergeTraces(flameRoot, selected);
-  const basis = useBuckets ? `all traces in the range, to the nearest ${duration(data.bucketWidth)}` : count(selected.filter((each) => each.counted).length, omitted > 0 ? "listed trace" : "trace");
-  $("flame-note").textContent = `${duration(flameRoot.total)} over ${basis}. Choose a frame to zoom in.`;
+  const traces = count(selected.filter((each) => each.counted).length, "trace");
+  const listed = omitted > 0 ? `${traces} of the sample that this page keeps` : traces;
+  const basis = useBuckets ? `all traces in the range, to the nearest ${duration(data.bucketWidth)}` : listed;
+  $("flame-note").textContent = `${duration(flameRoot.total)} over ${basis}. Choose a frame to zoom in and list its requests.`;
   drawFlame();
 }
 
 function drawFlame() {
   let zoomed = flameRoot;
-  zoomPath = zoomPath.filter((key) => zoomed.children.get(key)?.total > 0 && (zoomed = zoomed.children.get(key)));
+  const zoomPath = state.zoom.filter((key) => zoomed.children.get(key)?.total > 0 && (zoomed = zoomed.children.get(key)));
   const buttons = [];
   let rows = 0;
   const place = (frame, left, width, depth) => {
     const text = `${frame.name}: ${duration(frame.total)}, ${Math.round((100 * frame.total) / flameRoot.total)}%${frame.meaning ? `. ${frame.meaning}` : ""}`;
     const button = element("button", { type: "button", className: frame.parent ? toneOf(frame.service) : "all", title: text, onclick: () => zoomTo(frame) }, width > 2.5 && frame.name);
     button.setAttribute("aria-label", text);
-    if (width <= 2.5) button.tabIndex = -1;
+    button.tabIndex = frame === zoomed ? 0 : -1; // the graph is one stop for Tab, and the arrow keys move in it
     Object.assign(button.style, { left: `${left}%`, width: `${width}%`, top: `${depth * frameHeight}px` });
     buttons.push((frame.button = button));
     rows = Math.max(rows, depth + 1);
@@ -74,18 +77,34 @@ function drawFlame() {
   }
   $("flame").replaceChildren(...buttons);
   $("flame").style.height = `${rows * frameHeight}px`;
-  $("reset-flame").disabled = zoomPath.length === 0;
+  $("reset-flame").disabled = state.zoom.length === 0;
 }
 
 const pathTo = (frame) => (frame.parent ? [...pathTo(frame.parent), frame] : [frame]);
 
 function zoomTo(frame) {
-  zoomPath = pathTo(frame).slice(1).map((each) => each.key);
-  drawFlame();
-  frame.button?.focus({ preventScroll: true });
+  update({ zoom: pathTo(frame).slice(1).map((each) => each.key) });
+  $("flame").querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+}
+
+// isBehindZoom reports whether a trace has a span at the end of the zoomed path.
+function isBehindZoom(trace) {
+  if (state.zoom.length === 0) return true;
+  let matched = 0;
+  return trace.counted && trace.spans.some((span) => {
+    matched = Math.min(matched, span.depth);
+    if (matched === span.depth && frameKey(span.name, span.service) === state.zoom[matched]) matched++;
+    return matched === state.zoom.length;
+  });
 }
 
 function setUpFlame() {
   $("reset-flame").onclick = () => zoomTo(flameRoot);
+  $("flame").onkeydown = (event) => {
+    const neighbour = { ArrowLeft: "previous", ArrowUp: "previous", ArrowRight: "next", ArrowDown: "next" }[event.key];
+    if (!neighbour || event.altKey) return;
+    event.preventDefault();
+    event.target[`${neighbour}ElementSibling`]?.focus();
+  };
   views.push(buildFlame);
 }

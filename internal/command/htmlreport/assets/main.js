@@ -3,7 +3,7 @@ showSummary();
 setUpTimeline();
 setUpFlame();
 setUpRequests();
-$("close-trace").onclick = () => $("trace").close();
+setUpTrace();
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 darkScheme.onchange = drawTimeline;
@@ -12,4 +12,5 @@ $("theme").onclick = () => {
   root.className = (root.className || (darkScheme.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
   drawTimeline();
 };
-update({});
+addEventListener("popstate", followFragment);
+followFragment();

@@ -25,8 +25,18 @@ function drawRequests() {
   $("requests").tBodies[0].replaceChildren(...listed.slice(0, rowsShown).map((trace) => element("tr", {}, columns.map((column) =>
     element("td", { className: column.className ?? "", title: column.cell ? "" : trace[column.key] }, column.cell ? column.cell(trace) : trace[column.key])))));
   $("more").hidden = listed.length <= rowsShown;
-  $("requests-note").textContent = listed.length === 0 ? "Nothing matches."
-    : `${count(listed.length, "trace")}${omitted > 0 ? `; ${number(omitted)} quicker ones in the whole input are not listed` : ""}.`;
+  $("requests-note").textContent = describeList();
+  $("search-note").textContent = state.search && `${count(listed.length, "trace")}; Enter goes to the list`;
+}
+
+function describeList() {
+  const conditions = [
+    isNarrowed() && "in this period",
+    state.search && `with “${visible(state.search)}”`,
+    state.zoom.length > 0 && `behind the frame “${visible(state.zoom.at(-1))}”`,
+  ];
+  const sample = omitted > 0 ? ` This is a sample: ${count(omitted, "trace")} of the whole input cannot be listed or searched.` : "";
+  return `${[count(listed.length, "trace"), ...conditions].filter(Boolean).join(" ")}.${sample}`;
 }
 
 function setUpRequests() {
@@ -40,12 +50,14 @@ function setUpRequests() {
   }
   $("requests").tHead.append(element("tr", {}, columns.map((column) => column.header)));
   $("search").oninput = (event) => update({ search: event.target.value.trim() });
+  $("search").onkeydown = (event) => event.key === "Enter" && $("requests-title").focus();
   $("more").onclick = () => {
     rowsShown += 100;
     drawRequests();
   };
   views.push((selected) => {
-    [listed, rowsShown] = [[...selected], firstRows];
+    [listed, rowsShown] = [selected.filter(isBehindZoom), firstRows];
+    if ($("search").value.trim() !== state.search) $("search").value = state.search;
     drawRequests();
   });
 }

@@ -1,15 +1,18 @@
 
-// The verdict, the findings, the tables and the notes, none of which change with the selection.
+// The verdict, the findings, the tables and the notes, none of which changes with the selection.
 
 function showSummary() {
   const totals = report.totals;
   $("verdict").textContent = report.verdict.text;
   $("verdict").classList.toggle("act", report.verdict.action_needed);
-  $("explorer").hidden = totals.traces === 0;
+  $("verdict").classList.toggle("doubt", report.verdict.status === "inconclusive");
+  $("explorer").hidden = totals.traces + data.marks.length === 0;
+  $("search").hidden = totals.traces === 0;
   if (totals.traces > 0) $("period").textContent = period(Date.parse(totals.start), Date.parse(totals.end));
   const figures = [
     ["requests", totals.all_requests], ["slow requests", totals.requests], ["failed requests", totals.failed],
-    ["slow etcd calls", totals.etcd_calls], ["failed etcd calls", totals.failed_etcd_calls], ["stalls", totals.stalls], ["incidents", data.incidents],
+    ["slow etcd calls", totals.etcd_calls], ["failed etcd calls", totals.failed_etcd_calls], ["traces with an error, a client's own included", data.withError],
+    ["stalls", totals.stalls], ["incidents", data.incidents],
   ];
   // A zero may only mean that the log which would show it is missing.
   $("totals").append(...figures.filter(([, n]) => n > 0).map(([name, n]) => element("div", {}, element("dt", {}, name), element("dd", {}, number(n)))));
@@ -17,6 +20,7 @@ function showSummary() {
   if (report.members.length > 0) $("findings").append(membersTable());
   const tables = [["Where the time went, by self time", report.time], ["Clients", report.clients], ["Resources", report.resources], ["etcd keys", report.keys], ["Webhooks", report.webhooks]];
   $("tables").append(...tables.filter(([, rows]) => rows.length > 0).map(([title, rows]) => totalsTable(title, rows)));
+  views.push(() => ($("tables-note").hidden = !isNarrowed() && !state.search));
   $("notes").append(...[...report.unread.map(unreadNote), ...report.notes, ...omissions()].map((note) => element("li", {}, note)));
 }
 
@@ -32,13 +36,13 @@ function membersTable() {
     ...[m.slow_calls, m.slow_syncs, m.late_heartbeats, m.peer_trouble].map(number), megabytes(m.database_bytes), megabytes(m.quota_bytes),
   ];
   const row = (tag, texts) => element("tr", {}, texts.map((text, column) => element(tag, { className: column > 1 ? "number" : "" }, text)));
-  return element("div", { className: "scroll" }, element("h2", {}, "etcd members"),
+  return element("div", { id: "members", className: "scroll" }, element("h2", {}, "etcd members"),
     element("table", {}, element("thead", {}, row("th", titles)), element("tbody", {}, report.members.map((m) => row("td", cells(m))))));
 }
 
 function omissions() {
   return [
-    omitted > 0 && `To keep this page small, ${count(omitted, "quicker trace")} are left out of the list and have no waterfall. They are in every total, in the flame graph, and shaded in the timeline. Use --since and --until to see a period in full.`,
+    omitted > 0 && `To keep this page small, ${count(omitted, "trace")} are left out of the list and the search, and have no waterfall. It keeps those that are cited, a sample of each finding's worst incident, and the slowest. The others count in every total and are shaded in the timeline; the flame graph says whether it has them. Use --since and --until to see a period in full.`,
     data.findings > report.findings.length && `Only the worst ${report.findings.length} of ${number(data.findings)} findings are shown; --format json has all.`,
     data.incidents > data.marks.length && `Only the worst ${number(data.marks.length)} of ${number(data.incidents)} incidents are marked in the timeline.`,
   ].filter(Boolean);
@@ -68,7 +72,7 @@ function findingCard(finding, index) {
   const show = () => {
     const [from, to] = [Date.parse(incident.start), Date.parse(incident.end)];
     const margin = Math.max((to - from) * 0.05, 100);
-    update({ from: from - margin, to: to + margin });
+    update({ from: from - margin, to: to + margin, search: "", zoom: [] });
     $("timeline").focus();
   };
   return element("details", { className: "finding", open: index === 0 },

@@ -2,7 +2,12 @@
 // The timeline: each request is a dot at its end time and duration, on a log scale.
 
 const bandsPerDoubling = 3;
-const plot = { left: 52, right: 8, top: 22, bottom: 40 };
+// Below the plot is a lane for each etcd member, and last one for everything else.
+const laneHeight = 16;
+const mostLanes = 9;
+const lanes = [...new Set([...report.members.map((m) => m.name), ...data.traces.map((t) => t.member), ...events.map((e) => e.member)].filter(Boolean))].sort().slice(0, mostLanes);
+const laneOf = (member) => (lanes.includes(member) ? lanes.indexOf(member) : lanes.length);
+const plot = { left: 72, right: 8, top: 22, bottom: 26 + laneHeight * (lanes.length + 1) };
 const longest = data.traces.reduce((most, trace) => (trace.stall ? most : Math.max(most, trace.duration)), 1000) * 1.4;
 const shortest = 70;
 let timelineTraces = [];
@@ -13,6 +18,7 @@ function timelineScale() {
   const [inner, floor] = [width - plot.left - plot.right, height - plot.bottom];
   return {
     width, height, floor,
+    lane: (member) => floor + 10 + laneHeight * laneOf(member),
     x: (time) => plot.left + ((time - state.from) / (state.to - state.from)) * inner,
     y: (ms) => floor - (Math.log(Math.min(Math.max(ms, shortest), longest) / shortest) / Math.log(longest / shortest)) * (floor - plot.top),
     time: (x) => state.from + Math.min(Math.max((x - plot.left) / inner, 0), 1) * (state.to - state.from),
@@ -22,7 +28,7 @@ function timelineScale() {
 // A canvas cannot read light-dark() from a variable, but an element's colour resolves it.
 function palette() {
   const canvas = $("timeline");
-  return Object.fromEntries(["api", "etcd", "failed", "stall", "incident", "faint", "line"].map((name) => {
+  return Object.fromEntries(["api", "etcd", "failed", "stall", "incident", "faint", "line", "ink"].map((name) => {
     canvas.style.color = `var(--${name})`;
     return [name, getComputedStyle(canvas).color];
   }));
@@ -44,8 +50,9 @@ function drawTimeline() {
   const stretch = (from, to) => [scale.x(from), Math.max(scale.x(to) - scale.x(from), 2)];
   drawAxes(pen, scale, colours);
   pen.beginPath();
-  pen.rect(plot.left, 0, scale.width - plot.left - plot.right, scale.floor + 16);
+  pen.rect(plot.left, 0, scale.width - plot.left - plot.right, scale.height);
   pen.clip();
+  drawRates(pen, scale, colours);
 
   let labelled = -Infinity;
   for (const mark of data.marks.filter((m) => m.end >= state.from && m.start <= state.to).sort((a, b) => a.start - b.start)) {
@@ -68,15 +75,44 @@ function drawTimeline() {
   for (const trace of timelineTraces) {
     if (trace.stall) {
       const [x, width] = stretch(trace.start, trace.end);
-      fill(colours.stall, 0.75, x, scale.floor + 6, width, 8);
+      fill(colours.stall, 0.75, x, scale.lane(trace.member) - 4, width, 8);
       continue;
     }
-    [pen.fillStyle, pen.globalAlpha] = [colours[trace.error ? "failed" : toneOf(trace.service)], 0.7];
+    pen.fillStyle = pen.strokeStyle = colours[trace.error ? "failed" : toneOf(trace.service)];
+    pen.globalAlpha = 0.7;
     pen.beginPath();
-    pen.arc(scale.x(trace.end), scale.y(trace.duration), 2.6, 0, 2 * Math.PI);
-    pen.fill();
+    pen.arc(dotX(scale, trace), scale.y(trace.duration), 2.6, 0, 2 * Math.PI);
+    if (trace.end > state.to) pen.stroke();
+    else pen.fill();
   }
+  pen.globalAlpha = 1;
+  for (const event of events) drawEvent(pen, scale, colours, event);
   if (dragging) fill(colours.api, 0.18, dragging.from, 0, dragging.to - dragging.from, scale.floor);
+}
+
+// A request that ends after the period is a ring at its edge.
+const dotX = (scale, trace) => Math.min(scale.x(trace.end), scale.x(state.to) - 3);
+
+function drawEvent(pen, scale, colours, event) {
+  const [x, y] = [scale.x(event.time), scale.lane(event.member)];
+  pen.fillStyle = event.damage ? colours.failed : colours.ink;
+  pen.beginPath();
+  for (const [dx, dy] of [[0, -5], [4, 0], [0, 5], [-4, 0]]) pen.lineTo(x + dx, y + dy);
+  pen.fill();
+}
+
+function drawRates(pen, scale, colours) {
+  const shown = rates.filter((rate) => rate.start + rate.width > state.from && rate.start < state.to);
+  const peak = Math.max(0, ...shown.map((rate) => rate.perSecond));
+  [pen.fillStyle, pen.globalAlpha] = [colours.faint, 0.16];
+  for (const rate of shown) {
+    const [left, right] = [rate.start, rate.start + rate.width].map((time) => Math.round(scale.x(time)));
+    const height = (rate.perSecond / peak) * (scale.floor - plot.top) * 0.5;
+    pen.fillRect(left, scale.floor - height, Math.max(right - left, 1), height);
+  }
+  pen.globalAlpha = 1;
+  $("rate-key").hidden = shown.length === 0;
+  $("rate-key").textContent = `all requests, up to ${number(Math.ceil(peak))} a second`;
 }
 
 function drawAxes(pen, scale, colours) {
@@ -91,7 +127,12 @@ function drawAxes(pen, scale, colours) {
     pen.fillRect(plot.left, Math.round(scale.y(ms)), scale.width - plot.left - plot.right, 1);
     label(text, "right", plot.left - 6, scale.y(ms) + 4);
   }
-  label("stalls", "right", plot.left - 6, scale.floor + 14);
+  for (const member of [...lanes, undefined]) {
+    const name = visible(member ?? "others");
+    label(name.length > 11 ? `…${name.slice(-10)}` : name, "right", plot.left - 6, scale.lane(member) + 4);
+    pen.fillStyle = colours.line;
+    pen.fillRect(plot.left, scale.lane(member), scale.width - plot.left - plot.right, 1);
+  }
   const wanted = (state.to - state.from) / Math.max(Math.floor(scale.width / 130), 2);
   const steps = [10, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 300e3, 600e3, 1800e3, 3600e3, 3 * 3600e3, 6 * 3600e3, 12 * 3600e3];
   const step = steps.find((each) => each >= wanted) ?? Math.ceil(wanted / 86400e3) * 86400e3;
@@ -110,13 +151,20 @@ function narrowTo(from, to) {
 function traceNear(x, y) {
   const scale = timelineScale();
   const distance = (trace) => (trace.stall
-    ? Math.hypot(Math.max(scale.x(trace.start) - x, x - scale.x(trace.end), 0), scale.floor + 10 - y)
-    : Math.hypot(scale.x(trace.end) - x, scale.y(trace.duration) - y));
+    ? Math.hypot(Math.max(scale.x(trace.start) - x, x - scale.x(trace.end), 0), scale.lane(trace.member) - y)
+    : Math.hypot(dotX(scale, trace) - x, scale.y(trace.duration) - y));
   return timelineTraces.filter((trace) => distance(trace) < 7).sort((a, b) => distance(a) - distance(b))[0];
+}
+
+function describeEventsNear(x, y) {
+  const scale = timelineScale();
+  const near = events.filter((event) => Math.hypot(scale.x(event.time) - x, scale.lane(event.member) - y) < 7);
+  return near.slice(0, 8).map((event) => visible(`${clock(event.time)} ${event.text} (${event.file}:${event.line})`)).join("\n");
 }
 
 function setUpTimeline() {
   const canvas = $("timeline");
+  canvas.style.height = `${190 + plot.bottom}px`;
   canvas.onpointerdown = (event) => {
     dragging = { from: event.offsetX, to: event.offsetX };
     canvas.setPointerCapture(event.pointerId);
@@ -128,7 +176,7 @@ function setUpTimeline() {
       return;
     }
     const trace = traceNear(event.offsetX, event.offsetY);
-    canvas.title = trace ? `${trace.name}, ${duration(trace.duration)}` : "";
+    canvas.title = describeEventsNear(event.offsetX, event.offsetY) || (trace ? `${visible(trace.name)}, ${duration(trace.duration)}` : "");
   };
   canvas.onpointercancel = () => {
     dragging = null;
@@ -155,8 +203,8 @@ function setUpTimeline() {
   new ResizeObserver(drawTimeline).observe(canvas);
   views.push((selected) => {
     timelineTraces = selected;
-    $("range").textContent = period(state.from, state.to);
-    $("reset-range").disabled = state.to - state.from >= whole.to - whole.from;
+    $("range").textContent = period(state.from, state.to) + (omitted > 0 ? ". The dots and stalls are a sample." : "");
+    $("reset-range").disabled = !isNarrowed();
     drawTimeline();
   });
 }

@@ -3,16 +3,29 @@
 
 const linkMeanings = { candidate: "may belong with", outlived: "outlived its request", stall: "waited through", "read round": "shared the read round" };
 
-function pairs(flat = []) {
-  return flat.flatMap((key, i) => (i % 2 === 0 ? [[key, flat[i + 1]]] : []));
+function openTrace(trace) {
+  update({ trace: trace.id });
 }
 
-function openTrace(trace) {
-  $("trace-title").textContent = trace.name;
-  $("trace-note").textContent = `${iso(trace.start).slice(0, 23)} UTC · trace ${trace.id}${trace.left ? ` · ${count(trace.left, "more span")} not shown` : ""}`;
+function showTrace() {
+  const trace = traceById.get(state.trace);
+  if (!trace) {
+    $("trace").close();
+    return;
+  }
+  const facts = [`${iso(trace.start).slice(0, 23)} UTC`, trace.client, trace.object, trace.place, `trace ${trace.id}`, trace.left && `${count(trace.left, "more span")} not shown`];
+  $("trace-title").textContent = visible(trace.name);
+  $("trace-note").textContent = visible(facts.filter(Boolean).join(" · "));
   $("waterfall").replaceChildren(...trace.spans.map((span, i) => spanRow(trace, span, trace.spans[i + 1])));
   if (!$("trace").open) $("trace").showModal();
   $("close-trace").focus();
+}
+
+function setUpTrace() {
+  const close = () => update({ trace: "" });
+  $("close-trace").onclick = close;
+  $("trace").oncancel = close;
+  views.push(showTrace);
 }
 
 function spanRow(trace, span, next) {
@@ -24,7 +37,8 @@ function spanRow(trace, span, next) {
   const evidence = attributes.find(([key]) => key === "hindspan.join.evidence")?.[1];
   const name = element("span", { className: "name" },
     element("span", { className: "key" }, span.service === "etcd" && span.depth > 0 && evidence ? `etcd: ${span.name}` : span.name),
-    span.meaning && element("small", {}, span.meaning),
+    span.links && element("span", { className: "tag" }, count(span.links.length / 2, "link")),
+    span.meaning !== span.name && span.meaning && element("small", {}, span.meaning),
     evidence && element("small", {}, `joined by ${evidence}`),
     span.error && span.error !== next?.error && element("small", { className: "error" }, span.error));
   name.style.setProperty("--depth", span.depth);

@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog/plugins"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+	"github.com/hindspan/hindspan/internal/dev/spantest"
+)
+
+func TestTheDashboardFitsGrafanasTypesAndCountsNoCopies(t *testing.T) {
+	plugins.RegisterDefaultPlugins()
+	text := []byte(spantest.Read(t, spantest.Path("deploy", "grafana", "dashboards", "hindspan.json")))
+	var typed dashboard.Dashboard
+	if err := errors.Join(typed.UnmarshalJSONStrict(text), typed.Validate()); err != nil {
+		t.Error(err)
+	}
+	var queries struct {
+		Panels []struct {
+			Title   string
+			Targets []struct{ Query string }
+		}
+	}
+	if err := json.Unmarshal(text, &queries); err != nil || len(queries.Panels) == 0 {
+		t.Fatalf("no panels: %v", err)
+	}
+	for _, panel := range queries.Panels {
+		query := panel.Targets[0].Query
+		asksForRoots := strings.Contains(query, "nestedSetParent < 0") || strings.Contains(query, `kind = "incident"`)
+		if !asksForRoots && !strings.Contains(query, "span.hindspan.copy = nil") {
+			t.Errorf("%q counts the copies in incidents' traces", panel.Title)
+		}
+	}
+}

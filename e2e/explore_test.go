@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+func (p page) run(script string) {
+	p.t.Helper()
+	p.do(chromedp.Evaluate[chromedp.Void](script))
+}
+
+func (p page) search(text string) {
+	p.t.Helper()
+	p.run(fmt.Sprintf(`search.value = %q; search.dispatchEvent(new Event("input"))`, text))
+}
+
+func (p page) expect(selector, part string) {
+	p.t.Helper()
+	eventually(p.t, fmt.Sprintf("%q in %s", part, selector), func() bool { return strings.Contains(p.text(selector), part) })
+}
+
+func TestTheSearchFindsAllTracesOfAnyIdentifier(t *testing.T) {
+	logs := spantest.Recording("k1.29-etcd3.5")
+	p, roots := openReport(t, logs), spantest.Convert(t, converter.Options{}, logs).Roots
+	last := roots[len(roots)-1]
+	for text, holds := range map[string]func(*spantree.Node) bool{
+		last.Str(semconv.AuditID): func(n *spantree.Node) bool { return n == last },
+		"cfg-3":                   func(n *spantree.Node) bool { return strings.Contains(fmt.Sprint(n.Attributes().AsRaw()), "cfg-3") },
+		"/registry/leases/kube-system/": func(n *spantree.Node) bool {
+			return strings.HasPrefix(n.Str(semconv.EtcdKey), "/registry/leases/kube-system/")
+		},
+		"cp0":              func(n *spantree.Node) bool { return attr.Str(n.Resource, attr.ServiceInstance) == "cp0" },
+		"system:apiserver": func(n *spantree.Node) bool { return n.Str(attr.UserName) == "system:apiserver" },
+	} {
+		want := 0
+		for _, root := range roots {
+			if root.Has(holds) {
+				want++
+			}
+		}
+		p.search(text)
+		if note := p.text("#requests-note"); want == 0 || !strings.HasPrefix(note, fmt.Sprint(want, " trace")) {
+			t.Errorf("%s: %s, want %d", text, note, want)
+		}
+	}
+}
+
+func TestTheURLHoldsTheViewAndBackRetracesIt(t *testing.T) {
+	p := openReport(t, spantest.Recording("k1.29-etcd3.5"))
+	whole := p.text("#requests-note")
+	p.do(chromedp.KeyEvent("\t"))
+	if focused := evaluate[string](p, "document.activeElement.id"); focused != "search" {
+		t.Errorf("the first Tab reaches %q", focused)
+	}
+	p.search("no such thing")
+	p.do(chromedp.Click(".finding[open] > button"))
+	p.expect("#requests-note", " traces in this period.")
+	p.expect("#tables-note", "whole input")
+	p.search("leases")
+	p.do(chromedp.Click("#flame button:nth-child(2)"))
+	frame := p.text("#flame button:nth-child(2)")
+	if others := evaluate[float64](p, fmt.Sprintf(`[...document.querySelectorAll("#requests tbody button")].filter((b) => b.innerText !== %q).length`, frame)); others > 0 {
+		t.Errorf("%v of the requests that are listed are not behind %s", others, frame)
+	}
+	p.do(chromedp.Click("#requests tbody button"))
+	p.expect("#trace-note", "/leases/")
+	p.expect("#trace-note", "audit.log.gz:")
+	list, heading := p.text("#requests-note"), p.text("#trace[open] .heading")
+
+	p.do(chromedp.Reload())
+	p.expect("#trace[open] .heading", heading)
+	p.expect("#requests-note", list)
+	for _, want := range []string{"behind the frame", "with “leases”.", "in this period.", "0 traces with", whole} {
+		p.run("history.back()")
+		p.expect("#requests-note", want)
+		eventually(t, "the trace to close", func() bool { return p.count("#trace[open]") == 0 })
+	}
+}
+
+func TestThePageShowsWhatTheDiagnosisKnows(t *testing.T) {
+	p := openReport(t, spantest.Incident("k1.30-etcd3.5-members"))
+	p.expect("#members", "cp2")
+	p.expect("#rate-key", "a second")
+	p.expect("#totals", "traces with an error")
+	// Each lane and each mark on it says what it is when the pointer is over it.
+	titles := evaluate[string](p, `(() => {
+		const [box, found] = [timeline.getBoundingClientRect(), new Set()];
+		for (let y = box.height - 90; y < box.height; y += 8) for (let x = 0; x < box.width; x += 4) {
+			timeline.dispatchEvent(new PointerEvent("pointermove", { clientX: box.left + x, clientY: box.top + y }));
+			found.add(timeline.title);
+		}
+		return [...found].join("\n");
+	})()`)
+	for _, want := range []string{"peer lost: cp0", "etcd cp1 restarted", "late heartbeat"} {
+		if !strings.Contains(titles, want) {
+			t.Errorf("the timeline does not show %q in:\n%s", want, titles)
+		}
+	}
+	p.search("read round")
+	p.do(chromedp.Click("#requests tbody button"))
+	if p.count("#waterfall summary .tag") == 0 {
+		t.Error("no row of the waterfall shows that it holds a link")
+	}
+}
+
+func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {
+	p := openReport(t, repeated(t, "k1.29-etcd3.5", 60))
+	p.expect("#requests-note", "This is a sample")
+	p.run(`document.querySelectorAll(".finding").forEach((finding) => { finding.open = true })`)
+	if unopenable := evaluate[float64](p, `[...document.querySelectorAll(".evidence code")].filter((c) => /^[0-9a-f]{32}$/.test(c.innerText)).length`); unopenable > 0 {
+		t.Errorf("%v cited traces were not kept", unopenable)
+	}
+	links := int(p.count(".evidence button"))
+	for i := range links {
+		p.run(fmt.Sprintf(`document.querySelectorAll(".evidence button")[%d].click()`, i))
+		if p.count("#trace[open] .span") == 0 {
+			t.Errorf("evidence %d does not open", i)
+		}
+		p.do(chromedp.Click("#close-trace"))
+	}
+	findings := int(p.count(".finding"))
+	for i := range findings {
+		p.run(fmt.Sprintf(`document.querySelectorAll(".finding > button")[%d].click()`, i))
+		if rows := p.count("#requests tbody tr"); rows < 3 {
+			t.Errorf("finding %d lists %v traces", i, rows)
+		}
+	}
+	if findings < 4 || links < findings {
+		t.Errorf("%d findings have %d pieces of evidence", findings, links)
+	}
+	p.search("no such thing")
+	p.expect("#requests-note", "This is a sample")
+	p.expect("#flame-note", "of the sample")
+}
+
+// repeated returns a folder with copies of a recording, each a day after the last.
+func repeated(t *testing.T, recording string, copies int) string {
+	t.Helper()
+	folder, f := t.TempDir(), spantest.Load(t, spantest.Recording(recording))
+	for _, path := range f.Logs {
+		var log strings.Builder
+		if err := logtest.Repeat(&log, []byte(spantest.Read(t, path)), time.Unix(0, f.Faults[0].Start).UTC(), copies, 0); err != nil {
+			t.Fatal(err)
+		}
+		writeFile(t, filepath.Join(folder, filepath.Base(path)), log.String())
+	}
+	return folder
+}

@@ -1,0 +1,62 @@
+
+// What is selected. It lives in the URL's fragment, so that a reload keeps it and Back retraces it.
+
+// zoom is the path to a frame, and trace the id of the one that is open.
+const initial = { ...whole, search: "", zoom: [], trace: "" };
+const state = { ...initial };
+// Each view is called with the traces in the period that match the search.
+const views = [];
+let lastChanged = "";
+
+const isNarrowed = () => state.from > whole.from || state.to < whole.to;
+
+// update changes the selection and redraws everything that depends on it.
+function update(change) {
+  const changed = Object.keys(change).join();
+  const isStillTyping = changed === "search" && lastChanged === "search";
+  Object.assign(state, change);
+  lastChanged = changed;
+  const fragment = stateAsFragment();
+  if (fragment !== (location.hash || "#")) history[isStillTyping ? "replaceState" : "pushState"](null, "", fragment);
+  if (changed === "trace") showTrace();
+  else redraw();
+}
+
+function stateAsFragment() {
+  const fields = new URLSearchParams();
+  if (isNarrowed()) {
+    fields.set("from", Math.floor(state.from));
+    fields.set("to", Math.ceil(state.to));
+  }
+  if (state.search) fields.set("search", state.search);
+  for (const key of state.zoom) fields.append("zoom", key);
+  if (state.trace) fields.set("trace", state.trace);
+  return `#${fields}`;
+}
+
+function followFragment() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const [from, to] = [Math.max(Number(fields.get("from")), whole.from), Math.min(Number(fields.get("to")), whole.to)];
+  Object.assign(state, initial, from < to && { from, to });
+  Object.assign(state, { search: fields.get("search") ?? "", zoom: fields.getAll("zoom"), trace: fields.get("trace") ?? "" });
+  lastChanged = "";
+  redraw();
+}
+
+function redraw() {
+  const words = state.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const isInPeriod = (trace) => trace.end >= state.from && trace.start <= state.to;
+  const selected = data.traces.filter((trace) => isInPeriod(trace) && words.every((word) => searchText(trace).includes(word)));
+  for (const view of views) view(selected);
+}
+
+// searchText holds all that the page can show of a trace, apart from the names of attributes.
+function searchText(trace) {
+  const textsOf = (span) => [span.name, span.error ?? "", ...pairs(span.attributes).map(([, value]) => value), ...(span.links ?? [])];
+  trace.text ??= [trace.id, trace.client, trace.object, trace.place, ...trace.spans.flatMap(textsOf)].join("\n").toLowerCase();
+  return trace.text;
+}
+
+function pairs(flat = []) {
+  return flat.flatMap((key, i) => (i % 2 === 0 ? [[key, flat[i + 1]]] : []));
+}
