@@ -116,11 +116,12 @@ func rank(h *hypothesis) int {
 	return High.rank() + 1 + h.confidence.rank()
 }
 
-// longestVictim is how slow a cause can have made a request. A starved process loses time at each hop, and a call to a webhook adds several.
-func longestVictim(cause *hypothesis, accounted facts) int64 {
-	const hops = 3
-	if cause.role == HostStarved {
-		return hops * accounted.longest()
+// longestVictim is how slow a cause can have made a request. A starved process loses time at each hop, of which a call to a
+// webhook adds several, and a request in a queue waits for several that are slow, unless a client is known to have filled it.
+func longestVictim(h, cause *hypothesis, accounted facts) int64 {
+	const several = 4
+	if cause.role == HostStarved || h.role == Queueing && h.culprit == "" {
+		return several * accounted.longest()
 	}
 	return accounted.longest()
 }
@@ -140,7 +141,7 @@ func isSymptom(h, cause *hypothesis, accounted facts) bool {
 		return rank(cause) >= rank(h) && cause.shownBy.start() <= own.start()+simultaneous
 	case h.basis == measured:
 		wasHeldUp := atLeast(own.heldUpBy(accounted).total(), mostOf, own.total()) && atLeast(own.during(accounted).times(), mostOf, own.times())
-		return wasHeldUp && own.longest() <= longestVictim(cause, accounted)
+		return wasHeldUp && own.longest() <= longestVictim(h, cause, accounted)
 	}
 	shownFor := cause.shownBy.end() - cause.shownBy.start()
 	return own.end()-own.start() <= max(shortSpell, spellPerCause*shownFor)

@@ -2,7 +2,6 @@ package diagnosis
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
@@ -13,9 +12,6 @@ import (
 // AggregatedAPI is a slow or unavailable API that the API server only forwards to. The culprit is its group or its APIService.
 const AggregatedAPI Cause = "aggregated-api"
 
-// checkInterval is how far apart the complaints of a check that runs twice a minute can be.
-const checkInterval = 35 * second
-
 var aggregatedAPI = detector{
 	cause:  AggregatedAPI,
 	title:  "Slow or unavailable aggregated API",
@@ -23,11 +19,7 @@ var aggregatedAPI = detector{
 	detect: func(e *episode) (offered []*hypothesis) {
 		all := e.where(either(mostly(onAggregatedAPI), isSignal(evidence.AggregatedAPIFailed), wasTurnedAwayByAggregator))
 		for _, ofOneGroup := range all.by(aggregatedGroup) {
-			gap := calm
-			if slices.ContainsFunc(ofOneGroup, isSignal(evidence.AggregatedAPIFailed)) {
-				gap = checkInterval
-			}
-			offered = append(offered, forEach(ofOneGroup.runsApart(gap), blameAggregatedAPI)...)
+			offered = append(offered, forEach(ofOneGroup.runs(), blameAggregatedAPI)...)
 		}
 		return offered
 	},

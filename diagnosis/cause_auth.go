@@ -33,6 +33,9 @@ func (e *episode) blameFilter(name string, kind spent, failed evidence.Kind, met
 	offered := forEach(e.where(either(mostly(kind), isSignal(failed))).runs(), func(run facts) *hypothesis {
 		failures := run.where(isSignal(failed))
 		h := &hypothesis{basis: measured, confidence: High, urgency: urgentIf(failures.times() >= aPattern), shownBy: run, summary: summary}
+		if len(failures) == len(run) {
+			h.summary = "Calls to the " + name + " webhook failed."
+		}
 		h.citeShare(run.where(isRequest), kind, "in "+name)
 		h.citeLines(failures, "a call to its webhook failed")
 		return h

@@ -17,7 +17,7 @@ var clockDrift = detector{
 	title:  "Clock drift",
 	advice: "Check time synchronisation on each control-plane node (chronyc tracking, timedatectl). Until then, times from different nodes do not line up.",
 	detect: func(e *episode) []*hypothesis {
-		return forEach(e.where(isSignal(evidence.ClockDrift)).runsApart(checkInterval), e.blameClock)
+		return forEach(e.where(isSignal(evidence.ClockDrift)).runs(), e.blameClock)
 	},
 }
 

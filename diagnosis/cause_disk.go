@@ -43,7 +43,7 @@ func (e *episode) blameSyncs(syncs facts) *hypothesis {
 
 func blameRefusedWrite(failures facts) *hypothesis {
 	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, culprit: culprits(failures), shownBy: failures,
-		summary: "etcd could not write its log to the disk.", advice: "Check the free space of etcd's data folder, and the kernel's log for I/O errors."}
+		title: "etcd's disk refused a write", summary: "etcd could not write its log to the disk.", advice: "Check the free space of etcd's data folder, and the kernel's log for I/O errors."}
 	h.citeLines(failures, "a write failed")
 	return h
 }

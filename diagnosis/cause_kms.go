@@ -24,6 +24,9 @@ func blameKMS(run facts) *hypothesis {
 	waits := run.where(mostly(onKMS))
 	failures := run.without(waits)
 	h := &hypothesis{basis: measured, confidence: High, culprit: names(run, bySubject), urgency: urgentIf(failures.times() >= aPattern), shownBy: run, summary: kmsSummary}
+	if len(waits) == 0 {
+		h.summary = "Calls to the provider of encryption at rest failed."
+	}
 	h.citeShare(waits, onKMS, "waiting for the provider")
 	h.citeLines(failures, "a call to the provider failed")
 	return h

@@ -44,5 +44,8 @@ func (e *episode) blameElection(stalls facts) *hypothesis {
 	}
 	h.links = append(h.links, link{stalls.start(), electionLink})
 	h.explains = h.explains.with(e.heldUpByEtcd(stalls.with(late)))
+	if len(h.explains.where(isWork)) == 0 && len(transfers) == 0 {
+		h.summary = "etcd changed its leader. No request is logged as having waited for that."
+	}
 	return h
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -28,8 +29,8 @@ var largeList = detector{
 	title:  "Expensive lists",
 	advice: "Have the client page its lists with limit, select by label or field, or use an informer. A FlowSchema can cap it meanwhile.",
 	detect: func(e *episode) []*hypothesis {
-		// What a queued request asked for has cost nothing.
-		lists := e.where(isRequest).where(isList).without(e.queued())
+		// What a queued request asked for has cost nothing, and nor has one that the cache turned away.
+		lists := e.where(isRequest).where(isList).without(e.queued()).without(e.where(failedWith(failure.CacheNotReady)))
 		return append(forEach(lists.runs(), e.blameLists), forEach(e.where(isCall).where(isLarge).runs(), e.blameRanges)...)
 	},
 }

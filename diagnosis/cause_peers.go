@@ -10,16 +10,13 @@ import (
 // EtcdPeerNetwork is a slow or broken network between etcd's members. The culprit is the peer that is hard to reach, if one is.
 const EtcdPeerNetwork Cause = "etcd-peer-network"
 
-// probeInterval is how far apart the lines about one failing probe can be.
-const probeInterval = 6 * second
-
 var etcdPeerNetwork = detector{
 	cause: EtcdPeerNetwork,
 	title: "Slow network between etcd members",
 	advice: "Check the path to the peer's port 2380 for loss and delay, and etcd_network_peer_round_trip_time_seconds from both ends. " +
 		"A peer that is short of CPU looks the same from outside, so read its own log too.",
 	detect: func(e *episode) []*hypothesis {
-		return append(forEach(e.where(isSignal(evidence.PeerSlow)).runsApart(probeInterval), e.blamePeer), forEach(e.slowEtcdRuns(), e.blameRoundTrips)...)
+		return append(forEach(e.where(isSignal(evidence.PeerSlow)).runs(), e.blamePeer), forEach(e.slowEtcdRuns(), e.blameRoundTrips)...)
 	},
 }
 

@@ -37,7 +37,8 @@ func wasRefusedByQueue(f *fact) bool {
 func (e *episode) queued() facts {
 	queued := e.where(either(isQueued, wasRefusedByQueue))
 	for _, refusals := range e.where(wasRefusedByQueue).runs() {
-		if refusals.times() >= manyRefusals {
+		isDense := int64(refusals.times()) > refusals.lasted()/second
+		if refusals.times() >= manyRefusals && isDense {
 			queued = queued.with(e.where(isUnaccounted).between(refusals.start()-second, refusals.end()+second))
 		}
 	}
@@ -64,10 +65,13 @@ func (e *episode) blameQueue(run facts) *hypothesis {
 	return h
 }
 
-// whoFilled returns the client whose rate rose, or else one that had most of what waited, and much of it at once. Any other only waited.
+// whoFilled returns the client whose rate rose. Where the rates before are not known, it takes one that had most of what waited, and much of it at once.
 func (e *episode) whoFilled(run facts) string {
 	if riser := e.cluster.traffic.riser(run).client; riser != "" {
 		return riser
+	}
+	if e.cluster.traffic.knowsBefore(run.start()) {
+		return "" // nobody changed, so it is the serving that slowed
 	}
 	for _, own := range run.by(byClient) {
 		isMany := mostAtOnce(own.where(isRequest)) >= aStorm || own.where(wasRefusedByQueue).times() >= manyRefusals

@@ -16,7 +16,7 @@ var etcdQuota = detector{
 	advice: "Compact, defragment each member, then run etcdctl alarm disarm; writes fail until then. " +
 		"apiserver_storage_objects shows what filled it, and --quota-backend-bytes raises the limit.",
 	detect: func(e *episode) []*hypothesis {
-		return forEach(e.where(showsNoSpace).runsApart(checkInterval), blameQuota)
+		return forEach(e.where(showsNoSpace).runs(), blameQuota)
 	},
 }
 

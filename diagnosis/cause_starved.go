@@ -62,8 +62,8 @@ func (e *episode) blameCPULimit(run facts) *hypothesis {
 
 // blameBusyNode claims nothing else, since the node need not be one of the control plane's.
 func blameBusyNode(complaints facts) *hypothesis {
-	h := &hypothesis{basis: inferred, confidence: Low, role: Unknown, culprit: culprits(complaints), shownBy: complaints,
-		summary: "A kubelet was late with its routine work, so its node was short of CPU or disk."}
+	h := &hypothesis{basis: inferred, confidence: Low, role: Unknown, culprit: culprits(complaints), shownBy: complaints, urgency: urgentIf(complaints.lasted() >= settling),
+		title: "A busy node", summary: "A kubelet was late with its routine work: its node was short of CPU or disk, or its container runtime was stuck."}
 	h.citeLines(complaints, "it complained")
 	return h
 }

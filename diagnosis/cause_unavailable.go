@@ -28,7 +28,7 @@ var etcdUnavailable = detector{
 			forEach(e.where(isLeaderless).runs(), e.blameLostQuorum),
 			forEach(e.where(isStall(semconv.StallUnreachable)).runs(), e.blameUnreachable),
 			forEach(e.where(either(isSignal(evidence.NoLeader), failedWith(failure.NoLeader))).runs(), e.blameNoLeader),
-			forEach(e.where(isSignal(evidence.PeerLost)).runsApart(probeInterval), e.blameAbsence))
+			forEach(e.where(isSignal(evidence.PeerLost)).runs(), e.blameAbsence))
 	},
 }
 
@@ -80,6 +80,10 @@ func (e *episode) blameUnreachable(stalls facts) *hypothesis {
 	}
 	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: stalls, explains: e.heldUpByEtcd(stalls),
 		summary: "etcd was down or unreachable. The durations are waits and deadlines, not slow storage.", links: []link{{stalls.start(), "etcd unreachable"}}}
+	if e.cluster.usual.hasKine {
+		h.title, h.advice = "kine unavailable", "Read kine's log and the journal for this time, for a restart or a lost connection to its database."
+		h.summary = "kine was down or unreachable. The durations are waits and deadlines, not slow storage."
+	}
 	text := "the API server could not connect to etcd"
 	if stalls.lasted() >= shortestLogged {
 		text += " for " + length(stalls.lasted())
@@ -105,7 +109,7 @@ func (e *episode) blameAbsence(complaints facts) *hypothesis {
 		return nil
 	}
 	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, culprit: e.peersIn(complaints), shownBy: complaints,
-		summary: "A member was down, which leaves the cluster nearer to losing its quorum."}
+		title: "An etcd member is down", summary: "A member was down, which leaves the cluster nearer to losing its quorum."}
 	h.citeLines(complaints, fmt.Sprintf("%s could not connect to it for %s", memberNames(complaints), length(complaints.lasted())))
 	return h
 }

@@ -15,6 +15,7 @@ var unknown = detector{
 	advice: "Add whichever of these is missing for this time: the API server's log at -v=2, its /metrics, the audit log, and storage's log.",
 	detect: func(e *episode) []*hypothesis {
 		offered := forEach(e.where(isSignal(evidence.Refused, evidence.RequestTimedOut)).runs(), blameFailures)
+		offered = append(offered, forEach(e.where(isSignal(evidence.APIUnreachable)).runs(), blameUnreachableAPI)...)
 		if !e.cluster.usual.hasControlPlane {
 			return append(offered, forEach(e.where(isProgram).runs(), blameOtherProgram)...)
 		}
@@ -27,6 +28,13 @@ func blameNothing(run facts) *hypothesis {
 	if requests := run.where(isRequest); !atLeast(requests.where(isUnaccounted).total(), half, requests.total()) || len(requests) == 0 {
 		h.summary = "The table of time shows where it went, but that fits no cause that hindspan knows."
 	}
+	return h
+}
+
+func blameUnreachableAPI(run facts) *hypothesis {
+	h := &hypothesis{basis: inferred, confidence: Low, urgency: urgentIf(run.times() >= aPattern && run.lasted() >= 2*leaseDeadline), shownBy: run,
+		title: "No answer from the API server", summary: "Heartbeats or lease renewals got no answer, and the logs do not say why."}
+	h.citeLines(run, "a call from "+run[0].name+" failed")
 	return h
 }
 

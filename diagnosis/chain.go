@@ -54,7 +54,7 @@ func (x *explanation) chain() (c chain) {
 		links = append(links, symptom.links...)
 	}
 	if len(x.links) == 0 {
-		links = slices.Insert(links, 0, link{x.shownBy.start(), lowerFirst(x.detector.title)})
+		links = slices.Insert(links, 0, link{x.shownBy.start(), lowerFirst(cmp.Or(x.title, x.detector.title))})
 	}
 	gaveUp := x.facts.where(either(func(f *fact) bool { return f.gaveUp && f.failed }, isStall(semconv.StallReadIndex)))
 	if first := gaveUp.greatest(func(f *fact) int64 { return -f.end }); first != nil {

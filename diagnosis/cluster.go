@@ -7,6 +7,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/semconv"
 )
 
 // An episode is cut at these limits, which bound its memory. Its incidents are joined again afterwards.
@@ -34,6 +35,7 @@ type cluster struct {
 	warnings warnings
 	// routineUntil is the end of the latest start or clean stop, in which some complaints mean nothing.
 	routineUntil int64
+	lastStop     *fact
 
 	// open is the episode so far, which began at opened. reach is the latest end in it.
 	open          facts
@@ -65,22 +67,28 @@ func (c *cluster) add(f *fact) {
 	}
 }
 
-// lingers is how long the trouble that a fact shows may go on before it is next shown, as by a periodic check.
+// lingers is how long the trouble that a fact shows may go on unseen. A check runs only so
+// often, and an error shows only when somebody asks, so calm between two of those means nothing.
 func lingers(f *fact) int64 {
+	const probeInterval, checkInterval = 2 * second, 30 * second // beyond calm
 	switch {
 	case f.signal == evidence.PeerSlow, f.signal == evidence.PeerLost:
 		return probeInterval
-	case f.signal == evidence.ClockDrift, f.signal == evidence.AggregatedAPIFailed, showsNoSpace(f):
+	case f.kind == signalFact && f.duration() == 0, showsNoSpace(f):
 		return checkInterval
 	}
 	return 0
 }
 
 func (c *cluster) keep(f *fact) {
-	if !isRoutineMaintenance(f) {
-		c.open = append(c.open, f)
-		c.reach = max(c.reach, f.end+lingers(f))
+	// The parts of a cluster start and stop in any order, and at first do not find each other.
+	isBriefRefusal := f.stall == semconv.StallUnreachable && f.duration() < calm && !failure.GaveUp(f.message)
+	if isRoutineMaintenance(f) || isBriefRefusal && f.start <= c.routineUntil {
+		return
 	}
+	f.lingers = lingers(f)
+	c.open = append(c.open, f)
+	c.reach = max(c.reach, f.end+f.lingers)
 }
 
 // takeSignal puts a signal where it belongs, and reports whether that is the episode.
@@ -93,8 +101,11 @@ func (c *cluster) takeSignal(f *fact) (isTrouble bool) {
 	switch {
 	case f.signal == evidence.Covered:
 		c.logs.add(f, c.opened)
-	case isFirstStart, f.signal == evidence.Stopping:
+	case isFirstStart:
 		c.routineUntil = f.start + settling
+	case f.signal == evidence.Stopping:
+		c.routineUntil, c.lastStop = f.start+settling, f
+	case f.signal == evidence.LeaseLost && c.isStopping(f): // it gave the lease up
 	case isUnread(f):
 		c.warnings.add(f, isRoutine)
 	case isRoutine:
@@ -106,18 +117,25 @@ func (c *cluster) takeSignal(f *fact) (isTrouble bool) {
 	return false
 }
 
+// isStopping reports whether the program that wrote a line has just been asked to stop.
+func (c *cluster) isStopping(f *fact) bool {
+	return c.lastStop != nil && writerOf(c.lastStop) == writerOf(f) && f.start <= c.lastStop.start+settling
+}
+
 // isOnlyBackground reports the signals that count in the baseline or the traffic alone.
 var isOnlyBackground = isSignal(evidence.Served, evidence.Compacted, evidence.DatabaseSize, evidence.DatabaseQuota, evidence.BecameLeader, evidence.BecameFollower)
 
 // isUsualAtStartOrStop reports what a healthy cluster says while its parts wait for each other.
 func isUsualAtStartOrStop(f *fact) bool {
 	switch f.signal {
-	case evidence.NoLeader, evidence.PeerSlow, evidence.ReadDelayed, evidence.Throttled, evidence.AggregatedAPIFailed, evidence.ProbeFailed, evidence.UnreadAlarm:
+	case evidence.NoLeader, evidence.PeerSlow, evidence.ReadDelayed, evidence.Throttled, evidence.AggregatedAPIFailed, evidence.ProbeFailed,
+		evidence.APIUnreachable, evidence.UnreadAlarm:
 		return true
 	case evidence.StorageFailed:
 		return failure.Of(f.message) == failure.Timeout
 	case evidence.Refused:
-		return failure.Of(f.message) == failure.CacheNotReady || f.status == http.StatusServiceUnavailable
+		isBusy := f.status == http.StatusServiceUnavailable || f.status == http.StatusTooManyRequests
+		return isBusy && failure.Of(f.message) == failure.Other || failure.Of(f.message) == failure.CacheNotReady
 	default:
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/words"
 )
 
 // One incident lists mostHarmed pieces of damage, and lost leases beyond that up to mostLeases.
@@ -14,7 +15,7 @@ const mostHarmed, mostLeases = 8, 64
 
 // isAboutIncidents reports the signals that are no trouble to be explained, but an incident's trigger or its damage.
 var isAboutIncidents = isSignal(evidence.MemberAdded, evidence.UnitStopped, evidence.LeaseLost, evidence.Started,
-	evidence.Exited, evidence.OutOfMemory, evidence.ProbeFailed, evidence.NodeNotReady)
+	evidence.Exited, evidence.CrashLooping, evidence.OutOfMemory, evidence.ProbeFailed, evidence.NodeNotReady)
 
 // mayTrigger reports those that can come before an incident, and isGrave those that are a finding even with no incident to explain them.
 var (
@@ -35,6 +36,8 @@ func whatHappened(f *fact) string {
 		return f.name + " restarted"
 	case evidence.Exited:
 		return fmt.Sprintf("%s exited with code %d", f.subject, f.amount)
+	case evidence.CrashLooping:
+		return fmt.Sprintf("%s is in CrashLoopBackOff after %s", f.subject, words.Count(f.amount, "restart"))
 	case evidence.OutOfMemory:
 		return f.subject + " was killed for want of memory"
 	case evidence.ProbeFailed:
@@ -97,7 +100,7 @@ func (r *recentIncidents) place(signal *fact) {
 	switch {
 	case likeliest != nil:
 		likeliest.addDamage(signal)
-	case isGrave(signal) && r.isLogged(signal.start):
+	case isGrave(signal) && r.isLogged(signal.start), signal.signal == evidence.CrashLooping: // which is so now, whenever it last exited
 		r.begin(unexplainedDamage(signal)).addDamage(signal)
 	case len(r.unplaced) < mostHarmed:
 		r.unplaced = append(r.unplaced, r.describeUnplaced(signal))

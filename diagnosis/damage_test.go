@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,16 @@ func TestDamage(t *testing.T) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.exit("etcd", "Unknown", 255, -3e6)
 		}, "", []string{"Status:ok", "outside the time of these logs, etcd-cp0 exited with code 255"}},
+		"a crash loop, whenever it last exited": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 1)
+			s.exit("kube-apiserver", "Completed", 0, 3000)
+			s.files[1] = strings.Replace(s.files[1], `"lastState"`, `"restartCount": 40, "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState"`, 1)
+		}, "unknown ", []string{"Status:action", "CrashLoopBackOff after 40 restarts"}},
+		"an application's own etcd": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 1)
+			s.exit("etcd", "OOMKilled", 137, -59)
+			s.files[1] = strings.Replace(s.files[1], `"name": "etcd-cp0"`, `"name": "etcd-0", "namespace": "search"`, 1)
+		}, "", []string{"Status:ok"}},
 		"a workload's exit": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.exit("web", "OOMKilled", 137, -59)

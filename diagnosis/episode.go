@@ -50,8 +50,8 @@ type hypothesis struct {
 	confidence Confidence
 	culprit    string
 	summary    string
-	// advice, if set, replaces the detector's.
-	advice string
+	// title and advice, if set, replace the detector's.
+	title, advice string
 
 	// shownBy holds the facts that show the cause. They give its intervals.
 	shownBy facts
@@ -106,7 +106,11 @@ func (h *hypothesis) citeLines(fs facts, what string) {
 	if times := fs.times(); times > 1 {
 		text += ", " + words.Count(times, "time")
 	}
-	if fs[0].message != "" {
+	switch isVaried := slices.ContainsFunc(fs, func(f *fact) bool { return f.message != fs[0].message }); {
+	case fs[0].message == "":
+	case isVaried:
+		text += "; the first says: " + fs[0].message
+	default:
 		text += ": " + fs[0].message
 	}
 	h.cite(fs[0], text)

@@ -69,6 +69,8 @@ type fact struct {
 	read, list, unpaginated bool
 	// leaderLease is set for a request by which a program stays the leader.
 	leaderLease bool
+	// lingers is how long after its end the same trouble may next be shown. It is set on the way into an episode.
+	lingers int64
 	// isRoot is set if the fact stands for a whole trace.
 	isRoot bool
 	// isPart is set for a block of a request whose own record is missing.

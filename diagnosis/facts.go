@@ -61,16 +61,14 @@ func (fs facts) heldUpBy(others facts) facts {
 }
 
 // runs cuts the facts wherever there is calm between them.
-func (fs facts) runs() []facts { return fs.runsApart(calm) }
-
-func (fs facts) runsApart(gap int64) (runs []facts) {
+func (fs facts) runs() (runs []facts) {
 	from, reach := 0, int64(0)
 	for i, f := range fs {
-		if i > from && f.start > reach+gap {
+		if i > from && f.start > reach+calm {
 			runs = append(runs, fs[from:i:i])
 			from = i
 		}
-		reach = max(reach, f.end)
+		reach = max(reach, f.end+f.lingers)
 	}
 	if from < len(fs) {
 		runs = append(runs, fs[from:])
@@ -163,6 +161,14 @@ func (fs facts) longest() int64 {
 		return 0
 	}
 	return fs.worst().duration()
+}
+
+// longestPeriod is the longest time for which some of the facts was under way without a break.
+func (fs facts) longestPeriod() (longest int64) {
+	for _, p := range fs.periods() {
+		longest = max(longest, p.end-p.start)
+	}
+	return longest
 }
 
 // voters is the size of the etcd cluster by the facts' own word, or 0.

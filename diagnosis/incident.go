@@ -29,9 +29,9 @@ func (c *cluster) newIncident(x *explanation) *Incident {
 		Summary: x.summary, Members: x.members, Next: cmp.Or(x.advice, x.detector.advice),
 		Requests: len(requests), EtcdCalls: len(calls),
 		Failed: len(requests.where(hasFailed)) + refused.times(), FailedEtcdCalls: len(calls.where(hasFailed)),
-		Worst:    cmp.Or(x.facts.where(isRequest).longest(), calls.longest(), x.facts.longest()),
+		Worst:    cmp.Or(x.facts.where(isRequest).longest(), calls.longest(), x.facts.where(isNoRetry).longest(), x.facts.longestPeriod()),
 		Evidence: x.evidence,
-		harm:     harmTo(x.facts), chain: x.chain(), Title: x.detector.title, Events: c.eventsIn(x.facts),
+		harm:     harmTo(x.facts), chain: x.chain(), Title: cmp.Or(x.title, x.detector.title), Events: c.eventsIn(x.facts),
 	}
 	if i.Worst < millisecond {
 		i.Worst = 0 // a refusal, or the least length that a span can have
@@ -75,6 +75,9 @@ func (x *explanation) symptomEvidence() (all []Evidence) {
 	}
 	return all
 }
+
+// isNoRetry leaves out the lines of a read that is tried again and again, each of which shows only the interval.
+func isNoRetry(f *fact) bool { return f.signal != evidence.ReadDelayed }
 
 func isBadlySlow(i *Incident) bool { return i.Worst >= tooSlow || i.Requests >= manyRequests }
 

@@ -141,3 +141,21 @@ func misses(want *spantest.Expectation, r *diagnosis.Report) (all []string) {
 	}
 	return all
 }
+
+func TestTheFindingsOfAnIncidentAreItsFaultsAndNoOthers(t *testing.T) {
+	for name, want := range map[string][]string{
+		"k1.37-etcd3.7-queue": {"etcd-disk cp0", "queueing report-builder", "webhook inject.example.com"},
+		"k1.30-kine":          {"sql-datastore ", "webhook policy.example.com"},
+	} {
+		var got []string
+		for _, f := range judge(t, spantest.Convert(t, converter.Options{}, spantest.Incident(name))).Findings {
+			if f.ActionNeeded {
+				got = append(got, string(f.Cause)+" "+f.Culprit)
+			}
+		}
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: %q, want %q", name, got, want)
+		}
+	}
+}

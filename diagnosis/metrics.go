@@ -105,13 +105,18 @@ func (e *episode) citeReading(h *hypothesis, r reading) {
 
 // alarms words the gauges that show a cluster to be broken at the moment of the dump.
 func (ms metrics) alarms(all *members) (alarms []string) {
-	const nearlyFull = 0.95
+	// etcd refuses writes once mostUnapplied are waiting.
+	const nearlyFull, mostUnapplied = 0.95, 5000
 	for _, r := range ms {
 		member := cmp.Or(all.nameOf(r.memberID), "etcd")
 		var text string
 		switch {
 		case r.Metric == evidence.HasLeader && r.Count == 0:
 			text = member + " had no leader"
+		case r.Metric == evidence.Alarms && r.Count > 0:
+			text = member + " had the alarm " + r.subject
+		case r.Metric == evidence.ProposalsApplied && ms.gaugeBeside(r, evidence.ProposalsCommitted)-r.Count > mostUnapplied:
+			text = member + " was so far behind in applying writes that it refused new ones"
 		case r.Metric == evidence.APIServiceDown && r.Count > 0:
 			text = "the aggregated API " + r.subject + " was down"
 		case r.Metric == evidence.DatabaseBytes && ms.quotaOf(r) > 0 && atLeast(r.Count, nearlyFull, ms.quotaOf(r)):
@@ -124,10 +129,12 @@ func (ms metrics) alarms(all *members) (alarms []string) {
 	return alarms
 }
 
-// quotaOf returns the quota of the member that a reading is from, or 0.
-func (ms metrics) quotaOf(size reading) int64 {
+func (ms metrics) quotaOf(size reading) int64 { return ms.gaugeBeside(size, evidence.QuotaBytes) }
+
+// gaugeBeside returns another gauge of the process that a reading is from, or 0.
+func (ms metrics) gaugeBeside(known reading, name evidence.Metric) int64 {
 	for _, r := range ms {
-		if r.Metric == evidence.QuotaBytes && r.memberID == size.memberID {
+		if r.Metric == name && r.memberID == known.memberID && r.started == known.started {
 			return r.Count
 		}
 	}

@@ -48,7 +48,7 @@ func (e *episode) slowEtcd(run facts) *hypothesis {
 	switch {
 	case len(calls) == 0:
 		h.citeLines(run.where(either(isReadTimeout, isSignal(evidence.ReadDelayed))), "a read had no answer from raft")
-		h.urgency = urgentIf(run.where(isSignal(evidence.ReadDelayed)).times() >= manyRequests)
+		h.urgency = urgentIf(run.where(isSignal(evidence.ReadDelayed)).covered() >= noQuorum || run.where(isSignal(evidence.Backlogged)).lasted() >= settling)
 	case raft+local > 0:
 		h.cite(calls.worst(), fmt.Sprintf("etcd's steps spent %s on raft and %s on the local database; the longest call took %s",
 			words.Percent(raft, raft+local), words.Percent(local, raft+local), length(calls.longest())))

@@ -124,13 +124,13 @@ func unclaimedBeforeHandler(request *spantree.Node) int64 {
 // guessUnclaimed says what other signs suggest for the time of a request that no layer claims.
 func guessUnclaimed(request *spantree.Node, self int64) spent {
 	hasAccount := request.Int(attr.Latency("total")) > 0
-	verb := request.Str(semconv.K8sVerb)
+	verb, fault := request.Str(semconv.K8sVerb), failure.Of(request.Status().Message())
 	switch {
 	case handlerOf(request) != nil:
 		return onOther
 	case request.Int(attr.HTTPStatus) == http.StatusTooManyRequests:
 		return onQueue
-	case request.HasLink(semconv.LinkCandidate) || failure.Of(request.Status().Message()).FromEtcd():
+	case request.HasLink(semconv.LinkCandidate) || fault.FromEtcd() || fault == failure.CacheNotReady:
 		return onStorage
 	case hasAccount && kube.Method(verb) == "GET": // whose wait for etcd would have been annotated, unlike a write's
 	case request.Str(semconv.FailedWebhook) != "" && looksLikeTimeout(self):

@@ -76,13 +76,19 @@ type rise struct {
 	before, after float64
 }
 
+// knowsBefore reports whether there are counts to compare those from a time on with.
+func (t *traffic) knowsBefore(start int64) bool {
+	past := t.from(start - lookBack)
+	return len(past) > 0 && start-past[0].second >= shortestPast
+}
+
 // riser returns the client whose rate rose most when some trouble began. Its name is empty if none did.
 func (t *traffic) riser(trouble facts) (most rise) {
 	start := trouble.start() / second * second
-	past := t.from(start - lookBack)
-	if len(past) == 0 || start-past[0].second < shortestPast {
+	if !t.knowsBefore(start) {
 		return rise{}
 	}
+	past := t.from(start - lookBack)
 	end := min(trouble.end(), start+firstPart)
 	before, after := t.between(past[0].second, start-1), t.between(start, end)
 	for _, row := range after.top(rowsKept) {

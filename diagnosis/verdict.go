@@ -9,6 +9,9 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
+// healthyShare is the part of all requests that a healthy API server does not fail.
+const healthyShare = 0.99
+
 // input is all that is known of what was judged, and so of what it can and cannot show.
 type input struct {
 	*Analyzer
@@ -52,12 +55,18 @@ func (in input) doubt(r *Report) string {
 	isBlind := func(c *cluster) bool {
 		return !c.usual.showsRequests && !c.usual.showsStorage
 	}
+	failed := 0 // other than during a start or a stop
+	for _, f := range r.Findings {
+		failed += f.Failed
+	}
 	switch {
 	case len(r.Unread) > 0 && r.Unread[0].Alarming:
 		w := r.Unread[0]
 		return fmt.Sprintf("some alarming lines were not understood, such as %s:%d", w.File, w.Line)
 	case in.any(func(c *cluster) bool { return len(c.metrics.alarms(&c.usual.members)) > 0 }):
 		return "the metrics show trouble that no log dates; see the notes"
+	case failed >= manyRefusals && !atLeast(r.Totals.AllRequests-failed, healthyShare, r.Totals.AllRequests):
+		return words.Count(failed, "request") + " failed, a few at a time"
 	case len(in.summary.Skipped) > 0:
 		return "some records could not be used; see the notes"
 	case in.summary.Stopped:
@@ -82,7 +91,7 @@ func describeBrief(r *Report) string {
 		return ""
 	}
 	worst := &r.Findings[0]
-	text := " " + words.Count(len(r.Incidents), "brief slow moment")
+	text := " " + words.Count(len(r.Incidents), "minor incident")
 	if worst.Worst > 0 {
 		text += ", the worst " + length(worst.Worst)
 	}
@@ -94,15 +103,23 @@ func describeBrief(r *Report) string {
 
 func describeWorst(r *Report) string {
 	worst := &r.Findings[0]
-	text := fmt.Sprintf("%s: %s", nameOfFinding(worst), words.SlowWork(worst.Requests, worst.EtcdCalls, worst.Worst))
-	if worst.Worst == 0 {
-		text = fmt.Sprintf("%s at %s: %s", nameOfFinding(worst), worst.Start.Format(time.RFC3339), words.SlowWork(0, 0, 0))
+	incident := &r.Incidents[worst.WorstIncident]
+	text := nameOfFinding(worst)
+	when := " at " + worst.Start.Format(time.RFC3339)
+	failed := words.Count(worst.Failed, "request") + " failed"
+	switch {
+	case worst.Worst > 0 && worst.Failed > 0:
+		text += ": " + words.SlowWork(worst.Requests, worst.EtcdCalls, worst.Worst) + ", and " + failed + "."
+	case worst.Worst > 0:
+		text += ": " + words.SlowWork(worst.Requests, worst.EtcdCalls, worst.Worst) + "."
+	case worst.Failed > 0:
+		text += when + ": " + failed + "."
+	case worst.Cause == Unknown && len(incident.Damage) > 0:
+		text += when + ": " + incident.Damage[0] + "."
+	default:
+		text += when + ". " + incident.Summary
 	}
-	if worst.Failed > 0 {
-		text += ", and " + words.Count(worst.Failed, "request") + " failed"
-	}
-	text += "."
-	if worst.Confidence == Low && worst.Cause != Unknown && r.Incidents[worst.WorstIncident].Confidence == Low {
+	if incident.Confidence == Low && worst.Cause != Unknown {
 		text += " The cause is a guess."
 	}
 	if len(r.Findings) > 1 {

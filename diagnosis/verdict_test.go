@@ -39,6 +39,26 @@ func TestVerdict(t *testing.T) {
 			s.warn(2, "flushing took too long")
 			s.warn(200, "this flag is deprecated")
 		}, "", []string{"Status:ok", "this flag is deprecated"}},
+		"steady failures, with calm between them": {func(s *scene) {
+			for at := 0.0; at < 200; at += 10 {
+				s.steadily("app/1", at, at+1, 1, 500)
+			}
+		}, "unknown ", []string{"Status:action", "Incidents:1"}},
+		"a kubelet that gets no answer": {func(s *scene) {
+			s.fail(0, 20, `"Failed to ensure lease exists, will retry" err="dial tcp 192.0.2.1:6443: connect: connection refused"`)
+		}, "unknown ", []string{"Status:action", "No answer from the API server"}},
+		"a lease that is given up at a stop": {func(s *scene) {
+			s.etcd.StartUp(-600, 0, 1)
+			s.other.Klog(0, "server.go:1", `"Requested to terminate, exiting"`)
+			s.other.Klog(0.1, "server.go:2", "leaderelection lost")
+		}, "", []string{"Status:ok"}},
+		"a console is a stream": {func(s *scene) {
+			s.other.Audit(logtest.Request{Name: "Get", URL: "/apis/subresources.kubevirt.io/v1/namespaces/a/machines/b/vnc", End: 20}, 101)
+		}, "", []string{"Status:ok"}},
+		"a list that waited for the cache is not expensive": {func(s *scene) {
+			s.other.Audit(logtest.Request{Name: "List", URL: "/api/v1/pods", Agent: "app/1", End: 3}, 504)
+			s.explainFailures("Timeout: Too large resource version: 9, current: 7")
+		}, "storage ", nil},
 		"two etcd clusters": {func(s *scene) {
 			s.etcd.StartUp(0, 0, 1)
 			s.peer.Zap(0, "starting local member", "local-member-id", "b1", "cluster-id", "c2")

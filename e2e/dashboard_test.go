@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
 	"strings"
 	"testing"
 
@@ -15,9 +14,11 @@ import (
 func TestTheDashboardFitsGrafanasTypesAndCountsNoCopies(t *testing.T) {
 	plugins.RegisterDefaultPlugins()
 	text := []byte(spantest.Read(t, spantest.Path("deploy", "grafana", "dashboards", "hindspan.json")))
-	var typed dashboard.Dashboard
-	if err := errors.Join(typed.UnmarshalJSONStrict(text), typed.Validate()); err != nil {
-		t.Error(err)
+	var typed dashboard.Dashboard //nolint:staticcheck // the file has the first schema, which every Grafana can provision
+	for _, err := range []error{typed.UnmarshalJSONStrict(text), typed.Validate()} {
+		if err != nil && err.Error() != "" { // the SDK returns an empty list of errors for none
+			t.Error(err)
+		}
 	}
 	var queries struct {
 		Panels []struct {

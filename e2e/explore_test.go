@@ -95,15 +95,7 @@ func TestThePageShowsWhatTheDiagnosisKnows(t *testing.T) {
 	p.expect("#members", "cp2")
 	p.expect("#rate-key", "a second")
 	p.expect("#totals", "traces with an error")
-	// Each lane and each mark on it says what it is when the pointer is over it.
-	titles := evaluate[string](p, `(() => {
-		const [box, found] = [timeline.getBoundingClientRect(), new Set()];
-		for (let y = box.height - 90; y < box.height; y += 8) for (let x = 0; x < box.width; x += 4) {
-			timeline.dispatchEvent(new PointerEvent("pointermove", { clientX: box.left + x, clientY: box.top + y }));
-			found.add(timeline.title);
-		}
-		return [...found].join("\n");
-	})()`)
+	titles := p.timelineTitles()
 	for _, want := range []string{"peer lost: cp0", "etcd cp1 restarted", "late heartbeat"} {
 		if !strings.Contains(titles, want) {
 			t.Errorf("the timeline does not show %q in:\n%s", want, titles)
@@ -114,6 +106,31 @@ func TestThePageShowsWhatTheDiagnosisKnows(t *testing.T) {
 	if p.count("#waterfall summary .tag") == 0 {
 		t.Error("no row of the waterfall shows that it holds a link")
 	}
+}
+
+func TestARequestThatOutlastsThePeriodHasADot(t *testing.T) {
+	var log logtest.Log
+	log.Audit(logtest.Request{Name: "List", URL: "/api/v1/pods", End: 30}, 200)
+	file := filepath.Join(t.TempDir(), "audit.log")
+	writeFile(t, file, log.String())
+	p := openReport(t, file)
+	p.run(fmt.Sprintf(`location.hash = "from=%d&to=%d"`, logtest.At(5).UnixMilli(), logtest.At(10).UnixMilli()))
+	p.expect("#requests-note", "1 trace in this period")
+	if titles := p.timelineTitles(); !strings.Contains(titles, "List pods, 30.0 s") {
+		t.Errorf("the timeline shows only %q", titles)
+	}
+}
+
+// timelineTitles moves the pointer over all of the timeline, and returns what its marks say of themselves.
+func (p page) timelineTitles() string {
+	return evaluate[string](p, `(() => {
+		const [box, found] = [timeline.getBoundingClientRect(), new Set()];
+		for (let y = 0; y < box.height; y += 8) for (let x = 0; x < box.width; x += 6) {
+			timeline.dispatchEvent(new PointerEvent("pointermove", { clientX: box.left + x, clientY: box.top + y }));
+			found.add(timeline.title);
+		}
+		return [...found].join("\n");
+	})()`)
 }
 
 func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {

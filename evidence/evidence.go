@@ -116,6 +116,8 @@ const (
 	AggregatedAPIFailed Kind = "aggregated-api-failed"
 	// KMSFailed is a failed call to a provider of encryption at rest.
 	KMSFailed Kind = "kms-failed"
+	// APIUnreachable is a heartbeat or a renewal of a lease that got no answer from the API server.
+	APIUnreachable Kind = "api-unreachable"
 	// Throttled is a wait for a client's own rate limiter.
 	Throttled Kind = "throttled"
 	// HostBusy is a kubelet whose routine work is late.
@@ -128,6 +130,8 @@ const (
 	Stopping Kind = "stopping"
 	// Exited is a container or a unit that ended with the exit code in Amount.
 	Exited Kind = "exited"
+	// CrashLooping is a pod that the kubelet waits to restart yet again. Amount is its restarts, and the time that of its last exit.
+	CrashLooping Kind = "crash-looping"
 	// OutOfMemory is a container or a process that the kernel killed for want of memory.
 	OutOfMemory Kind = "out-of-memory"
 	// ProbeFailed is a failed probe of a pod.

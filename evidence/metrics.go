@@ -37,9 +37,13 @@ const (
 
 // The gauges that are read.
 const (
-	DatabaseBytes  Metric = "etcd_mvcc_db_total_size_in_bytes"
-	QuotaBytes     Metric = "etcd_server_quota_backend_bytes"
-	IsLeader       Metric = "etcd_server_is_leader"
-	HasLeader      Metric = "etcd_server_has_leader"
-	APIServiceDown Metric = "aggregator_unavailable_apiservice"
+	DatabaseBytes Metric = "etcd_mvcc_db_total_size_in_bytes"
+	QuotaBytes    Metric = "etcd_server_quota_backend_bytes"
+	// Alarms has the type of the alarm as its subject.
+	Alarms             Metric = "etcd_debugging_server_alarms"
+	ProposalsCommitted Metric = "etcd_server_proposals_committed_total"
+	ProposalsApplied   Metric = "etcd_server_proposals_applied_total"
+	IsLeader           Metric = "etcd_server_is_leader"
+	HasLeader          Metric = "etcd_server_has_leader"
+	APIServiceDown     Metric = "aggregator_unavailable_apiservice"
 )

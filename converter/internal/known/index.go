@@ -1,6 +1,7 @@
 package known
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/logline"
@@ -105,6 +106,11 @@ func RoutineKlog(file, message string, knownAPIServer bool) bool {
 		}
 	}
 	return true
+}
+
+// IsHarmless reports, from a glance, a warning that every healthy cluster prints.
+func IsHarmless(file, message string) bool {
+	return slices.ContainsFunc(rows.candidates(klog, message), func(e *entry) bool { return e.harmless && e.mayFit(file, message) })
 }
 
 func (r *row) makesEvent() bool { return r.signal != "" || r.event != record.NoEvent }

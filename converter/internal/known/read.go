@@ -59,7 +59,8 @@ func Klog(line *logline.Line) record.Parsed {
 	if e != nil {
 		e.apply(fields{line: line, values: values}, &p)
 	}
-	if line.Warns && (e == nil || !e.saysMore()) {
+	isUnderstood := e != nil && (e.harmless || e.saysMore())
+	if line.Warns && !isUnderstood {
 		readWarning(line, &p)
 	}
 	return p
@@ -127,6 +128,9 @@ func (i *identity) read(f fields) *record.Identity {
 
 func (r *row) makeEvent(f fields, p *record.Parsed) {
 	event := record.Event{Type: r.event, Signal: r.signal, Message: f.line.Message}
+	if r.signal != "" {
+		event.Message = wholeText(f.line)
+	}
 	if name := f.get(r.about.field); name != "" {
 		event.Subject = evidence.Subject{Type: r.about.kind, Name: name}
 	}

@@ -75,10 +75,38 @@ func keepOnlyPhrases(f fields, event *record.Event) bool {
 	return !isClientsOwn && !strings.Contains(f.line.Message, "has been compacted")
 }
 
-// onlyIfUnanswered leaves out wrong and expired tokens.
-func onlyIfUnanswered(f fields, _ *record.Event) bool {
-	kind := failure.Of(f.line.Message + f.line.Member("err"))
+// judgeRefusedLogin leaves out wrong tokens. An expired certificate may be one client's, or all the control plane's.
+func judgeRefusedLogin(f fields, event *record.Event) bool {
+	if strings.Contains(event.Message, "certificate has expired") {
+		event.Signal = evidence.UnreadAlarm
+		return describeUnread(f, event)
+	}
+	return gotNoAnswer(event.Message)
+}
+
+func gotNoAnswer(message string) bool {
+	kind := failure.Of(message)
 	return kind == failure.Timeout || kind == failure.Unreachable
+}
+
+// onlyIfNoAnswer leaves out conflicts, and passes on an error of storage's as such.
+func onlyIfNoAnswer(_ fields, event *record.Event) bool {
+	if failure.Of(event.Message).ShowsSickStorage() {
+		event.Signal, event.Message = evidence.StorageFailed, failure.MainPhrase(event.Message)
+		return true
+	}
+	return gotNoAnswer(event.Message)
+}
+
+// unlessCancelled leaves out a program that gives its lease up as it stops.
+func unlessCancelled(_ fields, event *record.Event) bool {
+	return failure.Of(event.Message) != failure.Cancelled
+}
+
+// describeFailedCheck leaves out the checks that fail by design during a start or a stop.
+func describeFailedCheck(f fields, event *record.Event) bool {
+	isByDesign := strings.Contains(event.Message, "shutdown") || strings.Contains(event.Message, "poststarthook")
+	return !isByDesign && describeUnread(f, event)
 }
 
 // onlyIfLong leaves out the brief waits that a busy client has all the time.

@@ -38,6 +38,8 @@ type row struct {
 
 	// identity names the fields in which the line says who wrote it.
 	identity identity
+	// harmless is set for a warning that every healthy cluster prints.
+	harmless bool
 	// apiServer is set if only an API server writes the line.
 	apiServer bool
 	// distinctive is set if the opening of the text shows by itself whose line it is, so that it is found even without its header.
@@ -149,6 +151,7 @@ var table = []row{
 	{from: raft, text: "stepped down to follower since quorum is not active", signal: evidence.NoLeader},
 	{from: raft, text: "no leader at term", signal: evidence.NoLeader},
 	{from: etcd, text: "leadership transfer ", signal: evidence.LeadershipTransferred},
+	{from: raft, text: "[term {}] received MsgTimeoutNow", signal: evidence.LeadershipTransferred},
 	{from: raft, text: "starts leadership transfer", signal: evidence.LeadershipTransferred},
 	{from: etcd, text: "received signal; shutting down", signal: evidence.Stopping},
 	{from: etcd, text: "received {} signal, shutting down", signal: evidence.Stopping},
@@ -176,7 +179,7 @@ var table = []row{
 	{from: kine, text: "error while range on ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
 	{from: kine, text: "error in txn", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
 	{from: klog, text: "Failed to make webhook authenticator request", signal: evidence.AuthenticationFailed},
-	{from: klog, text: "Unable to authenticate the request", signal: evidence.AuthenticationFailed, refine: onlyIfUnanswered},
+	{from: klog, text: "Unable to authenticate the request", signal: evidence.AuthenticationFailed, refine: judgeRefusedLogin},
 	{from: klog, text: "Failed to make webhook authorizer request", signal: evidence.AuthorizationFailed},
 	{from: klog, text: "conversion webhook for {kind} failed", anywhere: true, signal: evidence.WebhookFailed, refine: nameConversion},
 	{from: klog, text: " failed with: ", anywhere: true, signal: evidence.AggregatedAPIFailed, refine: nameAPIService},
@@ -185,7 +188,17 @@ var table = []row{
 	{from: klog, text: "crypt DEK, error", anywhere: true, signal: evidence.KMSFailed},
 	{from: klog, text: "failed to create connection to unix socket", signal: evidence.KMSFailed},
 
+	{from: klog, text: "{} check failed: ", file: "healthz.go", signal: evidence.UnreadAlarm, refine: describeFailedCheck},
+	{from: klog, text: "[graceful-termination] shutdown event", signal: evidence.Stopping},
+	{from: klog, text: "Shutting down kubernetes service endpoint reconciler", signal: evidence.Stopping},
+
 	// Clients.
+	{from: klog, text: "Requested to terminate", signal: evidence.Stopping},
+	{from: klog, text: "Failed to ensure lease exists", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
+	{from: klog, text: "Failed to update lease", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
+	{from: klog, text: "Error updating node status", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
+	{from: klog, text: "Error retrieving lease lock", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
+	{from: klog, text: "error retrieving resource lock", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
 	{from: klog, text: "Waited for {took} due to client-side throttling", signal: evidence.Throttled, took: []string{"took"}, refine: onlyIfLong},
 	{from: klog, text: "Throttling request took {took}", signal: evidence.Throttled, took: []string{"took"}, refine: onlyIfLong},
 	{from: klog, text: "Waited before sending request", signal: evidence.Throttled, took: []string{"delay"}, refine: onlyIfLong},
@@ -202,14 +215,22 @@ var table = []row{
 	{from: klog, text: "Controller detected that all Nodes are not-Ready", signal: evidence.NodeNotReady},
 	{from: klog, text: "leaderelection lost", signal: evidence.LeaseLost},
 	{from: klog, text: "Leaderelection lost", signal: evidence.LeaseLost},
-	{from: klog, text: "failed to renew lease ", signal: evidence.LeaseLost},
-	{from: klog, text: "Failed to renew lease", file: "leaderelection.go", signal: evidence.LeaseLost},
+	{from: klog, text: "failed to renew lease ", signal: evidence.LeaseLost, refine: unlessCancelled},
+	{from: klog, text: "Failed to renew lease", file: "leaderelection.go", signal: evidence.LeaseLost, refine: unlessCancelled},
 
 	// Warnings that only repeat what another line says.
 	{from: etcd, text: "server is likely overloaded"},
 	{from: etcd, text: "ignored out-of-date read index response"},
 	{from: etcd, text: "closed TCP streaming connection"},
 	{from: etcd, text: "avoid queries with large range/delete range"},
+
+	// Warnings that mean nothing.
+	{from: klog, text: "Skipping API ", file: "genericapiserver.go", harmless: true, apiServer: true},
+	{from: klog, text: "Resetting endpoints for master service", harmless: true},
+	{from: klog, text: "Found stale data, removed previous endpoints", harmless: true},
+	{from: klog, text: "Use tokens from the TokenRequest API", harmless: true},
+	{from: etcd, text: "Running http and grpc server on single port"},
+	{from: etcd, text: "simple token is not cryptographically signed"},
 
 	// Timings in a form that is not read.
 	{from: klog, file: "trace.go", signal: evidence.UnreadAlarm, refine: describeUnread},

@@ -1,7 +1,6 @@
 package known
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/logline"
@@ -18,9 +17,6 @@ var alarmingWords = []string{
 	"timeout", "timed out", "deadline exceeded", "too long", "too slow", "slow ", "took ", "overload", "too many", "backlog", "buffer is full",
 	"unhealthy", "unavailable", "unresponsive", "no space", "out of memory", "file descriptors", "corrupt", "panic", "fatal", "health false", "health error", "health check",
 }
-
-// values are what differs between two lines that say the same: quoted names, and words with digits in them.
-var values = regexp.MustCompile(`\\"[^"]*\\"|[\w./:-]*\d[\w./:µ-]*`)
 
 // readWarning reads a warning or an error that no row opens.
 func readWarning(line *logline.Line, p *record.Parsed) {
@@ -68,8 +64,19 @@ func isAlarming(text string) bool {
 func describeUnread(f fields, event *record.Event) bool {
 	text := strings.TrimPrefix(wholeText(f.line), `"Unhandled Error" err=`)
 	event.Message = shorten(text, longestQuote)
-	event.Subject = evidence.Subject{Type: evidence.Text, Name: shorten(values.ReplaceAllString(shorten(text, 2*longestPattern), "#"), longestPattern)}
+	event.Subject = evidence.Subject{Type: evidence.Text, Name: shorten(withoutValues(shorten(text, 2*longestPattern)), longestPattern)}
 	return text != ""
+}
+
+// withoutValues blanks what differs between two lines that say the same: words with digits in them, and names quoted in an error.
+func withoutValues(text string) string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		if strings.ContainsAny(word, "0123456789") || strings.HasPrefix(word, `\"`) {
+			words[i] = "#"
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func shorten(text string, longest int) string {

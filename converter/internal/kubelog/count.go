@@ -18,7 +18,7 @@ const shortestWithSpan = 500 * stamp.Millisecond
 func count(r *record.Request, duration int64, p *record.Parsed) {
 	path, query, _ := strings.Cut(r.URI, "?")
 	object, _ := kube.ParsePath(path)
-	if r.Hijacked || kube.LongRunning(kube.Verb(r.Verb, object, query), object, path) {
+	if r.IsUpgraded() || kube.LongRunning(kube.Verb(r.Verb, object, query), object, path) {
 		return
 	}
 	event := record.Event{Signal: evidence.Served, AuditID: r.AuditID}

@@ -41,7 +41,7 @@ func (s *Span) Subject(fields []record.Field) Subject {
 		if subject.Verb == "create" && subject.Name == "" {
 			subject.Name = record.Value(r.Fields, "name")
 		}
-		subject.LongRunning = r.Hijacked || kube.LongRunning(subject.Verb, subject.Object, path)
+		subject.LongRunning = r.IsUpgraded() || kube.LongRunning(subject.Verb, subject.Object, path)
 		return subject
 	}
 	var key, verb, goType, resource string

@@ -2,6 +2,8 @@
 // parsing and joining.
 package record
 
+import "net/http"
+
 // Limits on one record. Past them it is refused and reported.
 const (
 	MaxBytes = 4 << 20
@@ -149,6 +151,9 @@ type Request struct {
 	// Fields holds annotations and whatever else was logged.
 	Fields []Field
 }
+
+// IsUpgraded reports a connection that became a stream, as for a console.
+func (r *Request) IsUpgraded() bool { return r.Hijacked || r.Status == http.StatusSwitchingProtocols }
 
 // Field is a logged name with its value.
 type Field struct{ Key, Value string }

@@ -33,10 +33,7 @@ func (l *lexer) skipQuiet(text, model string) {
 	last := ""
 	for {
 		line, _, whole := strings.Cut(text[l.to:], "\n")
-		if !whole || len(line) <= zapMinute || !isQuiet(line, model, isZap, run.parsed.Component) {
-			break
-		}
-		if l.wantsSignals && logline.IsWarning(line) {
+		if !whole || len(line) <= zapMinute || !l.isQuiet(line, model, isZap, run.parsed.Component) {
 			break
 		}
 		last = line
@@ -65,14 +62,14 @@ func (l *lexer) openRun() *entry {
 	return run
 }
 
-func isQuiet(line, model string, isZap bool, writer record.Component) bool {
+func (l *lexer) isQuiet(line, model string, isZap bool, writer record.Component) bool {
 	if isZap {
 		return quietZap(line, model)
 	}
-	return quietKlog(line, model, writer)
+	return l.quietKlog(line, model, writer)
 }
 
-func quietKlog(line, model string, writer record.Component) bool {
+func (l *lexer) quietKlog(line, model string, writer record.Component) bool {
 	if line[1:klogMinute] != model[1:klogMinute] || line[klogSource-1] != ' ' {
 		return false
 	}
@@ -82,6 +79,9 @@ func quietKlog(line, model string, writer record.Component) bool {
 	}
 	file, _, _ := strings.Cut(line[klogSource:end], ":")
 	message := line[end+2:]
+	if l.wantsSignals && logline.IsWarning(line) && !known.IsHarmless(file, message) {
+		return false
+	}
 	return known.RoutineKlog(file, message, writer == record.APIServer) && !mayQuoteRecord(message)
 }
 

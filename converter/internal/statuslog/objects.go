@@ -17,7 +17,7 @@ import (
 // object holds what is of use in a pod, a node, an event, or a list of any of them.
 type object struct {
 	Items    []object
-	Metadata struct{ Name string }
+	Metadata struct{ Name, Namespace string }
 	Status   struct {
 		ContainerStatuses []container
 		Conditions        []condition
@@ -32,7 +32,11 @@ type object struct {
 
 type container struct {
 	Name             string
-	State, LastState struct{ Terminated *termination }
+	RestartCount     int64
+	State, LastState struct {
+		Terminated *termination
+		Waiting    struct{ Reason string }
+	}
 }
 
 type termination struct {
@@ -62,9 +66,8 @@ func (f *findings) addObject(o *object) {
 		f.addObject(&o.Items[i])
 	}
 	for _, c := range o.Status.ContainerStatuses {
-		if kube.IsControlPlaneProgram(c.Name) {
-			f.addExit(o.Metadata.Name, c.LastState.Terminated)
-			f.addExit(o.Metadata.Name, c.State.Terminated)
+		if kube.IsControlPlaneProgram(c.Name) && mayHoldControlPlane(o.Metadata.Namespace) {
+			f.addContainer(o.Metadata.Name, &c)
 		}
 	}
 	for _, c := range o.Status.Conditions {
@@ -73,6 +76,20 @@ func (f *findings) addObject(o *object) {
 		}
 	}
 	f.addEvent(o)
+}
+
+// mayHoldControlPlane leaves out applications, many of which have an etcd of their own.
+func mayHoldControlPlane(namespace string) bool {
+	return namespace == "" || namespace == "kube-system" || strings.HasPrefix(namespace, "openshift-")
+}
+
+func (f *findings) addContainer(pod string, c *container) {
+	last := c.LastState.Terminated
+	f.addExit(pod, last)
+	f.addExit(pod, c.State.Terminated)
+	if last != nil && c.State.Waiting.Reason == "CrashLoopBackOff" {
+		f.add(last.FinishedAt, record.Event{Signal: evidence.CrashLooping, Amount: c.RestartCount, Subject: evidence.Subject{Type: evidence.Pod, Name: pod}})
+	}
 }
 
 func (f *findings) addExit(pod string, t *termination) {
@@ -88,8 +105,9 @@ func (f *findings) addExit(pod string, t *termination) {
 
 func (f *findings) addEvent(o *object) {
 	name, at := o.InvolvedObject.Name, cmp.Or(o.LastTimestamp, o.EventTime)
+	isOurs := kube.IsControlPlanePod(name) && mayHoldControlPlane(o.Metadata.Namespace)
 	switch {
-	case o.Reason == "Unhealthy" && kube.IsControlPlanePod(name) && !strings.HasPrefix(o.Message, "Startup"):
+	case o.Reason == "Unhealthy" && isOurs && !strings.HasPrefix(o.Message, "Startup"):
 		f.add(at, record.Event{Signal: evidence.ProbeFailed, Subject: evidence.Subject{Type: evidence.Pod, Name: name}})
 	case o.Reason == "NodeNotReady" && strings.Contains(o.Message, "status is now"): // each of its pods gets one too
 		f.add(at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.Node, Name: name}})
