@@ -22,9 +22,9 @@ build:
 
 demo: build
 	@bin/hindspan convert --quiet --format tree --min-duration 3.6s $(DEMO)
-	@bin/hindspan report --quiet $(DEMO)
 	@bin/hindspan report --quiet $(DEMO) -o bin/report.html
-	@echo; echo "Open bin/report.html for the timeline, the flame graph and every trace."
+	@echo; echo "bin/report.html has the evidence, the timeline, the flame graph and every trace."; echo
+	@bin/hindspan report --quiet $(DEMO) | sed '/^$$/,$$d'
 
 test:
 	go test $(RACE) ./...
@@ -64,6 +64,7 @@ bench: build
 
 install:
 	CGO_ENABLED=0 go install $(BUILD) ./cmd/hindspan
+	@echo "Installed $$(go list -f '{{.Target}}' ./cmd/hindspan)"
 
 dist:
 	go run ./internal/dev/dist -version '$(VERSION)' $(PLATFORMS)

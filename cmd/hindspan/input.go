@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -40,6 +42,7 @@ func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
 	flags.StringSliceVar(&in.filter.Services, "service", nil, "keep traces with a span of this service `name`, such as etcd")
 	flags.StringSliceVar(&in.filter.Resources, "resource", nil, "keep traces about this resource `name`, such as pods or pods/status")
 	flags.StringArrayVar(&in.filter.Clients, "client", nil, "keep traces whose user agent or user contains this `text`, or from this address")
+	flags.StringSliceVar(&in.filter.Traces, "trace", nil, "keep the trace with this trace `id` or audit id, or its first 8 or more digits")
 	flags.BoolVar(&in.filter.Errors, "errors", false, "keep traces in which something failed")
 	flags.StringVar(&in.options.Cluster, "cluster", "", "set k8s.cluster.name to this `name`")
 	flags.StringVar(&in.zone, "timezone", "", "`zone` of the times that have none: Europe/Paris, +05:30 (default: from the logs, else UTC)")
@@ -77,6 +80,8 @@ func (in *input) runE(work func(context.Context) error) func(*cobra.Command, []s
 	}
 }
 
+var traceIDPrefix = regexp.MustCompile(`^(-?[0-9a-fA-F]){8,32}$`)
+
 func (in *input) parseFlags() (err error) {
 	if in.zone != "" {
 		if in.options.Timezone, err = parseZone(in.zone); err != nil {
@@ -85,6 +90,9 @@ func (in *input) parseFlags() (err error) {
 	}
 	if err = in.parseYear(); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(in.filter.Traces, func(id string) bool { return !traceIDPrefix.MatchString(id) }) {
+		return errors.New("--trace takes a trace id or an audit id, or its first 8 or more hex digits")
 	}
 	zone := cmp.Or(in.options.Timezone, time.UTC)
 	if in.since != "" {

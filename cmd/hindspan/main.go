@@ -19,6 +19,7 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+	exitGate    = 3
 )
 
 // app is one run of the command.
@@ -72,6 +73,9 @@ func (a *app) run(arguments []string) int {
 	if errors.As(err, new(usageError)) || !a.ran {
 		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return exitUsage
+	}
+	if errors.Is(err, errGate) {
+		return exitGate
 	}
 	return exitFailure
 }

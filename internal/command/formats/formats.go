@@ -45,6 +45,7 @@ var table = []Format{
 	{Command: "convert", Name: "proto", Ending: ".pb", NotForTerminal: "is binary", New: newProto},
 	{Command: "convert", Name: "pprof", Ending: ".pprof", NotForTerminal: "is binary", Explains: true, New: newProfile},
 	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true, New: newText},
+	{Command: "report", Name: "markdown", Ending: ".md", New: newMarkdown},
 	{Command: "report", Name: "json", Ending: ".json", New: newJSON},
 	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser", New: newHTML},
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/command/htmlreport"
+	"github.com/hindspan/hindspan/internal/command/markdown"
 	"github.com/hindspan/hindspan/internal/command/profile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/textreport"
@@ -55,6 +56,10 @@ func newProfile(w io.Writer, _ terminal.Screen) Renderer {
 
 func newText(w io.Writer, screen terminal.Screen) Renderer {
 	return steps{finish: func(report *diagnosis.Report) error { return textreport.Write(w, report, screen) }}
+}
+
+func newMarkdown(w io.Writer, _ terminal.Screen) Renderer {
+	return steps{finish: func(report *diagnosis.Report) error { return markdown.Write(w, report) }}
 }
 
 func newJSON(w io.Writer, _ terminal.Screen) Renderer {

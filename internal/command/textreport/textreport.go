@@ -43,7 +43,7 @@ func Write(out io.Writer, r *diagnosis.Report, screen terminal.Screen) error {
 		style += ";" + terminal.Red
 	}
 	w.paragraph(style, "Verdict: ", r.Verdict.Text)
-	if text := totals(r.Totals); text != "" {
+	if text := Totals(r.Totals); text != "" {
 		w.paragraph(terminal.Dim, "", text)
 	}
 	for i, f := range r.Findings[:min(len(r.Findings), detailedFindings+briefFindings)] {
@@ -77,8 +77,8 @@ func (w *writer) paragraph(style terminal.Style, lead, text string) {
 	w.WriteString(w.screen.Paint(style, strings.TrimSuffix(terminal.Wrap(lead, terminal.Safe(text), w.screen.Width), "\n")) + "\n")
 }
 
-// totals words what the report rests on. It leaves out what was not found, since the log that would show it may be missing.
-func totals(t diagnosis.Totals) string {
+// Totals words what the report rests on. It leaves out what was not found, since the log that would show it may be missing.
+func Totals(t diagnosis.Totals) string {
 	var parts []string
 	switch {
 	case t.AllRequests > t.Requests:

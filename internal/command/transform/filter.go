@@ -21,12 +21,14 @@ type Filter struct {
 	Since, Until                 time.Time
 	MinDuration                  time.Duration
 	Services, Resources, Clients []string
-	Errors                       bool
+	// Traces holds the beginnings of trace ids or audit ids, with or without dashes.
+	Traces []string
+	Errors bool
 }
 
 // ByContent reports whether the filter looks at more than the time of day.
 func (f *Filter) ByContent() bool {
-	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients) > 0
+	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients)+len(f.Traces) > 0
 }
 
 // IsSet reports whether the filter can drop anything.
@@ -74,6 +76,9 @@ func (f *Filter) passes(root *spantree.Node) bool {
 	if f.Errors && !root.Has((*spantree.Node).Failed) {
 		return false
 	}
+	if !hasAny(root, f.Traces, hasID) {
+		return false
+	}
 	return hasAny(root, f.Services, isOfService) && hasAny(root, f.Resources, isAboutResource) && hasAny(root, f.Clients, isFromClient)
 }
 
@@ -94,4 +99,10 @@ func isAboutResource(n *spantree.Node, wanted string) bool {
 func isFromClient(n *spantree.Node, wanted string) bool {
 	names := strings.ToLower(n.Str(attr.UserAgent) + "\n" + n.Str(attr.UserName))
 	return wanted == n.Str(attr.ClientAddress) || strings.Contains(names, strings.ToLower(wanted))
+}
+
+// hasID also looks at the audit id, since a request whose id was used before has a trace id of its own.
+func hasID(n *spantree.Node, prefix string) bool {
+	plain := func(id string) string { return strings.ToLower(strings.ReplaceAll(id, "-", "")) }
+	return strings.HasPrefix(n.TraceID().String(), plain(prefix)) || strings.HasPrefix(plain(n.Str(semconv.AuditID)), plain(prefix))
 }
