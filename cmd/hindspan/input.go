@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/transform"
 )
@@ -28,12 +29,14 @@ type input struct {
 	// explain is --explain, which only the commands that write spans have.
 	explain, canExplain bool
 
+	// redactor gives a name the same stand-in however often the input is read.
+	redactor *redact.Redactor
 	summary  converter.Summary
 	filtered int
 }
 
 func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
-	in := &input{app: a}
+	in := &input{app: a, redactor: redact.New()}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&in.since, "since", "", "keep traces from this `time` on: 2026-03-04T10:00:00Z, or 2h for two hours ago")

@@ -12,7 +12,6 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/command/closing"
-	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/transform"
 )
@@ -44,12 +43,11 @@ func (in *input) read(ctx context.Context, to consumers) error {
 		bar = &progress{screen: in.stderr, started: time.Now()}
 		options.Progress = bar.set
 	}
-	redactor := redact.New()
 	if to.signals != nil {
 		options.Signals = func(ctx context.Context, signals []evidence.Signal) error {
 			signals = in.filter.Signals(signals)
 			if in.redact {
-				redactor.Signals(signals)
+				in.redactor.Signals(signals)
 			}
 			return to.signals(ctx, signals)
 		}
@@ -61,7 +59,7 @@ func (in *input) read(ctx context.Context, to consumers) error {
 				bar.hide()
 			}
 			if in.redact {
-				redactor.Traces(traces)
+				in.redactor.Traces(traces)
 			}
 			if err := to.traces(ctx, traces); err != nil {
 				return err
@@ -89,7 +87,7 @@ func (in *input) read(ctx context.Context, to consumers) error {
 		in.summary.Notices = slices.DeleteFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeYearAssumed })
 	}
 	if in.redact {
-		redactor.Summary(&in.summary)
+		in.redactor.Summary(&in.summary)
 	}
 	return err
 }

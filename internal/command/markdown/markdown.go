@@ -22,7 +22,7 @@ type writer struct{ strings.Builder }
 // Write writes the report.
 func Write(out io.Writer, r *diagnosis.Report) error {
 	w := &writer{}
-	fmt.Fprintf(w, "**Verdict (%s):** %s\n", r.Verdict.Status, text(r.Verdict.Text))
+	fmt.Fprintf(w, "**Verdict (%s):** %s\n", r.Verdict.Status, Text(r.Verdict.Text))
 	if totals := textreport.Totals(r.Totals); totals != "" {
 		fmt.Fprintf(w, "\n%s\n", totals) // only numbers and our own words
 	}
@@ -34,7 +34,7 @@ func Write(out io.Writer, r *diagnosis.Report) error {
 	w.tables(r)
 	w.WriteString("\n### Notes\n\n")
 	for _, note := range r.Notes {
-		fmt.Fprintf(w, "- %s\n", text(note))
+		fmt.Fprintf(w, "- %s\n", Text(note))
 	}
 	_, err := io.WriteString(out, w.String())
 	return err
@@ -57,7 +57,7 @@ func (w *writer) table(title string, header []string, rows [][]string) {
 	}
 }
 
-func place(file string, line int) string { return text(fmt.Sprintf("(%s:%d)", file, line)) }
+func place(file string, line int) string { return Text(fmt.Sprintf("(%s:%d)", file, line)) }
 
 func named(title, culprit, cluster string) string {
 	if culprit != "" {
@@ -66,7 +66,7 @@ func named(title, culprit, cluster string) string {
 	if cluster != "" {
 		title += " in " + cluster
 	}
-	return text(title)
+	return Text(title)
 }
 
 // timeline lists the incidents that call for action, and their damage.
@@ -84,7 +84,7 @@ func (w *writer) timeline(r *diagnosis.Report) {
 		moments = append(moments, moment{i.Start, what})
 		for _, event := range i.Events {
 			if event.Damage {
-				moments = append(moments, moment{event.Time, text(event.Text) + " " + place(event.File, event.Line)})
+				moments = append(moments, moment{event.Time, Text(event.Text) + " " + place(event.File, event.Line)})
 			}
 		}
 	}
@@ -110,16 +110,16 @@ func (w *writer) finding(number int, f *diagnosis.Finding, worst *diagnosis.Inci
 		fmt.Fprintf(w, "%s times; in all %s. The worst began at %s UTC.\n", words.Number(f.Incidents),
 			size(f.Requests, f.EtcdCalls, f.Worst, f.Failed), worst.Start.Format(time.DateTime))
 	}
-	fmt.Fprintf(w, "%s Cause: `%s`, with %s confidence.\n\n", text(worst.Summary), f.Cause, worst.Confidence)
+	fmt.Fprintf(w, "%s Cause: `%s`, with %s confidence.\n\n", Text(worst.Summary), f.Cause, worst.Confidence)
 	item := func(label, content string) {
 		if content != "" {
 			fmt.Fprintf(w, "- **%s:** %s\n", label, content)
 		}
 	}
-	item("Members", text(worst.Members))
-	item("Chain", text(strings.Join(worst.Chain, ", then ")))
+	item("Members", Text(worst.Members))
+	item("Chain", Text(strings.Join(worst.Chain, ", then ")))
 	for _, e := range worst.Evidence {
-		content := text(e.Text)
+		content := Text(e.Text)
 		if e.File != "" {
 			content += " " + place(e.File, e.Line)
 		}
@@ -129,15 +129,15 @@ func (w *writer) finding(number int, f *diagnosis.Finding, worst *diagnosis.Inci
 		item("Evidence", content)
 	}
 	for _, damage := range worst.Damage {
-		item("Damage", text(damage))
+		item("Damage", Text(damage))
 	}
-	item("Next", text(worst.Next))
+	item("Next", Text(worst.Next))
 }
 
 func (w *writer) tables(r *diagnosis.Report) {
 	var members, unread [][]string
 	for _, m := range r.Members {
-		members = append(members, []string{text(m.Cluster + " " + m.Name), cmp.Or(m.Role, "?"), words.Number(m.SlowCalls), words.Number(m.SlowSyncs),
+		members = append(members, []string{Text(m.Cluster + " " + m.Name), cmp.Or(m.Role, "?"), words.Number(m.SlowCalls), words.Number(m.SlowSyncs),
 			words.Number(m.LateHeartbeats), words.Number(m.PeerTrouble), words.Fullness(m.DatabaseBytes, m.QuotaBytes)})
 	}
 	w.table("etcd members", []string{"Name", "Role", "Slow calls", "Slow syncs", "Late heartbeats", "Peer trouble", "Database"}, members)
@@ -146,7 +146,7 @@ func (w *writer) tables(r *diagnosis.Report) {
 	w.totals("Resources", r.Resources)
 	w.totals("Webhooks", r.Webhooks)
 	for _, warning := range r.Unread[:min(len(r.Unread), mostRows)] {
-		unread = append(unread, []string{words.Number(warning.Count), text(warning.Text) + " " + place(warning.File, warning.Line)})
+		unread = append(unread, []string{words.Number(warning.Count), Text(warning.Text) + " " + place(warning.File, warning.Line)})
 	}
 	w.table("Warnings that were not understood", []string{"Count", "The first"}, unread)
 }
@@ -154,7 +154,7 @@ func (w *writer) tables(r *diagnosis.Report) {
 func (w *writer) totals(title string, all []diagnosis.Row) {
 	var rows [][]string
 	for _, row := range all[:min(len(all), mostRows)] {
-		rows = append(rows, []string{text(row.Name), words.Number(row.Count), words.Duration(row.Total), fmt.Sprintf("%.0f%%", 100*row.Share)})
+		rows = append(rows, []string{Text(row.Name), words.Number(row.Count), words.Duration(row.Total), fmt.Sprintf("%.0f%%", 100*row.Share)})
 	}
 	w.table(title, []string{"Name", "Count", "Time", "Share"}, rows)
 }

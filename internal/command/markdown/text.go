@@ -12,8 +12,8 @@ import (
 // harmless matches a word in which no dialect of Markdown finds markup, a link, a mention, an issue or an emoji.
 var harmless = regexp.MustCompile(`^\(?([A-Za-z][A-Za-z']*(-[A-Za-z]+)*|[\d,.:]*\d%?|µs|\?)[).,;:]*$`)
 
-// text returns a sentence with every other word in a code span, where nothing has any effect.
-func text(sentence string) string {
+// Text returns a sentence with every other word in a code span, where nothing has any effect.
+func Text(sentence string) string {
 	words := strings.Fields(terminal.Safe(sentence))
 	for i, word := range words {
 		if !harmless.MatchString(word) {

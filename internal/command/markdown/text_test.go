@@ -11,7 +11,7 @@ func TestLogTextStaysTextAndMentionsNobody(t *testing.T) {
 		"1. first":                                 "`1`. first",
 		"www.example.com (a.log:7)":                "`www.example.com` (`a.log:7`)",
 	} {
-		if got := text(given); got != want {
+		if got := Text(given); got != want {
 			t.Errorf("%q gives %q, want %q", given, got, want)
 		}
 	}

@@ -1,0 +1,221 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
+)
+
+const (
+	// shortestSide is the least time over which a rate means anything.
+	shortestSide = 30 * time.Second
+	// A rate has changed if it is clearlyMore times the other. Finding nothing afterwards means
+	// something only where the earlier rate would have given fewestExpected.
+	clearlyMore, fewestExpected = 1.5, 5
+	rowsKept                    = 10
+)
+
+// Change says how something differs afterwards.
+type Change string
+
+// The changes. Unknown stands in for Gone and Better where the sides cannot show those.
+const (
+	New     Change = "new"
+	Gone    Change = "gone"
+	Worse   Change = "worse"
+	Better  Change = "better"
+	Same    Change = "same"
+	Unknown Change = "unknown"
+)
+
+// Comparison is the whole result. Its JSON form is documented in docs/usage.md.
+type Comparison struct {
+	Change Change `json:"change"`
+	Text   string `json:"text"`
+	// Doubts says why the sides cannot show an improvement. It is empty if they can.
+	Doubts   []string  `json:"doubts"`
+	Before   Outline   `json:"before"`
+	After    Outline   `json:"after"`
+	Findings []Finding `json:"findings"`
+	// These hold seconds of slow time in a minute.
+	Activities []Row `json:"activities"`
+	Clients    []Row `json:"clients"`
+	Resources  []Row `json:"resources"`
+}
+
+// Outline describes one side.
+type Outline struct {
+	Status          diagnosis.Status `json:"status"`
+	Logs            []string         `json:"logs"`
+	Covered         time.Duration    `json:"covered_ns"`
+	SlowPerMinute   float64          `json:"slow_per_minute"`
+	FailedPerMinute float64          `json:"failed_per_minute"`
+}
+
+// Finding is one that calls for action on either side. Its rates count the slow and the failed work that it caused, in a minute.
+type Finding struct {
+	Cause   diagnosis.Cause `json:"cause"`
+	Culprit string          `json:"culprit"`
+	Change  Change          `json:"change"`
+	Before  float64         `json:"before"`
+	After   float64         `json:"after"`
+
+	wasThere, isThere bool
+}
+
+// Row is one name's rate on both sides.
+type Row struct {
+	Name   string  `json:"name"`
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+}
+
+// Sides compares two sides, each with the summary of its conversion.
+func Sides(before, after *Side, summaries [2]converter.Summary) (*Comparison, error) {
+	c := &Comparison{Findings: []Finding{}}
+	var reports [2]*diagnosis.Report
+	for n, side := range []*Side{before, after} {
+		var err error
+		if reports[n], err = side.Report(summaries[n]); err != nil {
+			return nil, err
+		}
+	}
+	c.Before, c.After = outline(before, reports[0]), outline(after, reports[1])
+	c.Doubts = c.doubts()
+	c.addFindings(reports[0], reports[1])
+	c.Activities = c.rows(before.activities, after.activities)
+	c.Clients = c.rows(before.clients, after.clients)
+	c.Resources = c.rows(before.resources, after.resources)
+	c.Change, c.Text = c.conclude()
+	return c, nil
+}
+
+func outline(s *Side, r *diagnosis.Report) Outline {
+	o := Outline{Status: r.Verdict.Status, Logs: append([]string{}, s.logs...), Covered: s.covered()}
+	slices.Sort(o.Logs)
+	o.SlowPerMinute = o.perMinute(float64(cmp.Or(r.Totals.Requests, r.Totals.EtcdCalls)))
+	o.FailedPerMinute = o.perMinute(float64(r.Totals.Failed))
+	return o
+}
+
+// perMinute is 0 where nothing shows the time that was covered.
+func (o *Outline) perMinute(amount float64) float64 {
+	if o.Covered <= 0 {
+		return 0
+	}
+	return amount / o.Covered.Minutes()
+}
+
+func (c *Comparison) doubts() []string {
+	doubts := []string{}
+	if !slices.Equal(c.Before.Logs, c.After.Logs) {
+		doubts = append(doubts, fmt.Sprintf("the sides have different kinds of log (%s; %s)", listLogs(c.Before.Logs), listLogs(c.After.Logs)))
+	}
+	if min(c.Before.Covered, c.After.Covered) < shortestSide {
+		doubts = append(doubts, "the logs of one side cover under "+shortestSide.String())
+	}
+	if c.After.Status == diagnosis.Inconclusive {
+		doubts = append(doubts, "the verdict on the later side is inconclusive")
+	}
+	return doubts
+}
+
+func listLogs(logs []string) string { return cmp.Or(strings.Join(logs, ", "), "none") }
+
+func (c *Comparison) addFindings(before, after *diagnosis.Report) {
+	harm := func(f diagnosis.Finding) float64 { return float64(max(f.Requests, f.EtcdCalls, f.Failed, f.Incidents)) }
+	for _, f := range after.Findings {
+		row := c.finding(f)
+		row.After, row.isThere = row.After+c.After.perMinute(harm(f)), row.isThere || f.ActionNeeded
+	}
+	for _, f := range before.Findings {
+		row := c.finding(f)
+		row.Before, row.wasThere = row.Before+c.Before.perMinute(harm(f)), row.wasThere || f.ActionNeeded
+	}
+	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return !f.wasThere && !f.isThere })
+	for n := range c.Findings {
+		c.Findings[n].Change = c.changeOf(&c.Findings[n])
+	}
+}
+
+func (c *Comparison) finding(f diagnosis.Finding) *Finding {
+	at := slices.IndexFunc(c.Findings, func(row Finding) bool { return row.Cause == f.Cause && row.Culprit == f.Culprit })
+	if at < 0 {
+		at, c.Findings = len(c.Findings), append(c.Findings, Finding{Cause: f.Cause, Culprit: f.Culprit})
+	}
+	return &c.Findings[at]
+}
+
+func (c *Comparison) changeOf(f *Finding) Change {
+	wouldHaveShown := f.Before*c.After.Covered.Minutes() >= fewestExpected || c.After.Covered >= c.Before.Covered
+	seemsBetter := !f.isThere || f.Before > clearlyMore*f.After
+	switch {
+	case !f.wasThere:
+		return New
+	case seemsBetter && (len(c.Doubts) > 0 || !wouldHaveShown), c.Before.Covered <= 0:
+		return Unknown
+	case !f.isThere:
+		return Gone
+	case seemsBetter:
+		return Better
+	case f.After > clearlyMore*f.Before:
+		return Worse
+	}
+	return Same
+}
+
+// rows returns the names whose time changed most.
+func (c *Comparison) rows(before, after timeByName) []Row {
+	names := maps.Clone(before)
+	maps.Copy(names, after)
+	rows := []Row{}
+	for name := range names {
+		rows = append(rows, Row{name, c.Before.perMinute(time.Duration(before[name]).Seconds()), c.After.perMinute(time.Duration(after[name]).Seconds())})
+	}
+	difference := func(r Row) float64 { return max(r.After-r.Before, r.Before-r.After) }
+	slices.SortFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(difference(b), difference(a)), cmp.Compare(a.Name, b.Name))
+	})
+	return rows[:min(len(rows), rowsKept)]
+}
+
+func (c *Comparison) conclude() (Change, string) {
+	with := func(changes ...Change) string {
+		var names []string
+		for _, f := range c.Findings {
+			if slices.Contains(changes, f.Change) {
+				names = append(names, fmt.Sprintf("%s is %s", f.name(), f.Change))
+			}
+		}
+		return strings.Join(names, "; ")
+	}
+	bad, good := with(New, Worse), with(Gone, Better)
+	switch {
+	case len(c.Doubts) > 0:
+		return Unknown, "Cannot tell, because " + strings.Join(c.Doubts, ", and ") + "."
+	case bad != "" && good != "":
+		return Worse, "The trouble changed: " + bad + "; " + good + "."
+	case bad != "":
+		return Worse, "Worse: " + bad + "."
+	case with(Unknown) != "":
+		return Unknown, "Cannot tell, because the later side is too short to show whether rare trouble is gone."
+	case good != "":
+		return Better, "Better: " + good + "."
+	case len(c.Findings) == 0:
+		return Same, "The same: nothing needs action on either side."
+	}
+	return Same, "The same: " + with(Same) + "."
+}
+
+func (f *Finding) name() string {
+	if f.Culprit == "" {
+		return string(f.Cause)
+	}
+	return fmt.Sprintf("%s (%s)", f.Cause, f.Culprit)
+}

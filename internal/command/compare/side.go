@@ -1,0 +1,108 @@
+// Package compare says what changed between two times or two inputs, as rates over the time that each really covers.
+package compare
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// mostNames bounds the clients and resources that are told apart. The rest count as otherNames.
+const mostNames, otherNames = 4096, "others"
+
+// Side gathers one side of a comparison. Close it when done.
+type Side struct {
+	*diagnosis.Analyzer
+	repeats                        spantree.Repeats
+	activities, clients, resources timeByName
+	// logs holds the kinds of log that there are, and periods the times that any of them covers.
+	logs    []string
+	periods []period
+}
+
+type period struct{ start, end time.Time }
+
+type timeByName map[string]int64
+
+func (t timeByName) add(name string, duration int64) {
+	_, isKnown := t[name]
+	switch {
+	case name == "":
+	case isKnown:
+		t[name] += duration
+	case len(t) < mostNames:
+		t[strings.Clone(name)] = duration
+	default:
+		t[otherNames] += duration
+	}
+}
+
+// NewSide returns an empty Side.
+func NewSide(options diagnosis.Options) *Side {
+	return &Side{Analyzer: diagnosis.New(options), activities: timeByName{}, clients: timeByName{}, resources: timeByName{}}
+}
+
+// AddTraces takes whole traces.
+func (s *Side) AddTraces(ctx context.Context, traces ptrace.Traces) error {
+	for _, root := range spantree.Build(traces) {
+		if !root.CountsAsSlowTime() || s.repeats.Add(root) {
+			continue
+		}
+		s.clients.add(root.Client(), root.Duration())
+		s.resources.add(root.Str(semconv.K8sResource), root.Duration())
+		root.EachSelfTime(func(n *spantree.Node, self int64) { s.activities.add(n.Activity(), self) })
+	}
+	return s.Analyzer.AddTraces(ctx, traces)
+}
+
+// AddSignals takes signals.
+func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error {
+	for _, signal := range signals {
+		log := kindOfLog(signal.Source)
+		if signal.Kind != evidence.Covered || log == "" {
+			continue
+		}
+		s.periods = append(s.periods, period{signal.Start, signal.End})
+		if !slices.Contains(s.logs, log) {
+			s.logs = append(s.logs, log)
+		}
+	}
+	return s.Analyzer.AddSignals(ctx, signals)
+}
+
+// kindOfLog is "" for a log that shows no slow work of the control plane.
+func kindOfLog(source evidence.Source) string {
+	switch {
+	case source.Audit:
+		return "audit"
+	case slices.Contains([]string{attr.APIServer, attr.Etcd, attr.Kine}, source.Service):
+		return source.Service
+	}
+	return ""
+}
+
+// covered is the time for which some log has lines.
+func (s *Side) covered() (total time.Duration) {
+	slices.SortFunc(s.periods, func(a, b period) int { return cmp.Or(a.start.Compare(b.start), a.end.Compare(b.end)) })
+	var reached time.Time
+	for _, p := range s.periods {
+		if p.start.After(reached) {
+			reached = p.start
+		}
+		if p.end.After(reached) {
+			total += p.end.Sub(reached)
+			reached = p.end
+		}
+	}
+	return total
+}
