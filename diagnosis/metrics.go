@@ -55,10 +55,13 @@ func newMetrics(signals []evidence.Signal) (all metrics) {
 	return all
 }
 
-// difference goes by the count, since it only grows. Of a gauge it returns the highest.
+// difference goes by the count, since it only grows. Of a gauge it returns the worst.
 func difference(readings []reading) reading {
 	byCount := func(a, b reading) int { return cmp.Compare(a.Count, b.Count) }
 	first, last := slices.MinFunc(readings, byCount), slices.MaxFunc(readings, byCount)
+	if first.Metric == evidence.HasLeader {
+		return first
+	}
 	if last.Bound > 0 && last.Count > first.Count {
 		last.Count, last.Slow, last.SlowTime = last.Count-first.Count, last.Slow-first.Slow, max(last.SlowTime-first.SlowTime, 0)
 		last.isDifference = true
@@ -134,7 +137,8 @@ func (ms metrics) quotaOf(size reading) int64 { return ms.gaugeBeside(size, evid
 // gaugeBeside returns another gauge of the process that a reading is from, or 0.
 func (ms metrics) gaugeBeside(known reading, name evidence.Metric) int64 {
 	for _, r := range ms {
-		if r.Metric == name && r.memberID == known.memberID && r.started == known.started {
+		isSameProcess := r.memberID == known.memberID && r.started == known.started && (r.started > 0 || r.file == known.file)
+		if r.Metric == name && isSameProcess {
 			return r.Count
 		}
 	}

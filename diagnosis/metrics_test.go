@@ -2,6 +2,7 @@ package diagnosis_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hindspan/hindspan/evidence"
@@ -47,7 +48,8 @@ func TestMetrics(t *testing.T) {
 		}, "etcd-disk cp1", []string{"has 3 of 103 over 128 ms between its dumps"}},
 		"a process that began after the trouble": {func(s *scene) {
 			slowRaft(s)
-			s.dump(logtest.MemberID(1), syncs(900, 4), fmt.Sprintln("process_start_time_seconds", logtest.At(60).Unix()))
+			s.dump(logtest.MemberID(1), syncs(900, 4))
+			s.files[1] = strings.Replace(s.files[1], fmt.Sprint(logtest.At(-3600).Unix()), fmt.Sprint(logtest.At(60).Unix()), 1)
 		}, "etcd-consensus ", nil},
 		"the webhook that the audit log does not name": {func(s *scene) {
 			s.slowIn("mutating-webhook", "/api/v1/nodes/a")
@@ -57,6 +59,19 @@ func TestMetrics(t *testing.T) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.dump(logtest.MemberID(0), syncs(900, 40), "etcd_mvcc_db_total_size_in_bytes 2.1e+09\netcd_server_quota_backend_bytes 2.147e+09\n")
 		}, "", []string{"Status:inconclusive", "the database of cp0 held 2.1 GB"}},
+		"the dumps of two members in one file": {func(s *scene) {
+			slowRaft(s)
+			s.dump(logtest.MemberID(1), syncs(900, 4))
+			s.dump(logtest.MemberID(0), syncs(900, 0))
+			s.files = []string{"both.txt", s.files[1] + s.files[3]}
+		}, "etcd-disk cp1", nil},
+		"a later dump does not hide that there was no leader": {func(s *scene) {
+			s.dump("a1", "etcd_server_has_leader 0\n")
+			s.dump("a1", "etcd_server_has_leader 1\n")
+		}, "", []string{"a1 had no leader"}},
+		"a number that may be cut is not believed": {func(s *scene) {
+			s.dump("a1", "etcd_mvcc_db_total_size_in_bytes 1.5e+09\netcd_server_quota_backend_bytes 2.1")
+		}, "", []string{"could not have shown", "line 5 is no metric"}},
 		"a cut line costs only itself": {func(s *scene) {
 			slowRaft(s)
 			s.dump(logtest.MemberID(1), syncs(900, 4), `etcd_disk_backend_commit_duration_seconds_bucket{le="0.0`)

@@ -13,6 +13,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	"github.com/zeebo/xxh3"
 
 	"github.com/hindspan/hindspan/evidence"
 )
@@ -35,16 +36,26 @@ type Dump struct {
 
 type reader struct {
 	Dump
+	process
+}
+
+// process is what one dump has given so far. A file may hold several, one after the other.
+type process struct {
 	sums  []*sum
 	index map[sumKey]*sum
-	// started and memberID describe the process.
+	// series holds the names, with labels, that have come. One that comes again begins the next dump.
+	series   map[uint64]bool
 	started  time.Time
 	memberID string
 }
 
+func newProcess() process {
+	return process{index: map[sumKey]*sum{}, series: map[uint64]bool{}, started: time.Unix(0, 0)}
+}
+
 // Read parses only the lines that are wanted, each by itself: an API server's dump can have a million, and a cut one must not cost the rest.
 func Read(text io.Reader) (Dump, error) {
-	r := reader{index: map[sumKey]*sum{}, started: time.Unix(0, 0)}
+	r := reader{process: newProcess()}
 	lines := bufio.NewReader(text)
 	var err error
 	for number := 1; err == nil; number++ {
@@ -54,8 +65,16 @@ func Read(text io.Reader) (Dump, error) {
 			number, err = number-1, nil
 			continue
 		}
-		r.readLine(strings.TrimSpace(string(line)), number)
+		r.readLine(strings.TrimSpace(string(line)), number, err == nil)
 	}
+	r.endProcess()
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return r.Dump, err
+}
+
+func (r *reader) endProcess() {
 	for _, s := range r.sums {
 		r.Readings = append(r.Readings, evidence.Signal{
 			Kind: evidence.Measured, Start: r.started.UTC(), End: r.started.UTC(), Line: s.line, Count: 1,
@@ -63,13 +82,11 @@ func Read(text io.Reader) (Dump, error) {
 			Subject: evidence.Subject{Type: s.metric.subject, Name: s.subject}, Reading: s.reading(),
 		})
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return r.Dump, err
+	r.process = newProcess()
 }
 
-func (r *reader) readLine(line string, number int) {
+// readLine does not believe a line that lacks its end, since its number may be cut.
+func (r *reader) readLine(line string, number int, isWhole bool) {
 	const startTime, serverID = "process_start_time_seconds", "etcd_server_id"
 	name := line[:max(strings.IndexAny(line, "{ "), 0)]
 	m, part := findMetric(name, line)
@@ -78,10 +95,15 @@ func (r *reader) readLine(line string, number int) {
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(line + "\n"))
-	if err != nil || len(families[name].GetMetric()) != 1 {
+	if !isWhole || err != nil || len(families[name].GetMetric()) != 1 {
 		r.FirstBadLine = cmp.Or(r.FirstBadLine, number)
 		return
 	}
+	id := xxh3.HashString(line[:max(strings.LastIndexAny(line, " \t"), 0)])
+	if r.series[id] {
+		r.endProcess()
+	}
+	r.series[id] = true
 	series := families[name].GetMetric()[0]
 	value := series.GetUntyped().GetValue()
 	switch name {
@@ -100,7 +122,7 @@ func (r *reader) add(m *metric, part string, series *dto.Metric, line int) {
 		return // these two plug-ins only call the webhooks, which have a metric of their own
 	}
 	s := r.index[key]
-	if s == nil && len(r.sums) == mostReadings {
+	if s == nil && len(r.Readings)+len(r.sums) >= mostReadings {
 		return
 	}
 	if s == nil {

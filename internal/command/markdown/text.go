@@ -10,7 +10,7 @@ import (
 // The report's sentences quote logs, so none of them is trusted.
 
 // harmless matches a word in which no dialect of Markdown finds markup, a link, a mention, an issue or an emoji.
-var harmless = regexp.MustCompile(`^\(?([A-Za-z][A-Za-z']*(-[A-Za-z]+)*|[\d,.:]*\d%?|µs|\?)[).,;:]*$`)
+var harmless = regexp.MustCompile(`^\(?([A-Za-z][A-Za-z']*(-[A-Za-z]+)*|\d([\d,.:]*\d)?%?|µs|\?)[).,;:]*$`)
 
 // Text returns a sentence with every other word in a code span, where nothing has any effect.
 func Text(sentence string) string {

@@ -58,20 +58,23 @@ func (p *Profile) Add(_ context.Context, traces ptrace.Traces) error {
 		}
 		p.start, p.end = min(cmp.Or(p.start, root.Start), root.Start), max(p.end, root.End)
 		l := labels{root.Client(), root.Str(semconv.K8sResource), root.Str(semconv.Cause)}
+		stacks := map[*spantree.Node]*stack{}
+		root.Walk(func(n *spantree.Node) { stacks[n] = p.stackOf(n, stacks[n.Parent]) })
 		root.EachSelfTime(func(n *spantree.Node, self int64) {
 			if self > 0 {
-				p.sample(sampleKey{p.stackOf(n), l}).Value[0] += self
+				p.sample(sampleKey{stacks[n], l}).Value[0] += self
 			}
 		})
 	}
 	return nil
 }
 
-func (p *Profile) stackOf(n *spantree.Node) *stack {
-	f := frame{name: n.Name()}
-	if n.Parent != nil {
-		f.parent = p.stackOf(n.Parent)
+func (p *Profile) stackOf(n *spantree.Node, parent *stack) *stack {
+	const deepest = 128
+	if parent != nil && len(parent.locations) == deepest {
+		return parent
 	}
+	f := frame{parent, n.Name()}
 	if n.IsStorage() && n.Kind != semconv.KindStep {
 		f.name = n.Service + ": " + f.name
 	}
