@@ -9,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hindspan/hindspan/converter"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/delivery"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -62,15 +65,7 @@ func TestGrafanaAsksForWhatWeSend(t *testing.T) {
 			t.Errorf("the data sources lack %q", want)
 		}
 	}
-	sent := map[string]bool{}
-	for _, n := range spantest.Convert(t, converter.Options{}, spantest.Recording("k1.34-etcd3.7-ha")).All() {
-		for key := range n.Attributes().All() {
-			sent["span."+key] = true
-		}
-		for key := range n.Resource.All() {
-			sent["resource."+key] = true
-		}
-	}
+	sent := keysSent(t)
 	var dashboard struct {
 		Panels []struct {
 			Title      string
@@ -91,4 +86,25 @@ func TestGrafanaAsksForWhatWeSend(t *testing.T) {
 			}
 		}
 	}
+}
+
+// keysSent returns the attributes of an explained recording, as TraceQL names them.
+func keysSent(t *testing.T) map[string]bool {
+	t.Helper()
+	sent := map[string]bool{}
+	for line := range strings.Lines(hindspan(t, "convert", "--quiet", "--explain", spantest.Recording("k1.34-etcd3.7-ha"))) {
+		traces, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces([]byte(line))
+		if err != nil {
+			t.Fatal(err)
+		}
+		spantree.Each(traces, func(resource pcommon.Map, span ptrace.Span) {
+			for key := range span.Attributes().All() {
+				sent["span."+key] = true
+			}
+			for key := range resource.All() {
+				sent["resource."+key] = true
+			}
+		})
+	}
+	return sent
 }
