@@ -89,6 +89,9 @@ func (r *reading) addTally(s *Summary) {
 	s.Traces += r.tally.Traces
 	s.Spans += r.tally.Spans
 	s.Notices = append(s.Notices, r.tally.Notices...)
+	for _, other := range r.tally.Others {
+		s.addOther(other.File, other.Content)
+	}
 }
 
 func (r *reading) unread() int64 {
@@ -137,12 +140,18 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 		return input.ReadError{Err: headErr}
 	}
 	r.tally.PassedOver++
+	content := ContentBinary
+	if format != spanfile.None {
+		content = ContentSpansInFolder
+	}
+	r.tally.addOther(file.Path, content)
 	return nil
 }
 
 // readMetrics reads a dump of Prometheus metrics, which gives signals and no spans.
 func (r *reading) readMetrics(file input.File, text io.Reader) error {
 	r.tally.Files++
+	r.tally.addOther(file.Path, ContentMetrics)
 	if r.batch.options.Signals == nil {
 		return nil
 	}
@@ -177,6 +186,7 @@ func (r *reading) progress() {
 // passOn hands over the spans of a converted file.
 func (r *reading) passOn(ctx context.Context, file input.File, source io.Reader, format spanfile.Format) error {
 	r.tally.Files++
+	r.tally.addOther(file.Path, ContentSpans)
 	var stopped error
 	onDamage := func(number int, err error) {
 		if errors.Is(err, input.ErrStopped) {
@@ -229,7 +239,9 @@ func (b *batch) assemble(p piece) error {
 	case p.failed: // it has an error of its own, and may well be a log
 	case file.Found:
 		b.summary.PassedOver++
+		b.summary.addOther(file.Path, ContentUnrelated)
 	default:
+		b.summary.addOther(file.Path, ContentUnrelated)
 		b.summary.passOver(file.Given, file.binary)
 	}
 	return b.sortErr

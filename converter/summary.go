@@ -12,6 +12,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -39,6 +40,8 @@ type Summary struct {
 	Notices []Notice
 	// Coverage is empty for live input.
 	Coverage []Coverage
+	// Others holds the first thousand files that are no logs. It is empty for live input.
+	Others []OtherFile
 	// Events holds the first thousand, in order of time. Options.Signals gets them all.
 	Events []Event
 }
@@ -74,6 +77,38 @@ type Coverage struct {
 	// Voters is the size of the etcd cluster by this log's own word, or 0.
 	Voters  int
 	Periods []Period
+	// Records counts those of slow work, copies included.
+	Records int
+	// Zone says, for people, how the log's times were put in UTC.
+	Zone string
+}
+
+// OtherFile is a file that is no log.
+type OtherFile struct {
+	File    string
+	Content Content
+}
+
+// Content says what such a file holds.
+type Content string
+
+// The contents. The last three are passed over.
+const (
+	ContentMetrics Content = "metrics"
+	// ContentStatus is damage in Kubernetes' objects or the journal, which is read only if Options.Signals is set.
+	ContentStatus Content = "status"
+	ContentSpans  Content = "spans"
+	// ContentSpansInFolder is spans that may have been made from the logs beside them.
+	ContentSpansInFolder Content = "spans-in-folder"
+	ContentBinary        Content = "binary"
+	ContentUnrelated     Content = "unrelated"
+)
+
+func (s *Summary) addOther(file string, content Content) {
+	const most = 1000
+	if len(s.Others) < most {
+		s.Others = append(s.Others, OtherFile{file, content})
+	}
 }
 
 // Period is a span of time.
@@ -120,7 +155,38 @@ func (s *Summary) addCounts(c join.Counts) {
 	s.SeparateBlocksJoined += c.PartsJoined
 }
 
-func coverage(lanes []*clock.Lane) []Coverage {
+// describeZone words the evidence for a lane's zone.
+func describeZone(lane *clock.Lane, offsets clock.Offsets) string {
+	s := lane.Stretch
+	switch {
+	case s == nil:
+		return "in its times"
+	case s.Guessed() && (offsets.Confirmed[lane] || lane.Moved != 0):
+		return "from matches with another log"
+	case s.Evidence == clock.Assumed && s.Guessed():
+		return "assumed to be UTC"
+	case s.Guessed():
+		return zoneName(s.Offset) + ", from another program's lines"
+	case s.IsGiven():
+		return "as given"
+	}
+	return zoneName(s.Offset) + ", from its own lines or its wrapper"
+}
+
+func zoneName(offset int64) string {
+	return time.Unix(0, 0).In(time.FixedZone("", int(offset/int64(time.Second)))).Format("-07:00")
+}
+
+// addStatusFiles lists the files whose lines tell of other programs.
+func (s *Summary) addStatusFiles(lanes []*clock.Lane) {
+	for _, lane := range lanes {
+		if file := (OtherFile{lane.Origin.Path, ContentStatus}); lane.Origin.Service == attr.Overseer && !slices.Contains(s.Others, file) {
+			s.addOther(file.File, file.Content)
+		}
+	}
+}
+
+func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
 	type log struct {
 		given, service string
 		labels         record.Labels
@@ -137,6 +203,11 @@ func coverage(lanes []*clock.Lane) []Coverage {
 			index[key] = len(all)
 			all = append(all, Coverage{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName(), Version: o.Version, File: o.Path, Audit: o.Audit, Voters: o.Voters})
 			periods = append(periods, nil)
+		}
+		c := &all[index[key]]
+		c.Records += lane.Records
+		if c.Zone == "" || lane.Stretch != nil { // the lines that have no zone are those that need evidence
+			c.Zone = describeZone(lane, offsets)
 		}
 		periods[index[key]] = append(periods[index[key]], lane.Periods()...)
 	}

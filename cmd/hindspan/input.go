@@ -47,6 +47,24 @@ func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
 	flags.StringArrayVar(&in.filter.Clients, "client", nil, "keep traces whose user agent or user contains this `text`, or from this address")
 	flags.StringSliceVar(&in.filter.Traces, "trace", nil, "keep the trace with this trace `id` or audit id, or its first 8 or more digits")
 	flags.BoolVar(&in.filter.Errors, "errors", false, "keep traces in which something failed")
+	in.addReadingFlags(command)
+	if canFollow {
+		flags.BoolVarP(&in.follow, "follow", "f", false, "read pipes as they are written, and pass traces on as they complete")
+		flags.DurationVar(&in.options.JoinWait, "join-wait", 3*time.Second, "with --follow, how long a request waits for etcd's lines")
+	}
+	return in
+}
+
+// newUnfilteredInput serves a command that is about the input as a whole.
+func (a *app) newUnfilteredInput(command *cobra.Command) *input {
+	in := &input{app: a, redactor: redact.New()}
+	in.addReadingFlags(command)
+	return in
+}
+
+func (in *input) addReadingFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SortFlags = false
 	flags.StringVar(&in.options.Cluster, "cluster", "", "set k8s.cluster.name to this `name`")
 	flags.StringVar(&in.zone, "timezone", "", "`zone` of the times that have none: Europe/Paris, +05:30 (default: from the logs, else UTC)")
 	flags.IntVar(&in.year, "year", 0, "`year` of klog lines when the input shows none (default: the latest that is not in the future)")
@@ -54,11 +72,6 @@ func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
 	flags.BoolVar(&in.redact, "redact", false, "replace names and addresses with stand-ins")
 	flags.BoolVar(&in.strict, "strict", false, "exit 1 if any record was skipped")
 	flags.BoolVarP(&in.quiet, "quiet", "q", false, "print no progress or summary, only errors")
-	if canFollow {
-		flags.BoolVarP(&in.follow, "follow", "f", false, "read pipes as they are written, and pass traces on as they complete")
-		flags.DurationVar(&in.options.JoinWait, "join-wait", 3*time.Second, "with --follow, how long a request waits for etcd's lines")
-	}
-	return in
 }
 
 // choices completes and documents a flag that takes one of a few words.

@@ -59,7 +59,7 @@ func (a *app) run(arguments []string) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.reportCommand(), a.compareCommand(), a.convertCommand(), a.exportCommand(), a.versionCommand())
+	root.AddCommand(a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.convertCommand(), a.exportCommand(), a.versionCommand())
 	root.SetFlagErrorFunc(withoutValues)
 	root.SetArgs(arguments)
 	root.SetIn(a.stdin)

@@ -54,6 +54,9 @@ func (s *Stretch) Dated() bool { return !s.Yearless || s.near != 0 }
 // Guessed reports whether nothing firm is known about the zone.
 func (s *Stretch) Guessed() bool { return s.Evidence < Shown && s.wall.location == nil }
 
+// IsGiven reports whether the caller has named the zone.
+func (s *Stretch) IsGiven() bool { return s.wall.location != nil }
+
 // Wall follows the wall clock of one writer through its log.
 type Wall struct {
 	location  *time.Location

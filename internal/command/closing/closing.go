@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/words"
@@ -30,6 +31,9 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-filtered, "span"))
 	}
 	line("Made %s.", made)
+	if first, last := covered(s); filtered > 0 && filtered == s.Spans && !first.IsZero() {
+		line("The input covers %s to %s.", first.Format(time.RFC3339), last.Format(time.RFC3339))
+	}
 	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {
 		line("Joined %s of %s to API requests; linked %s to candidates.", words.Number(s.EtcdJoined), words.Count(s.EtcdCalls, "etcd call"), words.Number(s.EtcdLinked))
 	}
@@ -53,6 +57,19 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 		line("And %s.", words.Count(extra, "more note"))
 	}
 	_, _ = io.WriteString(w, text.String()) // there is nowhere left to report a failure
+}
+
+// covered returns the times of the first and the last line of any log.
+func covered(s *converter.Summary) (first, last time.Time) {
+	for _, c := range s.Coverage {
+		if start := c.Periods[0].Start; first.IsZero() || start.Before(first) {
+			first = start
+		}
+		if end := c.Periods[len(c.Periods)-1].End; end.After(last) {
+			last = end
+		}
+	}
+	return first, last
 }
 
 func read(s *converter.Summary) string {

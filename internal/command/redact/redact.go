@@ -131,6 +131,8 @@ func (r *Redactor) subject(s evidence.Subject) string {
 	switch s.Type {
 	case evidence.Path:
 		return r.urlPath(s.Name)
+	case evidence.Text:
+		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT", "text", s.Name) // etcd's alarms
 	case evidence.CustomResource:
 		resource, group, _ := strings.Cut(s.Name, ".")
 		return r.resource(resource) + "." + r.group(group)
@@ -160,6 +162,9 @@ func (r *Redactor) Summary(s *converter.Summary) {
 		c := &s.Coverage[i]
 		r.source(&c.Cluster, &c.Service, &c.Instance, &c.File)
 		c.Version = version(c.Version)
+	}
+	for i := range s.Others {
+		s.Others[i].File = r.file(s.Others[i].File)
 	}
 	for i := range s.Events {
 		e := &s.Events[i]
