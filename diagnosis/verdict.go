@@ -106,14 +106,11 @@ func describeWorst(r *Report) string {
 	incident := &r.Incidents[worst.WorstIncident]
 	text := nameOfFinding(worst)
 	when := " at " + worst.Start.Format(time.RFC3339)
-	failed := words.Count(worst.Failed, "request") + " failed"
 	switch {
-	case worst.Worst > 0 && worst.Failed > 0:
-		text += ": " + words.SlowWork(worst.Requests, worst.EtcdCalls, worst.Worst) + ", and " + failed + "."
 	case worst.Worst > 0:
-		text += ": " + words.SlowWork(worst.Requests, worst.EtcdCalls, worst.Worst) + "."
+		text += ": " + words.SlowAndFailed(worst.Requests, worst.EtcdCalls, worst.Worst, worst.Failed) + "."
 	case worst.Failed > 0:
-		text += when + ": " + failed + "."
+		text += when + ": " + words.Count(worst.Failed, "request") + " failed."
 	case worst.Cause == Unknown && len(incident.Damage) > 0:
 		text += when + ": " + incident.Damage[0] + "."
 	default:

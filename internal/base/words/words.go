@@ -73,3 +73,12 @@ func Fullness(size, limit int64) string {
 	}
 	return Bytes(size) + " of " + Bytes(limit)
 }
+
+// SlowAndFailed is like SlowWork, and adds the requests that failed.
+func SlowAndFailed(requests, etcdCalls int, worst int64, failed int) string {
+	text := SlowWork(requests, etcdCalls, worst)
+	if failed > 0 {
+		text += ", and " + Count(failed, "request") + " failed"
+	}
+	return text
+}

@@ -2,7 +2,6 @@
 package markdown
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -80,7 +79,7 @@ func (w *writer) timeline(r *diagnosis.Report) {
 		if !i.ActionNeeded {
 			continue
 		}
-		what := fmt.Sprintf("**%s**, until %s: %s", named(i.Title, i.Culprit, i.Cluster), i.End.Format(time.TimeOnly), size(i.Requests, i.EtcdCalls, i.Worst, i.Failed))
+		what := fmt.Sprintf("**%s**, until %s: %s", named(i.Title, i.Culprit, i.Cluster), i.End.Format(time.TimeOnly), words.SlowAndFailed(i.Requests, i.EtcdCalls, i.Worst, i.Failed))
 		moments = append(moments, moment{i.Start, what})
 		for _, event := range i.Events {
 			if event.Damage {
@@ -97,18 +96,11 @@ func (w *writer) timeline(r *diagnosis.Report) {
 	w.leftOut(len(moments)-mostMoments, "later event")
 }
 
-func size(requests, etcdCalls int, worst int64, failed int) string {
-	if failed == 0 {
-		return words.SlowWork(requests, etcdCalls, worst)
-	}
-	return words.SlowWork(requests, etcdCalls, worst) + ", and " + words.Count(failed, "request") + " failed"
-}
-
 func (w *writer) finding(number int, f *diagnosis.Finding, worst *diagnosis.Incident) {
 	fmt.Fprintf(w, "\n### %d. %s\n\n", number, named(f.Title, f.Culprit, f.Cluster))
 	if f.Incidents > 1 {
 		fmt.Fprintf(w, "%s times; in all %s. The worst began at %s UTC.\n", words.Number(f.Incidents),
-			size(f.Requests, f.EtcdCalls, f.Worst, f.Failed), worst.Start.Format(time.DateTime))
+			words.SlowAndFailed(f.Requests, f.EtcdCalls, f.Worst, f.Failed), worst.Start.Format(time.DateTime))
 	}
 	fmt.Fprintf(w, "%s Cause: `%s`, with %s confidence.\n\n", Text(worst.Summary), f.Cause, worst.Confidence)
 	item := func(label, content string) {
@@ -137,10 +129,11 @@ func (w *writer) finding(number int, f *diagnosis.Finding, worst *diagnosis.Inci
 func (w *writer) tables(r *diagnosis.Report) {
 	var members, unread [][]string
 	for _, m := range r.Members {
-		members = append(members, []string{Text(m.Cluster + " " + m.Name), cmp.Or(m.Role, "?"), words.Number(m.SlowCalls), words.Number(m.SlowSyncs),
-			words.Number(m.LateHeartbeats), words.Number(m.PeerTrouble), words.Fullness(m.DatabaseBytes, m.QuotaBytes)})
+		cells := textreport.MemberCells(m)
+		cells[0] = Text(cells[0])
+		members = append(members, cells)
 	}
-	w.table("etcd members", []string{"Name", "Role", "Slow calls", "Slow syncs", "Late heartbeats", "Peer trouble", "Database"}, members)
+	w.table("etcd members", textreport.MemberTitles, members)
 	w.totals("Where the time went, by self time", r.Time)
 	w.totals("Clients", r.Clients)
 	w.totals("Resources", r.Resources)

@@ -27,11 +27,7 @@ func (w *writer) finding(number int, f *diagnosis.Finding) {
 	if f.Every > 0 {
 		when += ", on average every " + words.Duration(f.Every)
 	}
-	text := when + "; " + words.SlowWork(f.Requests, f.EtcdCalls, f.Worst)
-	if f.Failed > 0 {
-		text += ", and " + words.Count(f.Failed, "request") + " failed"
-	}
-	text += "."
+	text := when + "; " + words.SlowAndFailed(f.Requests, f.EtcdCalls, f.Worst, f.Failed) + "."
 	if f.Incidents > 1 && f.Signs != "" {
 		text += " In all, " + f.Signs + "."
 	}

@@ -41,12 +41,20 @@ func (w *writer) members() {
 		return
 	}
 	w.heading("etcd members")
-	rows := [][]string{{"Name", "Role", "Slow calls", "Slow syncs", "Late heartbeats", "Peer trouble", "Database"}}
+	rows := [][]string{MemberTitles}
 	for _, m := range w.report.Members {
-		rows = append(rows, []string{strings.TrimSpace(m.Cluster + " " + m.Name), cmp.Or(m.Role, "?"), words.Number(m.SlowCalls),
-			words.Number(m.SlowSyncs), words.Number(m.LateHeartbeats), words.Number(m.PeerTrouble), words.Fullness(m.DatabaseBytes, m.QuotaBytes)})
+		rows = append(rows, MemberCells(m))
 	}
 	w.columns(rows)
+}
+
+// MemberTitles heads the table of members.
+var MemberTitles = []string{"Name", "Role", "Slow calls", "Slow syncs", "Late heartbeats", "Peer trouble", "Database"}
+
+// MemberCells words one row of it. Only the first cell holds text from a log.
+func MemberCells(m diagnosis.Member) []string {
+	return []string{strings.TrimSpace(m.Cluster + " " + m.Name), cmp.Or(m.Role, "?"), words.Number(m.SlowCalls),
+		words.Number(m.SlowSyncs), words.Number(m.LateHeartbeats), words.Number(m.PeerTrouble), words.Fullness(m.DatabaseBytes, m.QuotaBytes)}
 }
 
 func (w *writer) tables() {
