@@ -100,7 +100,8 @@ func Totals(t diagnosis.Totals) string {
 	case t.Traces == 0:
 		return strings.Join(parts, ", ") + "."
 	}
-	return span(t.Start, t.End) + ": " + strings.Join(parts, ", ") + "."
+	// Quick requests and their failures may lie outside the time of the slow work.
+	return "Slow work from " + span(t.Start, t.End) + ". In the whole input: " + strings.Join(parts, ", ") + "."
 }
 
 func spansDays(r *diagnosis.Report) bool {
