@@ -6,7 +6,6 @@ BUILD := -trimpath -ldflags '-s -w -X github.com/hindspan/hindspan/internal/base
 # The race detector needs a C compiler; the product does not.
 RACE ?= $(if $(shell command -v cc gcc clang 2>/dev/null),-race)
 MODULES := . connector e2e
-PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DEMO := testdata/recordings/k1.29-etcd3.5
 
 JAEGER := $(CACHE)/jaeger-v1.75.0
@@ -14,6 +13,9 @@ LINTER := $(CACHE)/golangci-lint-v2.15.0/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := $(CACHE)/apidiff-$(APIDIFF_VERSION)/apidiff
 BUILDER := $(CACHE)/builder-v0.166.0/builder
+# These two come from conda-forge, through micromamba. Set them to use programs of your own.
+KUBERNETES ?= $(CACHE)/kubernetes-v1.34.3/bin
+GORELEASER ?= $(CACHE)/goreleaser-v2.11.2/bin/goreleaser
 
 .PHONY: build demo test lint api lock e2e fuzz bench install dist collector up down clean
 
@@ -50,8 +52,8 @@ lock: api build
 	go test ./cmd/hindspan -run WhatWasReleased -release $(CURDIR)/bin/hindspan
 
 # Needs Chromium and docker compose, but no Docker engine.
-e2e: build collector $(JAEGER)
-	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 20m ./...
+e2e: build collector $(JAEGER) $(KUBERNETES)/kube-apiserver
+	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 20m ./...
 
 FUZZTIME ?= 20s
 fuzz:
@@ -66,8 +68,10 @@ install:
 	CGO_ENABLED=0 go install $(BUILD) ./cmd/hindspan
 	@echo "Installed $$(go list -f '{{.Target}}' ./cmd/hindspan)"
 
-dist:
-	go run ./internal/dev/dist -version '$(VERSION)' $(PLATFORMS)
+# The version of a package must begin with a digit, which a commit's name may not.
+PACKAGE_VERSION = $(if $(filter v%,$(VERSION)),$(VERSION:v%=%),0.0.0-$(VERSION))
+dist: $(GORELEASER)
+	VERSION='$(VERSION)' PACKAGE_VERSION='$(PACKAGE_VERSION)' $(GORELEASER) release --snapshot --clean
 
 collector: $(BUILDER)
 	cd connector && CGO_ENABLED=0 $(BUILDER) --config builder.yaml
@@ -94,3 +98,9 @@ $(BUILDER):
 
 $(APIDIFF):
 	GOBIN=$(@D) CGO_ENABLED=0 go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+$(CACHE)/kubernetes-%/bin/kube-apiserver:
+	micromamba create -y -q -p $(CACHE)/kubernetes-$* -c conda-forge kubernetes-client=$(*:v%=%) kubernetes-server=$(*:v%=%) etcd=3.4.16
+
+$(CACHE)/goreleaser-%/bin/goreleaser:
+	micromamba create -y -q -p $(CACHE)/goreleaser-$* -c conda-forge goreleaser=$(*:v%=%)

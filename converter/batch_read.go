@@ -16,6 +16,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
 	"github.com/hindspan/hindspan/internal/base/spantree"
@@ -126,6 +127,9 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 	format, binary := spanfile.Detect(head), input.IsBinary(head)
 	if format != spanfile.None && !file.Found {
 		return r.passOn(ctx, file, text, format)
+	}
+	if bundle.IsContents(head) {
+		return r.readBundleContents(file, text)
 	}
 	if metrics.IsDump(head) {
 		return r.readMetrics(file, text)

@@ -37,11 +37,7 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 	defer stopReaders()
 	err := f.Advance(ctx, time.Now())
 	for _, a := range arrange(paths, options) {
-		source := Source{ID: a.path, Path: a.path}
-		if options.Separate {
-			source.Cluster = a.cluster
-		}
-		f.open[a.path] = f.source(source)
+		f.open[a.path] = f.source(f.sourceOf(a))
 		go f.read(readers, a)
 	}
 	if err == nil {
@@ -61,6 +57,14 @@ type follower struct {
 	// open holds the sources that have not ended, by path.
 	open     map[string]*liveSource
 	failures []error
+}
+
+func (f *follower) sourceOf(a argument) Source {
+	source := Source{ID: a.path, Path: a.path}
+	if f.options.Separate {
+		source.Cluster = a.cluster
+	}
+	return source
 }
 
 func (f *follower) run(ctx context.Context, tick time.Duration) error {
@@ -98,8 +102,7 @@ func (f *follower) receive(ctx context.Context, a arrival) error {
 	if !a.done {
 		return f.push(ctx, s, a.chunk)
 	}
-	s.stream.Close()
-	s.ended = true
+	f.End(f.sourceOf(a.argument))
 	delete(f.open, a.path)
 	if a.err != nil {
 		f.failures = append(f.failures, &InputError{File: a.path, Err: input.WithoutPath(a.err)})

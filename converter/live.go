@@ -68,12 +68,12 @@ type liveSource struct {
 	stream *scan.Stream
 	// seen is when the last line came.
 	seen int64
-	// counted is set once the source is in the summary, ended once its pipe has closed.
-	counted, ended bool
+	// counted is set once the source is in the summary.
+	counted bool
 }
 
 // mayClaim reports whether the source could still bring a request that waited for etcd.
-func (s *liveSource) mayClaim() bool { return !s.ended && (s.stream.SawAPIServer || !s.stream.Known) }
+func (s *liveSource) mayClaim() bool { return s.stream.SawAPIServer || !s.stream.Known }
 
 // New returns a Converter that hands its spans to consume. If consume fails,
 // the error is returned and the same spans are offered again at the next call.
@@ -115,8 +115,20 @@ func (c *Converter) push(ctx context.Context, s *liveSource, chunk input.Chunk) 
 	return c.deliver(ctx)
 }
 
+// End says that a source has no more lines. Its unfinished block is kept as it is, and etcd's records
+// stop waiting for it, from the next [Converter.Advance] on. A later Push begins the source anew.
+func (c *Converter) End(source Source) {
+	if key := c.keyOf(source); c.sources[key] != nil {
+		c.forget(key)
+	}
+}
+
+func (c *Converter) keyOf(source Source) sourceKey {
+	return sourceKey{cmp.Or(source.Cluster, c.cluster), source.ID}
+}
+
 func (c *Converter) source(source Source) *liveSource {
-	key := sourceKey{cmp.Or(source.Cluster, c.cluster), source.ID}
+	key := c.keyOf(source)
 	if s := c.sources[key]; s != nil {
 		return s
 	}

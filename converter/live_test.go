@@ -212,3 +212,19 @@ func TestFollowNamesWhatItCannotRead(t *testing.T) {
 		same(t, part, strings.Contains(fmt.Sprint(err), part), true)
 	}
 }
+
+func TestAnEndedSourceHoldsNothingBack(t *testing.T) {
+	var api, etcd logtest.Log
+	api.Get("a", 0, 1)
+	etcd.Serial = 10
+	etcd.Range("/registry/pods/other/x", "", 2, 3)
+	unfinished := strings.Join(lines(api.String())[:2], "\n")
+
+	l := newLive(t, defaults)
+	l.push("api", unfinished)
+	l.push("etcd", etcd.String())
+	l.End(converter.Source{ID: "api"})
+	l.End(converter.Source{ID: "never seen"})
+	l.wantTraces(3, 2)
+	same(t, "held", l.Held(), 0)
+}

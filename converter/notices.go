@@ -43,6 +43,7 @@ const (
 	NoticeClockMoved         NoticeCode = "clock-moved"
 	NoticeZoneAssumed        NoticeCode = "zone-assumed"
 	NoticeBadMetrics         NoticeCode = "bad-metrics"
+	NoticeNotCollected       NoticeCode = "not-collected"
 	NoticeYearAssumed        NoticeCode = "year-assumed"
 	NoticeUnknownProgram     NoticeCode = "unknown-program"
 	NoticeZoneDoubtful       NoticeCode = "zone-doubtful"

@@ -98,6 +98,8 @@ const (
 	// ContentStatus is damage in Kubernetes' objects or the journal, which is read only if Options.Signals is set.
 	ContentStatus Content = "status"
 	ContentSpans  Content = "spans"
+	// ContentBundleList is what hindspan collect asked for, and what came.
+	ContentBundleList Content = "bundle-list"
 	// ContentSpansInFolder is spans that may have been made from the logs beside them.
 	ContentSpansInFolder Content = "spans-in-folder"
 	ContentBinary        Content = "binary"

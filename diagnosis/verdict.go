@@ -71,6 +71,8 @@ func (in input) doubt(r *Report) string {
 		return "some records could not be used; see the notes"
 	case in.summary.Stopped:
 		return "the input was not read to its end"
+	case slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeNotCollected }):
+		return "collect could not fetch some of the logs; see the notes"
 	case in.options.Filtered:
 		return "the filters may have dropped it"
 	case len(in.clusters) == 0 || in.any(isBlind):

@@ -110,6 +110,6 @@ func sameLines(t *testing.T, got, want []string) {
 		return strings.Join(in[:min(len(in), 10)], "\n")
 	}
 	if !slices.Equal(got, want) || len(want) == 0 {
-		t.Fatalf("got %d spans, want %d. Extra:\n%s\nMissing:\n%s", len(got), len(want), only(got, want), only(want, got))
+		t.Fatalf("got %d lines, want %d. Extra:\n%s\nMissing:\n%s", len(got), len(want), only(got, want), only(want, got))
 	}
 }

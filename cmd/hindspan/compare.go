@@ -1,17 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/command/compare"
+	"github.com/hindspan/hindspan/internal/command/formats"
 )
 
 var comparisonWriters = map[string]func(*compare.Comparison, io.Writer) error{
@@ -24,23 +23,21 @@ func (a *app) compareCommand() *cobra.Command {
 		Short: "Say what changed, and whether a fix helped",
 		Long:  "Compare two inputs, or one input before and after a time, as rates over the time that each side's logs cover.",
 		Example: `  hindspan compare monday.tar.gz tuesday.tar.gz
-  hindspan compare --split '2026-03-04 14:00' logs/`,
+  hindspan compare --split 14:00 logs/`,
 	}
-	var split, format string
+	var split string
 	command.Flags().StringVar(&split, "split", "", "compare one input before and after this `time`")
-	command.Flags().StringVar(&format, "format", "text", "text, markdown or json")
-	choices(command, "format", "text", "markdown", "json")
+	output := newOutputFlags(command)
 	in := a.newInput(command, false)
 	command.RunE = in.runE(func(ctx context.Context) error {
-		write := comparisonWriters[format]
-		if write == nil {
-			return usagef("%s must be text, markdown or json", "--format")
-		}
-		c, err := in.compare(ctx, split)
-		if err != nil {
-			return err
-		}
-		return write(c, in.stdout)
+		return in.open(output, func(format *formats.Format, w io.Writer) error {
+			c, err := in.compare(ctx, split)
+			if err != nil {
+				in.summary = converter.Summary{} // there is no partial result to keep
+				return err
+			}
+			return comparisonWriters[format.Name](c, w)
+		})
 	})
 	return command
 }
@@ -53,11 +50,10 @@ func (in *input) compare(ctx context.Context, split string) (*compare.Comparison
 	defer after.Close()
 	var summaries [2]converter.Summary
 	if split != "" {
-		at, err := parseTime(split, cmp.Or(in.options.Timezone, time.UTC), time.Now())
-		if err != nil {
+		both := &compare.Split{Before: before, After: after}
+		if err := in.parseTimeFlag("--split", split, &both.At); err != nil {
 			return nil, usageError{err}
 		}
-		both := compare.Split{At: at, Before: before, After: after}
 		if err := in.conclude(in.read(ctx, consumers{traces: both.AddTraces, signals: both.AddSignals, keepLinks: true})); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -11,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/command/redact"
+	"github.com/hindspan/hindspan/filter"
 	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/transform"
+	"github.com/hindspan/hindspan/redact"
 )
 
 // input is the flags that all commands which read logs share, and what came of the reading.
@@ -21,7 +20,7 @@ type input struct {
 	*app
 	paths   []string
 	options converter.Options
-	filter  transform.Filter
+	filter  filter.Filter
 
 	since, until, zone            string
 	year                          int
@@ -29,6 +28,7 @@ type input struct {
 	// explain is --explain, which only the commands that write spans have.
 	explain, canExplain bool
 
+	undated []undatedFlag
 	// redactor gives a name the same stand-in however often the input is read.
 	redactor *redact.Redactor
 	summary  converter.Summary
@@ -39,13 +39,13 @@ func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
 	in := &input{app: a, redactor: redact.New()}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&in.since, "since", "", "keep traces from this `time` on: 2026-03-04T10:00:00Z, or 2h for two hours ago")
+	flags.StringVar(&in.since, "since", "", "keep traces from this `time` on: 22:58, 2026-03-04T10:00:00Z, or 2h for two hours ago")
 	flags.StringVar(&in.until, "until", "", "keep traces up to this `time`")
 	flags.DurationVar(&in.filter.MinDuration, "min-duration", 0, "keep traces that last at least this long")
 	flags.StringSliceVar(&in.filter.Services, "service", nil, "keep traces with a span of this service `name`, such as etcd")
 	flags.StringSliceVar(&in.filter.Resources, "resource", nil, "keep traces about this resource `name`, such as pods or pods/status")
 	flags.StringArrayVar(&in.filter.Clients, "client", nil, "keep traces whose user agent or user contains this `text`, or from this address")
-	flags.StringSliceVar(&in.filter.Traces, "trace", nil, "keep the trace with this trace `id` or audit id, or its first 8 or more digits")
+	flags.StringSliceVar(&in.filter.IDs, "trace", nil, "keep the trace with this trace `id` or audit id, or its first 8 or more digits")
 	flags.BoolVar(&in.filter.Errors, "errors", false, "keep traces in which something failed")
 	in.addReadingFlags(command)
 	if canFollow {
@@ -107,27 +107,19 @@ func (in *input) parseFlags() (err error) {
 	if err = in.parseYear(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(in.filter.Traces, func(id string) bool { return !traceIDPrefix.MatchString(id) }) {
+	if slices.ContainsFunc(in.filter.IDs, func(id string) bool { return !traceIDPrefix.MatchString(id) }) {
 		return errors.New("--trace takes a trace id or an audit id, or its first 8 or more hex digits")
 	}
-	zone := cmp.Or(in.options.Timezone, time.UTC)
-	if in.since != "" {
-		in.filter.Since, err = parseTime(in.since, zone, time.Now())
-	}
-	if in.until != "" && err == nil {
-		in.filter.Until, err = parseTime(in.until, zone, time.Now())
-	}
+	err = errors.Join(in.parseTimeFlag("--since", in.since, &in.filter.Since), in.parseTimeFlag("--until", in.until, &in.filter.Until))
 	switch {
 	case err != nil:
 		return err
 	case in.explain && in.follow:
 		return errors.New("--explain needs the end of the input, so it cannot go with --follow")
-	case !in.filter.Until.IsZero() && in.filter.Until.Before(in.filter.Since):
-		return errors.New("--until is before --since")
 	case in.options.JoinWait < 0 || in.follow && in.options.JoinWait == 0:
 		return errors.New("--join-wait must be above 0")
 	}
-	return nil
+	return in.checkPeriod()
 }
 
 func (in *input) parseYear() error {

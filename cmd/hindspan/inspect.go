@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/command/formats"
 	"github.com/hindspan/hindspan/internal/command/inspect"
 )
 
@@ -23,23 +24,23 @@ func (a *app) inspectCommand() *cobra.Command {
 		Long:    "Say what was made of each file, or why it was passed over, and what is missing for a firm verdict.",
 		Example: "  hindspan inspect bundle.tar.gz",
 	}
-	var format string
-	command.Flags().StringVar(&format, "format", "text", "text or json")
-	choices(command, "format", "text", "json")
+	output := newOutputFlags(command)
 	in := a.newUnfilteredInput(command)
 	command.RunE = in.runE(func(ctx context.Context) error {
-		write := inspectionWriters[format]
-		if write == nil {
-			return usagef("%s must be text or json", "--format")
-		}
-		var inspector inspect.Inspector
-		discard := func(context.Context, ptrace.Traces) error { return nil }
-		err := in.read(ctx, consumers{traces: discard, signals: inspector.AddSignals})
-		// Why every file was passed over is just what is being asked.
-		if in.hasResult(err) || errors.Is(err, converter.ErrNoLogs) {
-			err = errors.Join(err, write(inspector.Finish(&in.summary), in.stdout))
-		}
-		return in.conclude(err)
+		var noLogs error
+		err := in.open(output, func(format *formats.Format, w io.Writer) error {
+			var inspector inspect.Inspector
+			discard := func(context.Context, ptrace.Traces) error { return nil }
+			err := in.read(ctx, consumers{traces: discard, signals: inspector.AddSignals})
+			if errors.Is(err, converter.ErrNoLogs) { // why every file was passed over is just what is being asked
+				noLogs, err = err, nil
+			}
+			if !in.hasResult(err) {
+				return err
+			}
+			return errors.Join(err, inspectionWriters[format.Name](inspector.Finish(&in.summary), w))
+		})
+		return in.conclude(errors.Join(err, noLogs))
 	})
 	return command
 }

@@ -29,6 +29,8 @@ type app struct {
 	// interrupt ends at the first SIGINT, SIGTERM or SIGHUP. The second runs cleanUp and exits.
 	interrupt context.Context
 	cleanUp   chan func()
+	// isPlugin is set when kubectl runs the program.
+	isPlugin bool
 	// ran is set once the command line has been accepted.
 	ran bool
 }
@@ -37,7 +39,7 @@ func main() {
 	tuneMemory()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, cleanUp: make(chan func(), 1)}
 	a.watchSignals()
-	os.Exit(a.run(os.Args[1:]))
+	os.Exit(a.run(a.adoptName(os.Args)))
 }
 
 // tuneMemory trades a fixed amount of memory for fewer collections, unless the user has chosen.
@@ -48,18 +50,29 @@ func tuneMemory() {
 	}
 }
 
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.collectCommand(), a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.convertCommand(), a.exportCommand(), a.versionCommand(),
+	}
+}
+
 func (a *app) run(arguments []string) int {
 	root := &cobra.Command{
 		Use:   "hindspan",
 		Short: "Turn etcd and kube-apiserver logs into traces, and say what was slow",
-		Example: `  hindspan report bundle.tar.gz
+		Long: "Turn etcd and kube-apiserver logs into traces, and say what was slow.\n\n" +
+			"Under the name " + pluginFile + ", anywhere on the PATH, this program is a kubectl plugin: kubectl hindspan.",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: a.name()},
+		Example: `  hindspan collect -o bundle.tar.gz
+  hindspan report bundle.tar.gz
   kubectl -n kube-system logs etcd-cp0 | hindspan convert
   hindspan export etcd.log kube-apiserver.log --jaeger-url http://localhost:16686`,
 		Version:       release.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.convertCommand(), a.exportCommand(), a.versionCommand())
+	root.AddCommand(a.commands()...)
+	root.SetHelpFunc(a.help)
 	root.SetFlagErrorFunc(withoutValues)
 	root.SetArgs(arguments)
 	root.SetIn(a.stdin)

@@ -28,7 +28,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"hindspan": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"hindspan": main, pluginFile: main, completerFile: main})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
@@ -104,12 +106,11 @@ func TestTheReadmeShowsRealOutput(t *testing.T) {
 
 func TestEveryFlagAndJSONFieldIsDocumented(t *testing.T) {
 	var docs string
-	for _, page := range []string{"usage", "export", "live", "report"} {
+	for _, page := range []string{"usage", "collect", "export", "live", "report"} {
 		docs += spantest.Read(t, spantest.Path("docs", page+".md"))
 	}
-	a := &app{}
-	for _, flags := range []*pflag.FlagSet{a.convertCommand().Flags(), a.exportCommand().Flags(), a.reportCommand().Flags()} {
-		flags.VisitAll(func(f *pflag.Flag) {
+	for _, command := range new(app).commands() {
+		command.Flags().VisitAll(func(f *pflag.Flag) {
 			if !strings.Contains(docs, "`--"+f.Name) {
 				t.Errorf("--%s is not in the docs", f.Name)
 			}
@@ -159,5 +160,19 @@ func TestAFilterLeavesNoLinkToADroppedTrace(t *testing.T) {
 	kept, dangling := linksOf("--min-duration", "5s")
 	if dangling > 0 || kept == 0 || kept == all {
 		t.Errorf("%d of %d links are kept, and %d of them lead nowhere", kept, all, dangling)
+	}
+}
+
+func TestHelpFitsTheScreen(t *testing.T) {
+	examples := regexp.MustCompile(`(?s)Examples:.*?\n\n`)
+	a := &app{}
+	for _, command := range a.commands() {
+		for _, width := range []int{70, 80, 120} {
+			for line := range strings.SplitSeq(examples.ReplaceAllString(a.helpText(command, width), ""), "\n") {
+				if terminal.Width(line) > width {
+					t.Errorf("at %d columns: %q", width, line)
+				}
+			}
+		}
 	}
 }

@@ -35,7 +35,7 @@ func (in *input) writeTo(name string, write func(io.Writer) error) error {
 	if !in.hasResult(err) {
 		return err
 	}
-	return errors.Join(err, in.commitPartial(file, name))
+	return errors.Join(err, commitPartial(file, name, in.sources()))
 }
 
 func (in *input) writeToStdout(write func(io.Writer) error) error {
@@ -48,12 +48,12 @@ func (in *input) writeToStdout(write func(io.Writer) error) error {
 }
 
 // commitPartial keeps what could be read of a damaged input, but not in place of an earlier result.
-func (in *input) commitPartial(file *outfile.File, name string) error {
+func commitPartial(file *outfile.File, name string, inputs samefile.Inputs) error {
 	if !file.Replaces() {
 		return file.Commit()
 	}
 	partial := name + ".partial"
-	if in.sources().IncludeName(partial) {
+	if inputs.IncludeName(partial) {
 		return fmt.Errorf("left %s as it was, and wrote nothing, since %s is an input", name, partial)
 	}
 	file.Rename(partial)

@@ -37,6 +37,9 @@ func (in *input) read(ctx context.Context, to consumers) error {
 		ctx = in.interrupt
 	}
 	convert, bar := converter.Convert, &progress{}
+	if len(in.undated) > 0 {
+		convert = in.convertAndDate
+	}
 	if in.follow {
 		convert = converter.Follow
 	} else if !in.quiet && terminal.Of(in.stderr).Interactive {
@@ -73,7 +76,7 @@ func (in *input) read(ctx context.Context, to consumers) error {
 	}
 	var err error
 	in.summary, err = convert(ctx, in.paths, options, func(_ context.Context, traces ptrace.Traces) error {
-		in.filtered += in.filter.Apply(traces)
+		in.filtered += in.filter.Traces(traces)
 		if !in.filter.IsSet() || to.keepLinks {
 			return pass(traces)
 		}
@@ -103,8 +106,10 @@ func (in *input) failsStrict() bool { return in.strict && len(in.summary.Skipped
 func (in *input) conclude(err error) error {
 	isWanted := !in.quiet || in.failsStrict()
 	hasRead := in.summary.Bytes > 0 || err == nil
-	if isWanted && hasRead && !errors.Is(err, errInterrupted) {
+	wasCutShort := errors.Is(err, errInterrupted) || errors.As(err, new(usageError))
+	if isWanted && hasRead && !wasCutShort {
 		closing.Write(in.stderr, &in.summary, in.filtered)
+		in.tellDays()
 		if in.couldHaveExplained() {
 			fmt.Fprintln(in.stderr, "--explain adds the cause to each trace, and a trace of each incident.")
 		}

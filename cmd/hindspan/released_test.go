@@ -82,10 +82,10 @@ func (p program) run(arguments ...string) (stdout string, exitCode int) {
 }
 
 // flagInHelp matches a flag's short name, its long name, and the name of its value if it takes one.
-var flagInHelp = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)( \S+)?  `)
+var flagInHelp = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)(?:\[=true\|false\])?( \S+)?  `)
 
 func (p program) flags() (lines []string) {
-	for _, command := range []string{"convert", "export", "report", "version", "completion"} {
+	for _, command := range []string{"collect", "compare", "convert", "export", "inspect", "report", "version", "completion"} {
 		help, _ := p.run(command, "--help")
 		for _, match := range flagInHelp.FindAllStringSubmatch(help, -1) {
 			short, long, value := match[1], match[2], ""

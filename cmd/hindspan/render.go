@@ -24,8 +24,8 @@ func newOutputFlags(command *cobra.Command) *outputFlags {
 	return o
 }
 
-// render opens the output in the format that the flags choose, lets fill write it, and prints the closing summary.
-func (in *input) render(o *outputFlags, fill func(formats.Renderer) error) error {
+// open opens the output, and lets write fill it in the format that the flags choose.
+func (in *input) open(o *outputFlags, write func(*formats.Format, io.Writer) error) error {
 	ending, err := outfile.Ending(o.file)
 	if err != nil {
 		return usageError{err}
@@ -34,19 +34,26 @@ func (in *input) render(o *outputFlags, fill func(formats.Renderer) error) error
 	if err != nil {
 		return usageError{err}
 	}
-	return in.conclude(in.writeTo(o.file, func(w io.Writer) error {
-		screen := terminal.Of(w)
+	return in.writeTo(o.file, func(w io.Writer) error {
+		isTerminal := terminal.Of(w).Interactive
 		if format == nil {
-			format = o.formats.Default(screen.Interactive)
+			format = o.formats.Default(isTerminal)
 		}
-		if screen.Interactive && format.NotForTerminal != "" {
+		if isTerminal && format.NotForTerminal != "" {
 			return usagef("%s: redirect it, or use -o", format.Name+" "+format.NotForTerminal)
 		}
+		return write(format, w)
+	})
+}
+
+// render lets fill write the output through a renderer, and prints the closing summary.
+func (in *input) render(o *outputFlags, fill func(formats.Renderer) error) error {
+	return in.conclude(in.open(o, func(format *formats.Format, w io.Writer) error {
 		if format.Explains && in.follow {
 			return usagef("%s needs the end of the input, so it cannot go with --follow", format.Name)
 		}
 		in.explain = in.explain || format.Explains
-		err := fill(format.New(w, screen))
+		err := fill(format.New(w, terminal.Of(w)))
 		if format.ShowsNotices && in.hasResult(err) {
 			in.summary.Notices = nil
 		}

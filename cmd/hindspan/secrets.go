@@ -13,7 +13,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/secrets"
-	"github.com/hindspan/hindspan/internal/command/delivery"
+	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 // parseHeaders never repeats its input, which may be a secret.
@@ -60,18 +60,18 @@ func resendCommand(flags *pflag.FlagSet, endpoint string, headers http.Header) s
 	words := []string{"hindspan export"}
 	if flags.Changed("endpoint") {
 		given := flags.Lookup("endpoint").Value.String()
-		words = append(words, "--endpoint", delivery.Quote(endpointWithPlaceholders(given, endpoint)))
+		words = append(words, "--endpoint", terminal.Quote(endpointWithPlaceholders(given, endpoint)))
 	}
 	for _, name := range []string{"protocol", "ca-cert", "client-cert", "client-key", "compression", "timeout", "rate"} {
 		if flags.Changed(name) {
-			words = append(words, "--"+name, delivery.Quote(flags.Lookup(name).Value.String()))
+			words = append(words, "--"+name, terminal.Quote(flags.Lookup(name).Value.String()))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if !secrets.IsUsualHeader(name) {
 			name = "NAME" // a token that was given alone ends up as the name
 		}
-		words = append(words, "--header", delivery.Quote(name+"=VALUE"))
+		words = append(words, "--header", terminal.Quote(name+"=VALUE"))
 	}
 	return strings.Join(words, " ")
 }

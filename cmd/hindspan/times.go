@@ -22,7 +22,7 @@ func parseTime(text string, location *time.Location, now time.Time) (time.Time, 
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 2026-03-04T10:00:00Z, or a duration such as 2h", text)
+	return time.Time{}, fmt.Errorf("%q is not a time such as 22:58 or 2026-03-04T10:00:00Z, or a duration such as 2h", text)
 }
 
 // parseZone reads the value of --timezone: a name such as Europe/Paris, or an offset such as +05:30.

@@ -19,7 +19,7 @@ type Split struct {
 }
 
 // AddTraces takes whole traces.
-func (s Split) AddTraces(ctx context.Context, traces ptrace.Traces) error {
+func (s *Split) AddTraces(ctx context.Context, traces ptrace.Traces) error {
 	isEarly := map[pcommon.TraceID]bool{}
 	for _, root := range spantree.Build(traces) {
 		isEarly[root.TraceID()] = root.Start < s.At.UnixNano()
@@ -40,7 +40,7 @@ func removeIf(traces ptrace.Traces, test func(ptrace.Span) bool) {
 }
 
 // AddSignals cuts the time that a log covers in two. Both sides get the metrics, which have no date.
-func (s Split) AddSignals(ctx context.Context, signals []evidence.Signal) error {
+func (s *Split) AddSignals(ctx context.Context, signals []evidence.Signal) error {
 	var early, late []evidence.Signal
 	for _, signal := range signals {
 		switch {

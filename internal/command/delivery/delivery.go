@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -132,7 +131,7 @@ func (d *Delivery) Loss() error {
 	all = append(all, errors.New(d.counts()))
 	if d.file.saved > 0 {
 		all = append(all, fmt.Errorf("%s saved in %s; send them with: %s %s",
-			words.Count(d.file.saved, "undelivered span"), d.file.name, d.options.Resend, Quote(d.file.name)))
+			words.Count(d.file.saved, "undelivered span"), d.file.name, d.options.Resend, terminal.Quote(d.file.name)))
 	}
 	return errors.Join(all...)
 }
@@ -163,12 +162,4 @@ func (d *Delivery) Report(w io.Writer, verdict string) {
 	if d.delivered() > 0 {
 		d.finder.write(w, d.options, time.Now())
 	}
-}
-
-// Quote makes text one word for a POSIX shell.
-func Quote(text string) string {
-	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=+") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

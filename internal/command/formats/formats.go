@@ -36,7 +36,8 @@ type Format struct {
 	Explains bool
 	// ShowsNotices is set if the output has the notices on the input, which the closing summary then need not repeat.
 	ShowsNotices bool
-	New          func(io.Writer, terminal.Screen) Renderer
+	// New is nil for the commands whose results write themselves.
+	New func(io.Writer, terminal.Screen) Renderer
 }
 
 var table = []Format{
@@ -48,6 +49,11 @@ var table = []Format{
 	{Command: "report", Name: "markdown", Ending: ".md", New: newMarkdown},
 	{Command: "report", Name: "json", Ending: ".json", New: newJSON},
 	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser", New: newHTML},
+	{Command: "inspect", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
+	{Command: "inspect", Name: "json", Ending: ".json"},
+	{Command: "compare", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
+	{Command: "compare", Name: "markdown", Ending: ".md"},
+	{Command: "compare", Name: "json", Ending: ".json"},
 }
 
 // Set is the formats of one command.

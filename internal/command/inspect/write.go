@@ -16,6 +16,7 @@ import (
 var contentWords = map[converter.Content]string{
 	converter.ContentMetrics:       "a dump of metrics",
 	converter.ContentStatus:        "exits, probes or stops of the control plane, or nodes that were not ready",
+	converter.ContentBundleList:    "the list of what collect fetched",
 	converter.ContentSpans:         "converted spans",
 	converter.ContentSpansInFolder: "passed over: converted spans, perhaps of the logs beside them; name the file to read it",
 	converter.ContentBinary:        "passed over: not text",

@@ -32,7 +32,7 @@ func Ending(name string) (string, error) {
 // compressor returns nil unless the name asks for compression.
 func compressor(name string, w io.Writer) (flushCloser, error) {
 	switch strings.ToLower(filepath.Ext(name)) {
-	case ".gz":
+	case ".gz", ".tgz":
 		return gzip.NewWriter(w), nil
 	case ".zst":
 		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))

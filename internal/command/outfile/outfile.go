@@ -21,7 +21,12 @@ type File struct {
 
 // Create begins a file. A device or a pipe is written directly, and so is any
 // file if direct is set, for output that is read while it grows.
-func Create(name string, direct bool) (*File, error) {
+func Create(name string, direct bool) (*File, error) { return create(name, direct, fs.ModePerm) }
+
+// CreatePrivate begins a file that only its owner can read, even if others could read the one that it replaces.
+func CreatePrivate(name string) (*File, error) { return create(name, false, 0o600) }
+
+func create(name string, direct bool, allowed fs.FileMode) (*File, error) {
 	f := &File{final: name, direct: direct}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		f.final = resolved
@@ -33,10 +38,10 @@ func Create(name string, direct bool) (*File, error) {
 	}
 	var err error
 	if f.direct {
-		f.file, err = os.OpenFile(f.final, os.O_WRONLY|os.O_CREATE|os.O_APPEND, mode)
+		f.file, err = os.OpenFile(f.final, os.O_WRONLY|os.O_CREATE|os.O_APPEND, mode&allowed)
 	} else {
 		temporary := "." + filepath.Base(f.final) + "." + rand.Text()[:8] + ".tmp"
-		f.file, err = os.OpenFile(filepath.Join(filepath.Dir(f.final), temporary), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		f.file, err = os.OpenFile(filepath.Join(filepath.Dir(f.final), temporary), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&allowed)
 	}
 	if err != nil {
 		return nil, f.failure(err)

@@ -1,4 +1,4 @@
-// Package spool holds spans in a temporary file, for work that needs to have seen them all.
+// Package spool holds spans and signals in a temporary file, for work that needs to have seen them all.
 package spool
 
 import (
@@ -43,9 +43,13 @@ func (s *Spool) Replay(visit func(ptrace.Traces) error) error {
 		_, err = s.file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot keep the spans in a temporary file; set TMPDIR to a folder with more room: %w", err)
+		return noRoom(err)
 	}
 	var damage error
 	err = spanfile.Read(s.file, spanfile.Proto, visit, func(_ int, err error) { damage = err })
 	return errors.Join(err, damage)
+}
+
+func noRoom(err error) error {
+	return fmt.Errorf("cannot keep the results in a temporary file; set TMPDIR to a folder with more room: %w", err)
 }

@@ -77,6 +77,14 @@ func Safe(text string) string {
 	return out.String()
 }
 
+// Quote makes text one word for a POSIX shell.
+func Quote(text string) string {
+	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=+") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
 // cells measures text the same way whatever the locale.
 var cells = &runewidth.Condition{StrictEmojiNeutral: true}
 

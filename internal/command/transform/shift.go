@@ -1,3 +1,4 @@
+// Package transform changes spans between conversion and output: it shifts them, and mends their links after a filter.
 package transform
 
 import (

@@ -18,7 +18,8 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// Redactor gives a name the same stand-in wherever it occurs. It is safe for concurrent use.
+// Redactor gives a name the same stand-in wherever it occurs. It changes what it is given in place, and is safe
+// for concurrent use. A report is redacted if the traces, the signals and the summary all go through one Redactor.
 type Redactor struct{ standIns standIns }
 
 // New returns a Redactor with a fresh key, so that nobody can test guesses against its stand-ins.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
+	"github.com/hindspan/hindspan/redact"
 )
 
 // canaries holds a record of every kind. Each @ is a place where a cluster can put a word or a number of its own.

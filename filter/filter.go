@@ -1,5 +1,5 @@
-// Package transform changes spans between conversion and output: it filters and shifts them.
-package transform
+// Package filter keeps the traces and signals that matter, between the converter and a diagnosis or an exporter.
+package filter
 
 import (
 	"slices"
@@ -18,24 +18,30 @@ import (
 // Filter keeps or drops whole traces. A trace must meet every condition that is set, and any one value of a list.
 type Filter struct {
 	// Since and Until keep the traces that overlap that time.
-	Since, Until                 time.Time
-	MinDuration                  time.Duration
-	Services, Resources, Clients []string
-	// Traces holds the beginnings of trace ids or audit ids, with or without dashes.
-	Traces []string
+	Since, Until time.Time
+	// MinDuration is the least that the root must last.
+	MinDuration time.Duration
+	// Services holds values of service.name, and Resources names such as pods or pods/status.
+	Services, Resources []string
+	// Clients holds parts of a user agent or a user name, or whole addresses.
+	Clients []string
+	// IDs holds the beginnings of trace ids or audit ids, with or without dashes.
+	IDs []string
+	// Errors keeps the traces in which something failed.
 	Errors bool
 }
 
-// ByContent reports whether the filter looks at more than the time of day.
+// ByContent reports whether the filter looks at more than the time. A diagnosis must be told so, in its Options.Filtered.
 func (f *Filter) ByContent() bool {
-	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients)+len(f.Traces) > 0
+	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients)+len(f.IDs) > 0
 }
 
 // IsSet reports whether the filter can drop anything.
 func (f *Filter) IsSet() bool { return f.ByContent() || !f.Since.IsZero() || !f.Until.IsZero() }
 
-// Apply removes the traces that do not pass, and returns how many spans went with them.
-func (f *Filter) Apply(traces ptrace.Traces) (dropped int) {
+// Traces removes the traces that do not pass, and returns how many spans went with them.
+// Links to them stay, since they show a diagnosis what a span waited for.
+func (f *Filter) Traces(traces ptrace.Traces) (dropped int) {
 	if !f.IsSet() {
 		return 0
 	}
@@ -56,7 +62,7 @@ func (f *Filter) Apply(traces ptrace.Traces) (dropped int) {
 	return before - traces.SpanCount()
 }
 
-// Signals removes the signals that lie outside the time. The other conditions are about traces only.
+// Signals removes, in place, the signals that lie outside the time. The other conditions are about traces only.
 func (f *Filter) Signals(signals []evidence.Signal) []evidence.Signal {
 	return slices.DeleteFunc(signals, func(s evidence.Signal) bool {
 		return s.Kind != evidence.Measured && !f.overlaps(s.Start, s.End) // a dump has no time
@@ -76,7 +82,7 @@ func (f *Filter) passes(root *spantree.Node) bool {
 	if f.Errors && !root.Has((*spantree.Node).Failed) {
 		return false
 	}
-	if !hasAny(root, f.Traces, hasID) {
+	if !hasAny(root, f.IDs, hasID) {
 		return false
 	}
 	return hasAny(root, f.Services, isOfService) && hasAny(root, f.Resources, isAboutResource) && hasAny(root, f.Clients, isFromClient)

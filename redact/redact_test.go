@@ -12,9 +12,9 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/command/redact"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
+	"github.com/hindspan/hindspan/redact"
 	"github.com/hindspan/hindspan/semconv"
 )
 

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hindspan/hindspan/internal/base/bundle"
+	"github.com/hindspan/hindspan/internal/command/collect"
+	"github.com/hindspan/hindspan/internal/command/outfile"
+	"github.com/hindspan/hindspan/internal/command/samefile"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/timeofday"
+)
+
+var (
+	bundleEndings     = []string{".tar.gz", ".tgz", ".tar.zst", ".tar"}
+	collectionWriters = map[string]func(*collect.Result, io.Writer) error{
+		"text": (*collect.Result).WriteText, "json": (*collect.Result).WriteJSON,
+	}
+)
+
+// collection is a run of collect.
+type collection struct {
+	*app
+	collector                                collect.Collector
+	file, kubeconfig, context, since, format string
+	dryRun, quiet                            bool
+}
+
+func (a *app) collectCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "collect",
+		Short: "Make a bundle from a live cluster",
+		Long: "Fetch the control plane's logs, status and metrics with your own kubectl, into one file that only you can read. " +
+			"It changes nothing in the cluster, and keeps no Secrets, ConfigMaps or pod specs.",
+		Example: `  hindspan collect -o b.tar.gz && hindspan report b.tar.gz
+  hindspan collect --kubectl oc --since 2h`,
+		Args: cobra.NoArgs,
+	}
+	c := &collection{app: a}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&c.file, "output", "o", "", "write the bundle to this `file` (default hindspan-TIME.tar.gz)")
+	flags.StringVar(&c.since, "since", "", "fetch the logs from this `time` on: 2h, 22:58 in UTC, or 2026-03-04T10:00:00Z")
+	flags.StringVar(&c.collector.Kubectl.Program, "kubectl", "kubectl", "run this `program`, such as oc")
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "give kubectl this `file`")
+	flags.StringVar(&c.context, "context", "", "give kubectl the context with this `name`")
+	flags.DurationVar(&c.collector.Kubectl.Timeout, "timeout", 30*time.Second, "give up on a command that has brought nothing for this long")
+	flags.BoolVar(&c.dryRun, "dry-run", false, "print the commands, and run none")
+	flags.StringVar(&c.format, "format", "text", "text or json, for the account of what was fetched")
+	flags.BoolVarP(&c.quiet, "quiet", "q", false, "print no progress")
+	choices(command, "format", "text", "json")
+	choices(command, "kubectl", "kubectl", "oc")
+	command.RunE = func(*cobra.Command, []string) error {
+		a.ran = true
+		if err := c.parseFlags(time.Now()); err != nil {
+			return usageError{err}
+		}
+		if c.dryRun {
+			_, err := io.WriteString(a.stdout, c.collector.Commands())
+			return err
+		}
+		return c.run()
+	}
+	return command
+}
+
+func (c *collection) parseFlags(now time.Time) (err error) {
+	kubectl := &c.collector.Kubectl
+	if c.kubeconfig != "" {
+		kubectl.Flags = append(kubectl.Flags, "--kubeconfig="+c.kubeconfig)
+	}
+	if c.context != "" {
+		kubectl.Flags = append(kubectl.Flags, "--context="+c.context)
+	}
+	if c.file == "" {
+		c.file = "hindspan-" + now.UTC().Format("20060102T150405Z") + ".tar.gz"
+	}
+	endsWell := slices.ContainsFunc(bundleEndings, func(ending string) bool { return strings.HasSuffix(c.file, ending) })
+	switch {
+	case collectionWriters[c.format] == nil:
+		return errors.New("--format must be text or json")
+	case kubectl.Timeout <= 0:
+		return errors.New("--timeout must be above 0")
+	case c.file == "-" && terminal.Of(c.stdout).Interactive:
+		return errors.New("a bundle is binary: redirect it, or give -o a file")
+	case c.file != "-" && !endsWell:
+		return fmt.Errorf("the name of a bundle must end in one of %s", strings.Join(bundleEndings, " "))
+	}
+	c.collector.Since, err = sinceForKubectl(c.since, now)
+	return err
+}
+
+// sinceForKubectl leaves a duration as it is, so that the node's clock counts and ours does not.
+func sinceForKubectl(text string, now time.Time) ([]string, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
+		return []string{"--since=" + text}, nil
+	}
+	since, err := parseTime(text, time.UTC, now)
+	if clock, isUndated := timeofday.Parse(text, time.UTC); isUndated {
+		since, err = clock.Latest(now), nil
+	}
+	if err == nil && !since.Before(now) {
+		err = errors.New("--since must be in the past")
+	}
+	return []string{"--since-time=" + since.UTC().Format(time.RFC3339)}, err
+}
+
+func (c *collection) run() error {
+	if _, err := exec.LookPath(c.collector.Kubectl.Program); err != nil {
+		return fmt.Errorf("cannot run %s; install it, or name yours with --kubectl: %w", c.collector.Kubectl.Program, errors.Unwrap(err))
+	}
+	c.say("Asking the cluster. Ctrl-C keeps what has come.")
+	c.collector.Progress = func(p bundle.Piece) { c.say("  " + collect.Describe(p)) }
+	if c.file == "-" {
+		return c.toStdout()
+	}
+	file, err := outfile.CreatePrivate(c.file)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	c.cleanUp <- file.Abort
+	result, err := c.collector.Run(c.interrupt, file, time.Now())
+	if err != nil {
+		return err
+	}
+	failure := c.failureOf(result)
+	switch {
+	case result.IsEmpty():
+		err = errors.New("no bundle was written")
+	case failure != nil:
+		err = commitPartial(file, c.file, samefile.Inputs{})
+	default:
+		err = file.Commit()
+	}
+	writeErr := collectionWriters[c.format](result, c.stdout)
+	if err == nil {
+		c.say("Wrote " + c.file + ". Next: " + c.name() + " report " + terminal.Quote(c.file))
+	}
+	return errors.Join(failure, err, writeErr)
+}
+
+func (c *collection) toStdout() error {
+	compressed := gzip.NewWriter(guard(c.interrupt, c.stdout))
+	result, err := c.collector.Run(c.interrupt, compressed, time.Now())
+	if err != nil {
+		return err
+	}
+	return errors.Join(compressed.Close(), collectionWriters[c.format](result, c.stderr), c.failureOf(result))
+}
+
+// failureOf is nil if the bundle is worth a report, even with pieces missing.
+func (c *collection) failureOf(result *collect.Result) error {
+	switch {
+	case c.interrupt.Err() != nil:
+		return errInterrupted
+	case !result.HasLogs:
+		return errors.New("no log of the control plane could be fetched")
+	}
+	return nil
+}
+
+func (c *collection) say(line string) {
+	if !c.quiet {
+		fmt.Fprintln(c.stderr, terminal.Safe(line))
+	}
+}

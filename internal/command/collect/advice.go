@@ -1,0 +1,56 @@
+package collect
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bundle"
+)
+
+const fromTheNodes = "Copy /var/log/pods from each control-plane node, which works while the API is down and has older logs too. On kind, run kind export logs; on minikube, minikube logs --length 100000."
+
+// distributions says where the logs are in clusters that have no control-plane pods, by a mark in their version.
+var distributions = []struct{ mark, advice string }{
+	{"+k3s", "On each k3s server, save journalctl --no-pager -o short-iso -u k3s."},
+	{"+k0s", "On each k0s controller, save journalctl --no-pager -o short-iso -u k0scontroller."},
+	{"-eks-", "On EKS, export the api and audit log types from CloudWatch. They must have been switched on."},
+	{"-gke.", "On GKE, export the API server's control-plane logs from Cloud Logging as JSON. They must have been switched on."},
+	{"", "On a managed cluster, export the API server's log and the audit log from your provider; on AKS they are kube-apiserver and kube-audit. Elsewhere, save the journal of each control-plane node."},
+}
+
+// advise says how to get what is not in the bundle.
+func advise(found search, version []byte, pieces []bundle.Piece) []string {
+	advice := []string{}
+	add := func(applies bool, text string) {
+		if applies {
+			advice = append(advice, text)
+		}
+	}
+	has := func(test func(container) bool) bool { return slices.ContainsFunc(found.containers, test) }
+	hasPods := len(found.containers) > 0
+	hasEtcd := has(func(c container) bool { return c.name == attr.Etcd })
+	wasRefused := slices.ContainsFunc(pieces, func(p bundle.Piece) bool { return strings.Contains(p.Problem, "(Forbidden)") })
+	lacksLogs := slices.ContainsFunc(pieces, func(p bundle.Piece) bool { return p.Vital && p.State != bundle.Whole })
+
+	add(!hasPods && !found.failed, "This cluster has no control-plane pods. "+whereLogsAre(version))
+	add(wasRefused, "To fetch everything, an account must be able to get and list pods, events and nodes, get pods/log and /metrics, and get and create pods/portforward.")
+	add(lacksLogs, fromTheNodes)
+	add(hasPods && !hasEtcd && !found.failed, "etcd runs in no pod here. Save its log on each member: journalctl --no-pager -o short-iso -u etcd, or talosctl logs etcd.")
+	add(has(func(c container) bool { return c.name == attr.Etcd && c.metricsPort == "" }),
+		"etcd serves its metrics only over TLS here, to clients with a certificate, so they were not fetched.")
+	add(hasPods, "kubectl cannot reach the audit log, which from Kubernetes 1.31 is all that shows requests by default. If you keep one, give it to report beside the bundle.")
+	return advice
+}
+
+func whereLogsAre(reply []byte) string {
+	var version struct{ ServerVersion struct{ GitVersion string } }
+	_ = json.Unmarshal(reply, &version) // with no version, the last row applies
+	for _, d := range distributions {
+		if strings.Contains(version.ServerVersion.GitVersion, d.mark) {
+			return d.advice
+		}
+	}
+	return ""
+}

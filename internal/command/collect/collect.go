@@ -1,0 +1,157 @@
+// Package collect makes a bundle from a live cluster, through the user's own kubectl.
+// It expects the cluster to be sick: it asks for little at a time, and keeps whatever comes.
+package collect
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hindspan/hindspan/internal/base/bundle"
+	"github.com/hindspan/hindspan/internal/base/safejson"
+)
+
+// atOnce is how many commands run together. With two, one dead node does not hold up the rest.
+const atOnce = 2
+
+// Collector makes one bundle.
+type Collector struct {
+	Kubectl Kubectl
+	// Since holds kubectl's flag for the start of the logs, if there is one.
+	Since []string
+	// Progress is told of each piece as it ends. Calls never overlap.
+	Progress func(bundle.Piece)
+
+	// mu guards the rest, and the calls of Progress.
+	mu       sync.Mutex
+	archive  *tar.Writer
+	writeErr error
+	contents bundle.Contents
+}
+
+// Result is what a collection brought.
+type Result struct {
+	bundle.Contents
+	// HasLogs is set if any of any log came.
+	HasLogs bool
+}
+
+// IsEmpty reports whether nothing at all came.
+func (r *Result) IsEmpty() bool {
+	return !slices.ContainsFunc(r.Pieces, func(p bundle.Piece) bool { return p.Bytes > 0 })
+}
+
+// Run writes the bundle as a tar. If the context ends, what has come is still written. The error is only ever out's.
+func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Result, error) {
+	c.archive = tar.NewWriter(out)
+	c.contents = bundle.Contents{Format: 1, Time: now.UTC().Truncate(time.Second)}
+
+	var version fetched
+	var asking sync.WaitGroup
+	asking.Go(func() { version = c.Kubectl.fetch(ctx, versionRequest) })
+	found := c.findPods(ctx)
+	asking.Wait()
+	c.contents.Pieces = append(c.contents.Pieces, c.store(version))
+
+	requests := requestsFor(found.containers, c.Since)
+	pieces := c.fetchAll(ctx, requests)
+	result := &Result{}
+	for i, r := range requests {
+		result.HasLogs = result.HasLogs || r.kind == log && pieces[i].Bytes > 0
+	}
+	c.contents.Pieces = append(c.contents.Pieces, pieces...)
+	c.contents.Advice = advise(found, version.reply, c.contents.Pieces)
+	result.Contents = c.contents
+	return result, c.finish()
+}
+
+// search is the outcome of looking for the control plane's pods.
+type search struct {
+	containers []container
+	// failed is set if there may be more than were found.
+	failed bool
+}
+
+// findPods looks in OpenShift's places only if the API server answers, and the usual place has nothing for us.
+func (c *Collector) findPods(ctx context.Context) search {
+	usual, containers := c.listPods(ctx, usualPlace)
+	lists := []fetched{usual}
+	if len(containers) == 0 && (usual.State == bundle.Whole || isRefusal(usual.Problem)) {
+		var others []fetched
+		for _, p := range openShiftPlaces {
+			list, more := c.listPods(ctx, p)
+			others, containers = append(others, list), append(containers, more...)
+		}
+		if len(containers) > 0 {
+			lists = others
+		} else { // on other clusters these places are empty or forbidden, which is no news
+			lists = append(lists, slices.DeleteFunc(others, func(f fetched) bool { return f.State == bundle.Whole || isRefusal(f.Problem) })...)
+		}
+	}
+	found := search{containers: containers}
+	for _, list := range lists {
+		c.contents.Pieces = append(c.contents.Pieces, c.store(list))
+		found.failed = found.failed || list.State != bundle.Whole
+	}
+	return found
+}
+
+// listPods asks twice if need be, since everything else depends on the answer.
+func (c *Collector) listPods(ctx context.Context, p place) (fetched, []container) {
+	list := c.Kubectl.fetch(ctx, podsRequest(p))
+	if list.State != bundle.Whole && !isRefusal(list.Problem) {
+		list = c.Kubectl.fetch(ctx, podsRequest(p))
+	}
+	return list, containersIn(list.reply, p.namespace)
+}
+
+// fetchAll returns a piece for each request, in their order.
+func (c *Collector) fetchAll(ctx context.Context, requests []request) []bundle.Piece {
+	pieces := make([]bundle.Piece, len(requests))
+	slots := make(chan struct{}, atOnce)
+	var running sync.WaitGroup
+	for i, r := range requests {
+		slots <- struct{}{}
+		running.Go(func() {
+			pieces[i] = c.store(c.Kubectl.fetch(ctx, r))
+			<-slots
+		})
+	}
+	running.Wait()
+	return pieces
+}
+
+// store puts what came in the bundle.
+func (c *Collector) store(f fetched) bundle.Piece {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if f.kept != nil {
+		defer f.kept.Close()
+		c.write(f.File, f.Bytes, f.kept)
+	}
+	c.Progress(f.Piece)
+	return f.Piece
+}
+
+func (c *Collector) write(name string, size int64, content io.Reader) {
+	if c.writeErr == nil {
+		c.writeErr = c.archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: c.contents.Time})
+	}
+	if c.writeErr == nil {
+		_, c.writeErr = io.Copy(c.archive, content)
+	}
+}
+
+func (c *Collector) finish() error {
+	contents, err := safejson.Marshal(c.contents, "  ")
+	c.write(bundle.ContentsFile, int64(len(contents)), bytes.NewReader(contents))
+	if err = errors.Join(err, c.writeErr); err != nil {
+		return err
+	}
+	return c.archive.Close()
+}

@@ -1,0 +1,105 @@
+package collect
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/hindspan/hindspan/internal/base/bundle"
+	"github.com/hindspan/hindspan/internal/base/scratch"
+)
+
+// fetched is what came of a request.
+type fetched struct {
+	bundle.Piece
+	// reply is an object as it came. kept is what goes into the bundle, if anything does.
+	reply []byte
+	kept  io.ReadCloser
+}
+
+func (k *Kubectl) fetch(ctx context.Context, r request) fetched {
+	f := fetched{Piece: bundle.Piece{About: r.about, Command: k.show(r.arguments), File: r.file, Vital: r.vital}}
+	fetch := k.fetchText
+	if r.kind == object {
+		fetch = k.fetchObject
+	}
+	err := context.Cause(ctx)
+	if err == nil {
+		err = fetch(ctx, r, &f)
+	}
+	switch {
+	case err == nil:
+		f.State = bundle.Whole
+	case f.Bytes > 0:
+		f.State, f.Problem = bundle.Cut, err.Error()
+	default:
+		f.State, f.Problem = bundle.Missing, err.Error()
+	}
+	return f
+}
+
+func (k *Kubectl) copyReply(ctx context.Context, r request, out io.Writer) error {
+	run := k.run
+	if r.kind == forwardedMetrics {
+		run = k.throughPortForward
+	}
+	return k.patiently(ctx, out, func(ctx context.Context, out io.Writer) error { return run(ctx, r.arguments, out) })
+}
+
+func (k *Kubectl) fetchObject(ctx context.Context, r request, f *fetched) error {
+	var reply bytes.Buffer
+	if err := k.copyReply(ctx, r, &reply); err != nil {
+		return err
+	}
+	kept, err := r.keep(reply.Bytes())
+	if err != nil {
+		return err
+	}
+	f.reply, f.kept, f.Bytes = reply.Bytes(), io.NopCloser(bytes.NewReader(kept)), int64(len(kept))
+	return nil
+}
+
+// fetchText goes through a temporary file, since a tar needs the size first.
+func (k *Kubectl) fetchText(ctx context.Context, r request, f *fetched) error {
+	file, err := scratch.File()
+	if err != nil {
+		return err
+	}
+	fetchErr := k.copyReply(ctx, r, file)
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err == nil && r.kind == log {
+		err = excuseIn(file)
+	}
+	if err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err != nil || size == 0 {
+		return errors.Join(fetchErr, err, file.Close())
+	}
+	f.kept, f.Bytes = file, size
+	if fetchErr == nil && !endsWithALine(file, size) {
+		// The API server hides a broken stream from the kubelet, and ends its own reply as if all were well.
+		return errors.New("the reply ended in the middle of a line")
+	}
+	return fetchErr
+}
+
+// excuseIn returns what a kubelet sends in place of a log that it has lost. It comes with a good status, but no timestamp.
+func excuseIn(log *os.File) error {
+	const longestExcuse = 300
+	head := make([]byte, longestExcuse)
+	n, _ := log.ReadAt(head, 0) // a short log is no fault
+	if n == 0 || head[0] >= '0' && head[0] <= '9' {
+		return nil
+	}
+	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
+	return errors.New("the kubelet said: " + string(line))
+}
+
+func endsWithALine(file *os.File, size int64) bool {
+	var last [1]byte
+	_, err := file.ReadAt(last[:], size-1)
+	return err == nil && last[0] == '\n'
+}

@@ -1,0 +1,102 @@
+package collect
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+const (
+	// longestInTimeouts ends a reply that trickles in for ever.
+	longestInTimeouts = 20
+	// pipeGrace is how long a credential plug-in may keep kubectl's pipes open after kubectl has gone.
+	pipeGrace = time.Second
+	// mostErrorBytes is how much of the end of kubectl's standard error is kept.
+	mostErrorBytes = 4 << 10
+)
+
+// Kubectl is the user's own client.
+type Kubectl struct {
+	// Program is a name on the PATH, or a path.
+	Program string
+	// Flags go before every command's own arguments.
+	Flags []string
+	// Timeout is how long a command may bring nothing.
+	Timeout time.Duration
+}
+
+// show words a command for a shell.
+func (k *Kubectl) show(arguments []string) string {
+	var quoted []string
+	for _, word := range slices.Concat([]string{k.Program}, k.Flags, arguments) {
+		quoted = append(quoted, terminal.Quote(word))
+	}
+	return strings.Join(quoted, " ")
+}
+
+// run copies a command's output to out. Its error is in kubectl's own words.
+func (k *Kubectl) run(ctx context.Context, arguments []string, out io.Writer) error {
+	command := exec.CommandContext(ctx, k.Program, slices.Concat(k.Flags, arguments)...)
+	var stderr tail
+	command.Stdout, command.Stderr, command.WaitDelay = out, &stderr, pipeGrace
+	err := command.Run()
+	said := stderr.lastLine()
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil && said != "":
+		return fmt.Errorf("%w, after: %s", context.Cause(ctx), said)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.As(err, new(*exec.ExitError)) && said != "":
+		return errors.New(said)
+	}
+	return err
+}
+
+// patiently calls fetch with a context that ends once out has had nothing for too long.
+func (k *Kubectl) patiently(ctx context.Context, out io.Writer, fetch func(context.Context, io.Writer) error) error {
+	longest := longestInTimeouts * k.Timeout
+	ctx, release := context.WithTimeoutCause(ctx, longest, fmt.Errorf("still not done after %s; narrow --since, or raise --timeout", longest))
+	defer release()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(k.Timeout, func() { cancel(fmt.Errorf("nothing came for %s, which --timeout can raise", k.Timeout)) })
+	defer silence.Stop()
+	return fetch(ctx, writerFunc(func(p []byte) (int, error) {
+		silence.Reset(k.Timeout)
+		return out.Write(p)
+	}))
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// tail keeps the end of what is written to it.
+type tail struct{ text []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.text = append(t.text, p...)
+	t.text = t.text[max(len(t.text)-mostErrorBytes, 0):]
+	return len(p), nil
+}
+
+// lastLine is where kubectl gives its reason, after any warnings.
+func (t *tail) lastLine() string {
+	text := bytes.TrimSpace(t.text)
+	return string(text[bytes.LastIndexByte(text, '\n')+1:])
+}
+
+// isRefusal reports an answer that asking again would not change.
+func isRefusal(problem string) bool {
+	return strings.Contains(problem, "(Forbidden)") || strings.Contains(problem, "You must be logged in")
+}

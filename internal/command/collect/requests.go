@@ -1,0 +1,114 @@
+package collect
+
+import (
+	"path"
+	"slices"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
+)
+
+// request is one command, and where its output goes. Each only reads.
+type request struct {
+	about, file string
+	arguments   []string
+	kind        requestKind
+	vital       bool
+	// keep, for an object, returns the part of the reply that goes into the bundle.
+	keep func(reply []byte) ([]byte, error)
+}
+
+type requestKind int
+
+const (
+	// An object is JSON, which is of use only if it is whole. Of the others, whatever came is kept.
+	object requestKind = iota
+	log
+	metrics
+	forwardedMetrics
+)
+
+// place is where some of the control plane's pods are.
+type place struct{ namespace, selector string }
+
+var (
+	// usualPlace is that of kubeadm, and so of kind and minikube, and of RKE2.
+	usualPlace      = place{"kube-system", "component in (etcd,kube-apiserver,kube-scheduler,kube-controller-manager)"}
+	openShiftPlaces = []place{
+		{"openshift-etcd", "app=etcd"},
+		{"openshift-kube-apiserver", "app=openshift-kube-apiserver"},
+		{"openshift-kube-scheduler", "app=openshift-kube-scheduler"},
+		{"openshift-kube-controller-manager", "app=kube-controller-manager"},
+	}
+)
+
+func podsRequest(p place) request {
+	return request{
+		about: "pods in " + p.namespace, file: path.Join("namespaces", p.namespace, "pods.json"), vital: true,
+		arguments: []string{"get", "pods", "--namespace", p.namespace, "--selector", p.selector, "--output", "json"},
+		keep:      func(reply []byte) ([]byte, error) { return reduce(reply, func(pod) bool { return true }) },
+	}
+}
+
+var versionRequest = request{
+	about: "version", file: "version.json", arguments: []string{"version", "--output", "json"},
+	keep: func(reply []byte) ([]byte, error) { return reply, nil },
+}
+
+var nodesRequest = request{
+	about: "conditions of the nodes", file: "nodes.json", arguments: []string{"get", "nodes", "--output", "json"},
+	keep: func(reply []byte) ([]byte, error) { return reduce(reply, func(node) bool { return true }) },
+}
+
+var apiServerMetricsRequest = request{
+	about: "metrics of the API server", file: "metrics/kube-apiserver.txt", kind: metrics, arguments: []string{"get", "--raw", "/metrics"},
+}
+
+func eventsRequest(namespace string, containers []container) request {
+	isOurs := func(e event) bool {
+		return slices.ContainsFunc(containers, func(c container) bool { return c.pod == e.InvolvedObject.Name })
+	}
+	return request{
+		about: "events in " + namespace, file: path.Join("namespaces", namespace, "events.json"),
+		arguments: []string{"get", "events", "--namespace", namespace, "--field-selector", "involvedObject.kind=Pod", "--output", "json"},
+		keep:      func(reply []byte) ([]byte, error) { return reduce(reply, isOurs) },
+	}
+}
+
+// logRequests uses the folders of a must-gather, from which the converter takes the pod's name.
+func logRequests(c container, since []string) []request {
+	folder := path.Join("namespaces", c.namespace, "pods", c.pod, c.name)
+	arguments := slices.Concat([]string{"logs", "--namespace", c.namespace, c.pod, "--container", c.name, "--timestamps"}, since)
+	current := request{about: "log of " + c.pod, file: folder + "/current.log", kind: log, arguments: arguments, vital: kube.IsControlPlane(c.name)}
+	if !c.hasPrevious {
+		return []request{current}
+	}
+	previous := request{about: "previous log of " + c.pod, file: folder + "/previous.log", kind: log, arguments: slices.Concat(arguments, []string{"--previous"})}
+	return []request{current, previous}
+}
+
+func etcdMetricsRequest(c container) request {
+	return request{
+		about: "metrics of " + c.pod, file: "metrics/" + c.pod + ".txt", kind: forwardedMetrics,
+		arguments: []string{"port-forward", "--namespace", c.namespace, "--address", loopback, "pod/" + c.pod, ":" + c.metricsPort},
+	}
+}
+
+// requestsFor lists all that follows the search for pods. The most useful comes first, in case the rest never does.
+func requestsFor(containers []container, since []string) []request {
+	var vitalLogs, otherLogs, etcdMetrics, events []request
+	for i, c := range containers {
+		if kube.IsControlPlane(c.name) {
+			vitalLogs = append(vitalLogs, logRequests(c, since)...)
+		} else {
+			otherLogs = append(otherLogs, logRequests(c, since)...)
+		}
+		if c.name == attr.Etcd && c.metricsPort != "" {
+			etcdMetrics = append(etcdMetrics, etcdMetricsRequest(c))
+		}
+		if i == 0 || c.namespace != containers[i-1].namespace {
+			events = append(events, eventsRequest(c.namespace, containers))
+		}
+	}
+	return slices.Concat(vitalLogs, []request{apiServerMetricsRequest}, etcdMetrics, otherLogs, events, []request{nodesRequest})
+}

@@ -1,0 +1,86 @@
+package collect
+
+import (
+	"io"
+	"strings"
+
+	"github.com/hindspan/hindspan/internal/base/bundle"
+	"github.com/hindspan/hindspan/internal/base/safejson"
+	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+)
+
+// Describe words a piece in a short line.
+func Describe(p bundle.Piece) string {
+	switch p.State {
+	case bundle.Whole:
+		return p.About + ": " + words.Bytes(p.Bytes)
+	case bundle.Cut:
+		return p.About + ": cut after " + words.Bytes(p.Bytes)
+	}
+	return p.About + ": missing"
+}
+
+// WriteText says what is missing and why, and what to do about it.
+func (r *Result) WriteText(out io.Writer) error {
+	var text strings.Builder
+	width := terminal.Of(out).Width
+	line := func(lead, content string) { text.WriteString(terminal.Wrap(lead, terminal.Safe(content), width)) }
+	var problems []string
+	affected := map[string][]string{} // by problem, since a dead API server gives many pieces the same one
+	whole := 0
+	for _, p := range r.Pieces {
+		if p.State == bundle.Whole {
+			whole++
+			continue
+		}
+		if affected[p.Problem] == nil {
+			problems = append(problems, p.Problem)
+		}
+		affected[p.Problem] = append(affected[p.Problem], Describe(p))
+	}
+	line("", "Fetched "+words.Number(whole)+" of "+words.Count(len(r.Pieces), "piece")+" whole.")
+	for _, problem := range problems {
+		for _, piece := range affected[problem] {
+			line("- ", piece)
+		}
+		line("  Why: ", problem)
+	}
+	for _, advice := range r.Advice {
+		line("Note: ", advice)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+// WriteJSON writes the list that the bundle also holds.
+func (r *Result) WriteJSON(out io.Writer) error {
+	text, err := safejson.Marshal(r.Contents, "  ")
+	if err == nil {
+		_, err = out.Write(text)
+	}
+	return err
+}
+
+// Commands lists what Run may run, as a shell would take it, with capitals for what only the cluster can tell.
+func (c *Collector) Commands() string {
+	var text strings.Builder
+	section := func(comment string, requests ...request) {
+		text.WriteString("# " + comment + "\n")
+		for _, r := range requests {
+			text.WriteString(terminal.Safe(c.Kubectl.show(r.arguments)) + "\n")
+		}
+	}
+	var openShift []request
+	for _, p := range openShiftPlaces {
+		openShift = append(openShift, podsRequest(p))
+	}
+	sample := container{"NAMESPACE", "POD", "CONTAINER", true, "PORT"}
+	section("Find the control plane", versionRequest, podsRequest(usualPlace))
+	section("Only if that finds no pod", openShift...)
+	section("For each pod; the second only if it has restarted", logRequests(sample, c.Since)...)
+	section("For each etcd pod, with a GET of /metrics through it", etcdMetricsRequest(sample))
+	section("For each namespace that has such pods", eventsRequest(sample.namespace, nil))
+	section("Once", apiServerMetricsRequest, nodesRequest)
+	return text.String()
+}
