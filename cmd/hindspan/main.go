@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	_ "time/tzdata" // zone names must work on a machine that has none
 
 	"github.com/spf13/cobra"
@@ -40,14 +39,6 @@ func main() {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, cleanUp: make(chan func(), 1)}
 	a.watchSignals()
 	os.Exit(a.run(a.adoptName(os.Args)))
-}
-
-// tuneMemory trades a fixed amount of memory for fewer collections, unless the user has chosen.
-func tuneMemory() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(600)
-		debug.SetMemoryLimit(200 << 20)
-	}
 }
 
 func (a *app) commands() []*cobra.Command {

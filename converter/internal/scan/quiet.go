@@ -7,11 +7,13 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
 
 // Nearly all of a real log is lines that tell us only that the log covers their
 // time. Once the lexer has read one, it passes over those that follow in the
-// same minute with a few vectorised searches, and reads just the last one's clock.
+// same minute, behind the same prefix, with a few vectorised searches, and reads
+// just the last one's clock.
 
 const (
 	klogMinute = len("I0304 10:00")
@@ -20,24 +22,30 @@ const (
 	zapMinute  = len(zapOpening + "2020-03-04T10:00")
 )
 
-// skipQuiet passes over the quiet lines that follow model, which has just been lexed.
-func (l *lexer) skipQuiet(text, model string) {
+// skipQuiet passes over the quiet lines that follow the one that has just been lexed.
+func (l *lexer) skipQuiet(text, lexed string) {
 	run := l.openRun()
-	if run == nil || len(model) <= zapMinute {
+	if run == nil {
 		return
 	}
+	start, shape := unwrap.Find(lexed)
+	prefix, model := lexed[:start], lexed[start:]
 	isZap := strings.HasPrefix(model, zapOpening) && run.parsed.Component == record.EtcdServer
-	if !isZap && run.parsed.Time.Form != stamp.Yearless {
+	isKlog := shape == unwrap.KlogLine && run.parsed.Time.Form == stamp.Yearless
+	isQuoted := strings.Contains(prefix, `"`) // then names may follow the record, too
+	if !isZap && !isKlog || isQuoted || len(model) <= zapMinute {
 		return
 	}
+	template := unwrap.TemplateOf(prefix)
 	last := ""
 	for {
-		line, _, whole := strings.Cut(text[l.to:], "\n")
-		if !whole || len(line) <= zapMinute || !l.isQuiet(line, model, isZap, run.parsed.Component) {
+		whole, _, hasEnd := strings.Cut(text[l.to:], "\n")
+		line, fits := template.Cut(whole)
+		if !hasEnd || !fits || len(line) <= zapMinute || !l.isQuiet(line, model, isZap, run.parsed.Component) {
 			break
 		}
 		last = line
-		l.to += len(line) + 1
+		l.to += len(whole) + 1
 		l.line++
 	}
 	run.to = l.to
@@ -50,13 +58,13 @@ func (l *lexer) skipQuiet(text, model string) {
 	}
 }
 
-// openRun returns the run of bare lines that ends with the line just lexed, or nil.
+// openRun returns the run that ends with the line just lexed, or nil.
 func (l *lexer) openRun() *entry {
 	if len(l.entries) == 0 {
 		return nil
 	}
 	run := &l.entries[len(l.entries)-1]
-	if !run.isRun() || run.labels != nil || run.to != l.to {
+	if !run.isRun() || run.to != l.to {
 		return nil
 	}
 	return run
