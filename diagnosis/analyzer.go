@@ -168,7 +168,7 @@ func (a *Analyzer) Report(summary converter.Summary) (*Report, error) {
 		r.Unread = append(r.Unread, c.warnings.all()...)
 	}
 	r.Unread = commonest(r.Unread)
-	input := input{Analyzer: a, summary: &summary, clusters: clusters}
+	input := input{Analyzer: a, summary: &summary, clusters: clusters, unlisted: log.unlisted}
 	r.Notes = input.notes()
 	r.Verdict = input.verdict(r)
 	return r, nil

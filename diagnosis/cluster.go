@@ -150,6 +150,7 @@ func (c *cluster) cut(now int64) {
 }
 
 func (c *cluster) judge() {
+	c.logs.advance(c.open.start())
 	e := &episode{facts: c.open, whole: c.open, cluster: c, remarks: map[*fact]string{}}
 	c.open, c.reach = nil, 0
 	for _, x := range arbitrate(e) {

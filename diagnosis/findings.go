@@ -22,6 +22,8 @@ type incidentLog struct {
 	// serials counts the incidents that have been begun.
 	serials int32
 	traces  []membership
+	// unlisted counts the incidents that were let go, and sincePruning those added since that was last done.
+	unlisted, sincePruning int
 }
 
 type findingKey struct {
@@ -37,6 +39,22 @@ func isWorse(a, b *Incident) bool {
 
 func (l *incidentLog) add(incident Incident) {
 	f := l.findingOf(&incident)
+	f.count(&incident)
+	l.incidents = append(l.incidents, incident)
+	lesser := len(l.incidents) - 1
+	if isWorse(&incident, &l.incidents[f.WorstIncident]) {
+		f.WorstIncident, lesser = lesser, f.WorstIncident
+	}
+	if lesser >= detailedIncidents && lesser != f.WorstIncident {
+		l.incidents[lesser].Evidence, l.incidents[lesser].Events = nil, nil
+	}
+	l.sincePruning++
+	if l.sincePruning >= max(listedIncidents/2, len(l.findings)) {
+		l.prune()
+	}
+}
+
+func (f *Finding) count(incident *Incident) {
 	f.Incidents++
 	f.Requests += incident.Requests
 	f.EtcdCalls += incident.EtcdCalls
@@ -56,14 +74,6 @@ func (l *incidentLog) add(incident Incident) {
 	if f.Incidents >= fewestForARate {
 		f.Every = int64(incident.Start.Sub(f.Start)) / int64(f.Incidents-1)
 	}
-	l.incidents = append(l.incidents, incident)
-	lesser := len(l.incidents) - 1
-	if isWorse(&incident, &l.incidents[f.WorstIncident]) {
-		f.WorstIncident, lesser = lesser, f.WorstIncident
-	}
-	if lesser >= detailedIncidents && lesser != f.WorstIncident {
-		l.incidents[lesser].Evidence, l.incidents[lesser].Events = nil, nil
-	}
 }
 
 // findingOf returns the finding of an incident. A new one has the next to be added as its worst.
@@ -82,11 +92,8 @@ func (l *incidentLog) findingOf(i *Incident) *Finding {
 
 // finish returns the incidents in order of time, and the findings worst first.
 func (l *incidentLog) finish() ([]Incident, []Finding) {
-	order := make([]int, len(l.incidents))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return l.incidents[a].Start.Compare(l.incidents[b].Start) })
+	l.prune()
+	order := l.indexesBy(func(a, b *Incident) int { return a.Start.Compare(b.Start) })
 	incidents, newIndex := make([]Incident, len(order)), make([]int, len(order))
 	for i, old := range order {
 		incidents[i], newIndex[old] = l.incidents[old], i
@@ -100,15 +107,27 @@ func (l *incidentLog) finish() ([]Incident, []Finding) {
 			incidents[i].Next = "Nothing, unless this grows worse."
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(gravity(b)-gravity(a), cmp.Compare(b.Worst, a.Worst)) })
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(b.gravity()-a.gravity(), cmp.Compare(b.Worst, a.Worst)) })
 	return incidents, findings
 }
 
-func gravity(f Finding) int {
+// indexesBy returns the indexes of the incidents in an order, with equals as they were added.
+func (l *incidentLog) indexesBy(compare func(a, b *Incident) int) []int {
+	order := make([]int, len(l.incidents))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(&l.incidents[a], &l.incidents[b]), a-b) })
+	return order
+}
+
+func (f *Finding) gravity() int { return gravity(f.ActionNeeded, f.harmed) }
+
+func gravity(actionNeeded, harmed bool) int {
 	switch {
-	case !f.ActionNeeded:
+	case !actionNeeded:
 		return 0
-	case !f.harmed:
+	case !harmed:
 		return 1
 	}
 	return 2

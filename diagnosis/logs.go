@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,7 +10,11 @@ import (
 )
 
 // logs knows what time each log covers, as far as the episodes that are still to be judged need it.
-type logs struct{ byWriter map[writer]*log }
+type logs struct {
+	byWriter map[writer]*log
+	// currentEtcd holds those of etcd that have not ended long ago. A bundle can have thousands that have.
+	currentEtcd map[writer]*log
+}
 
 type writer struct {
 	service, member string
@@ -17,6 +22,7 @@ type writer struct {
 }
 
 type log struct {
+	writer writer
 	// first is the time of the first line.
 	first   int64
 	periods periods
@@ -31,13 +37,21 @@ func (ls *logs) add(covered *fact, forgetBefore int64) {
 	l := ls.byWriter[writerOf(covered)]
 	if l == nil {
 		if ls.byWriter == nil {
-			ls.byWriter = map[writer]*log{}
+			ls.byWriter, ls.currentEtcd = map[writer]*log{}, map[writer]*log{}
 		}
-		l = &log{first: covered.start}
-		ls.byWriter[writer{strings.Clone(covered.service), strings.Clone(covered.member), covered.audit}] = l
+		l = &log{writer: writer{strings.Clone(covered.service), strings.Clone(covered.member), covered.audit}, first: covered.start}
+		ls.byWriter[l.writer] = l
+	}
+	if covered.service == attr.Etcd {
+		ls.currentEtcd[l.writer] = l
 	}
 	l.periods = l.periods.from(forgetBefore).add(period{covered.start, covered.end})
 	l.voters, l.minorVersion = cmp.Or(covered.voters, l.voters), cmp.Or(covered.minorVersion, l.minorVersion)
+}
+
+// advance says that no question will be asked about the time before now.
+func (ls *logs) advance(now int64) {
+	maps.DeleteFunc(ls.currentEtcd, func(_ writer, l *log) bool { return len(l.periods.from(now)) == 0 })
 }
 
 // ranBefore reports whether a program that starts has logged before.
@@ -52,8 +66,8 @@ func (ls *logs) ranBefore(started *fact) bool {
 // Before 3.5 etcd logs a slow read but not a slow write, so those versions count only if withReads.
 func (ls *logs) etcdWitnesses(start, end int64, withReads bool) (members []string, voters int) {
 	const firstToLogWrites = 5
-	for w, l := range ls.byWriter {
-		if w.service != attr.Etcd || !l.periods.holds(start, end) {
+	for w, l := range ls.currentEtcd {
+		if !l.periods.holds(start, end) {
 			continue
 		}
 		voters = max(voters, l.voters)

@@ -27,7 +27,7 @@ func (l *incidentLog) addTraces(serial int32, claimed facts) {
 
 // indexTraces counts the traces of each incident. A stall that went on past the end of an episode belongs to the first that claimed it.
 func (l *incidentLog) indexTraces(incidents []Incident) []membership {
-	indexOf := make([]int32, l.serials)
+	indexOf := make(map[int32]int32, len(incidents))
 	for n := range incidents {
 		indexOf[incidents[n].serial] = int32(n)
 	}

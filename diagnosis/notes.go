@@ -17,6 +17,9 @@ func (in input) notes() []string {
 	if in.signals == 0 && in.totals.Traces > 0 {
 		all = append(all, "Converted spans do not show what time each log covered, nor restarts, errors or quick failures. Give the logs themselves for a firmer verdict.")
 	}
+	if in.unlisted > 0 {
+		all = append(all, "The findings count "+words.Count(in.unlisted, "slighter incident")+" that the list of incidents has no room for. Narrow the time with --since and --until to see them.")
+	}
 	for _, c := range in.clusters {
 		all = append(all, c.notes()...)
 	}

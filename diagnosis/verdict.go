@@ -17,6 +17,8 @@ type input struct {
 	*Analyzer
 	summary  *converter.Summary
 	clusters []*cluster
+	// unlisted counts the incidents that only the findings tell of.
+	unlisted int
 }
 
 func (in input) verdict(r *Report) Verdict {
@@ -93,7 +95,11 @@ func describeBrief(r *Report) string {
 		return ""
 	}
 	worst := &r.Findings[0]
-	text := " " + words.Count(len(r.Incidents), "minor incident")
+	incidents := 0
+	for i := range r.Findings {
+		incidents += r.Findings[i].Incidents
+	}
+	text := " " + words.Count(incidents, "minor incident")
 	if worst.Worst > 0 {
 		text += ", the worst " + length(worst.Worst)
 	}

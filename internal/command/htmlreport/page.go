@@ -87,7 +87,10 @@ type pageData struct {
 }
 
 func (p *Page) data(r *diagnosis.Report) pageData {
-	d := pageData{Report: *r, Findings: len(r.Findings), Incidents: len(r.Incidents), WithError: p.withError, Marks: []mark{}, Traces: p.details.sorted()}
+	d := pageData{Report: *r, Findings: len(r.Findings), WithError: p.withError, Marks: []mark{}, Traces: p.details.sorted()}
+	for i := range r.Findings {
+		d.Incidents += r.Findings[i].Incidents
+	}
 	d.Frames, d.Width, d.Buckets = p.aggregates.export()
 	// The page shows each finding's worst incident, and only marks the others.
 	d.Report.Findings, d.Report.Incidents = slices.Clone(r.Findings[:min(len(r.Findings), mostFindings)]), []diagnosis.Incident{}
