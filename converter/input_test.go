@@ -201,8 +201,17 @@ func TestAContextThatTheConsumerCancelsIsAnError(t *testing.T) {
 
 func TestUnreadableArchivesSayWhatWasRead(t *testing.T) {
 	whole := packed(t, "zip", slowLines(t, "k1.23-etcd3.4-zap"))
-	const hugeWindow = "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00x" // a frame that asks for 1 GiB
-	for content, advice := range map[string]string{whole[:len(whole)/2]: "none of it was read", hugeWindow: "zstd -d --long"} {
+	const hugeWindow = "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00x"                                                                                 // a frame that asks for 1 GiB
+	hugeDictionary, err := base64.StdEncoding.DecodeString("/Td6WFoAAATm1rRGAgAhASIAAACCQKzcAQABeAoAAAA3SlHcM6LKsAABGgLcLqV+H7bzfQEAAAAABFla") // 512 MiB
+	check(t, err)
+	small := packed(t, "xz", "hello\n")
+	for content, advice := range map[string]string{
+		whole[:len(whole)/2]:           "none of it was read",
+		hugeWindow:                     "zstd -d --long",
+		string(hugeDictionary):         "over 128 MiB; unpack it first, with xz -d",
+		small + string(hugeDictionary): "over 128 MiB; unpack it first, with xz -d",
+		small[:len(small)-20]:          "cut short",
+	} {
 		summary, err := converter.Convert(t.Context(), []string{spantest.Folder(t, "bundle", content)}, defaults, new(spantest.Spans).Consume)
 		if err == nil || !strings.Contains(err.Error(), advice) || summary.PassedOver != 0 {
 			t.Errorf("error = %v with %d passed over, want %q and none", err, summary.PassedOver, advice)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
+	"github.com/mikelolasagasti/xz"
 
 	"github.com/hindspan/hindspan/internal/base/scratch"
 )
@@ -22,9 +22,9 @@ import (
 const (
 	maxArchives     = 3
 	maxCompressions = 8
-	// maxZstdWindow is what "zstd --long" uses by default. The decoder needs as much memory.
-	maxZstdWindow = 128 << 20
-	zipMagic      = "PK\x03\x04"
+	// maxWindow is what "zstd --long" uses by default, and twice the dictionary of "xz -9". A decoder needs as much memory.
+	maxWindow = 128 << 20
+	zipMagic  = "PK\x03\x04"
 	// HeadSize is how much of a stream is looked at to tell what it is.
 	HeadSize = 4 << 10
 	// readSize keeps system calls few, although the decoders ask for little at a time.
@@ -105,7 +105,7 @@ func decompress(packing Packing, r io.Reader) (io.ReadCloser, error) {
 	case Gzip:
 		return gzip.NewReader(r)
 	case Zstd:
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func decompress(packing Packing, r io.Reader) (io.ReadCloser, error) {
 	case Bzip2:
 		return io.NopCloser(bzip2.NewReader(r)), nil
 	default:
-		decoder, err := xz.NewReader(r)
+		decoder, err := xz.NewReader(r, maxWindow)
 		return io.NopCloser(decoder), err
 	}
 }
@@ -184,10 +184,12 @@ func (w *Walker) unzipEntry(entry File, member *zip.File, depth nesting) error {
 // damaged adds advice to the errors of a stream that could not be read to its end.
 func damaged(err error) error {
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
 		return fmt.Errorf("the file is cut short or damaged (%w); what came before was read, so copy it again for the rest", err)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fmt.Errorf("it was compressed with a zstd window of over %d MiB; unpack it first, with zstd -d --long=31", maxZstdWindow>>20)
+		return fmt.Errorf("it was compressed with a zstd window of over %d MiB; unpack it first, with zstd -d --long=31", maxWindow>>20)
+	case errors.Is(err, xz.ErrMemlimit):
+		return fmt.Errorf("it was compressed with an xz dictionary of over %d MiB; unpack it first, with xz -d", maxWindow>>20)
 	}
 	return err
 }

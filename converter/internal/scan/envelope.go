@@ -53,6 +53,7 @@ func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 			l.final = final
 		case m.Raw[0] == '[' && m.Key == "MESSAGE":
 			l.lines(inner, journalBytes(m))
+		case m.Raw[0] == '[' && !strings.Contains(m.Raw, `"`): // only numbers, of which there can be millions
 		case m.Raw[0] == '[':
 			mark := len(l.members)
 			l.members = m.Members(l.members)

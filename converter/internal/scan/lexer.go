@@ -83,6 +83,17 @@ type context struct {
 
 var lexers = sync.Pool{New: func() any { return new(lexer) }}
 
+// recycle returns the lexer to the pool, without the text that it has read or the room that a huge object took.
+func (l *lexer) recycle() {
+	const mostMembersKept = 4096
+	if cap(l.members) > mostMembersKept {
+		l.members = nil
+	}
+	clear(l.members[:cap(l.members)])
+	clear(l.entries)
+	lexers.Put(l)
+}
+
 // Lex reads the lines of a chunk. It is safe for concurrent use.
 func (s *Scanner) Lex(chunk input.Chunk) Lexed {
 	l := lexers.Get().(*lexer)

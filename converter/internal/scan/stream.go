@@ -82,8 +82,7 @@ func (s *Stream) Consume(chunk Lexed) {
 	s.line += chunk.lines
 	s.scanner.Lines += int64(chunk.lines)
 	s.blocks.detach()
-	clear(chunk.entries)
-	lexers.Put(chunk.lexer)
+	chunk.lexer.recycle()
 }
 
 // continuePending offers lines to the pending one until it is finished or given up, and returns the offset reached.
@@ -114,6 +113,24 @@ func (s *Stream) CloseEndedBlocks() { s.blocks.closeFinished(0) }
 func (s *Stream) Close() {
 	s.release()
 	s.blocks.closeAll()
+	s.forgetWriters()
+}
+
+// beginSection keeps the writers of a section that has a name, since tail -F returns to each file again and again.
+func (s *Stream) beginSection(labels *record.Labels) {
+	s.release()
+	s.blocks.closeAll()
+	isUnnamed := s.section == record.Labels{} && s.lastWriter != nil
+	if isUnnamed || len(s.writers) >= maxWriters/2 {
+		s.forgetWriters()
+	}
+	s.section, s.lastWriter = record.Labels{}, nil
+	if labels != nil {
+		s.section = *labels
+	}
+}
+
+func (s *Stream) forgetWriters() {
 	for _, p := range s.programs {
 		p.endCoverage()
 	}
@@ -139,11 +156,7 @@ func (s *Stream) apply(e *entry, line int) {
 	case unfinishedLine:
 		s.hold(e.unfinished, line)
 	case heading:
-		s.Close()
-		s.section = record.Labels{}
-		if e.labels != nil {
-			s.section = *e.labels
-		}
+		s.beginSection(e.labels)
 	case blockLine:
 		s.Known = true
 		s.blocks.add(e, s.writer(e.labels), line)

@@ -1,0 +1,74 @@
+package converter_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+	"github.com/hindspan/hindspan/internal/dev/spantest"
+)
+
+func routineLine(at float64) string {
+	var log logtest.Log
+	log.Klog(at, "controller.go:624", "quota admission added evaluator for: endpoints")
+	return log.String()
+}
+
+func periodsCovered(spans *spantest.Spans) (periods []string) {
+	for _, s := range spans.Signals {
+		if s.Kind == evidence.Covered {
+			periods = append(periods, fmt.Sprint(s.Source.Service, " ", s.Start.Sub(logtest.Epoch), "-", s.End.Sub(logtest.Epoch)))
+		}
+	}
+	return periods
+}
+
+func TestARecordAmongRoutineLinesIsFoundBehindAnyPrefix(t *testing.T) {
+	for name, layout := range map[string]string{
+		"runtime":    "2006-01-02T15:04:05.999999999Z stderr F ",
+		"timestamps": "2006-01-02T15:04:05.000000000Z ",
+		"journal":    "Jan 02 15:04:05 cp k3s[77]: ",
+		"compose":    "k3s | ",
+	} {
+		var log strings.Builder
+		for second := 1; second < 100; second++ {
+			at := float64(second)
+			text := routineLine(at)
+			if second%30 == 1 {
+				var slow logtest.Log
+				slow.Serial = second
+				slow.Get("settings", at-1, at)
+				text = slow.String()
+			}
+			log.WriteString(prefixed(logtest.At(at).Format(layout))(text))
+		}
+		spans := spantest.ConvertText(t, defaults, log.String())
+		same(t, name+": traces", len(spans.Roots), 4)
+		same(t, name+": covered", periodsCovered(spans), []string{"kube-apiserver 1s-1m39s"})
+	}
+}
+
+func TestRoutineLinesOfAnotherPodCoverNothingForThisOne(t *testing.T) {
+	var log strings.Builder
+	for second := range 10 {
+		at := float64(second)
+		fmt.Fprintf(&log, "[pod/kube-apiserver-cp%d/kube-apiserver] %s %s", second/5, logtest.At(at).Format("2006-01-02T15:04:05Z"), routineLine(at))
+	}
+	same(t, "covered", periodsCovered(spantest.ConvertText(t, defaults, log.String())), []string{"kube-apiserver 0s-4s", "kube-apiserver 5s-9s"})
+}
+
+func TestASectionThatResumesIsOneLog(t *testing.T) {
+	var log strings.Builder
+	var api, etcd logtest.Log
+	for second := 1.0; second < 10; second += 2 {
+		apiShown, etcdShown := api.Len(), etcd.Len()
+		etcd.Range("/registry/configmaps/shop/settings", "", second-0.999, second)
+		api.Get("settings", second-1, second+0.001)
+		fmt.Fprintf(&log, "\n==> etcd.log <==\n%s\n==> kube-apiserver.log <==\n%s", etcd.String()[etcdShown:], api.String()[apiShown:])
+	}
+	spans := spantest.ConvertText(t, defaults, log.String())
+	same(t, "joined", spans.Summary.EtcdJoined, 5)
+	same(t, "periods", len(periodsCovered(spans)), 2)
+}
