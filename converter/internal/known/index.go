@@ -64,8 +64,12 @@ func (x *index) candidates(from family, message string) []*entry {
 	return x[from][message[0]]
 }
 
+// mayFit is called for every line. Most rows fail at the last byte of their opening, which is the cheapest test.
 func (e *entry) mayFit(file, message string) bool {
-	return strings.HasPrefix(message, e.opening) && (e.file == "" || e.file == file)
+	if n := len(e.opening); n > len(message) || n > 0 && message[n-1] != e.opening[n-1] {
+		return false
+	}
+	return (e.file == "" || e.file == file) && strings.HasPrefix(message, e.opening)
 }
 
 // find returns the first row that fits a message, with the values in it, or nil.

@@ -64,6 +64,8 @@ type gatherer struct {
 	opened   int
 	finished []*openBlock
 	touched  []*openBlock
+	// spare is the room that a delivered block had for its lines, for the next to use.
+	spare []kubelog.Line
 }
 
 func (g *gatherer) find(id string, w *writer, labelled bool) *openBlock {
@@ -107,7 +109,7 @@ func (g *gatherer) add(e *entry, w *writer, line int) {
 		size = 0
 	case b.hasHeader():
 		if b.after == nil {
-			b.after = make([]kubelog.Line, 0, 4)
+			b.after, g.spare = g.spare, nil
 		}
 		b.after = append(b.after, e.block)
 	default:
@@ -241,7 +243,10 @@ func (g *gatherer) close(b *openBlock) {
 	}
 	g.remove(b)
 	if b.hasHeader() {
+		lines := b.after
 		b.deliver()
+		clear(lines)
+		g.spare = lines[:0]
 	} else {
 		g.stream.scanner.split.addTail(b)
 	}

@@ -1,7 +1,10 @@
 // Package release knows which version of hindspan is running.
 package release
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // Module is the path of hindspan's Go module.
 const Module = "github.com/hindspan/hindspan"
@@ -10,7 +13,11 @@ const Module = "github.com/hindspan/hindspan"
 var linked string
 
 // Version returns hindspan's version, also when it is a library in another program.
-func Version() string {
+func Version() string { return version() }
+
+var version = sync.OnceValue(findVersion)
+
+func findVersion() string {
 	if linked != "" {
 		return linked
 	}
