@@ -146,7 +146,7 @@ func (l *lexer) wholeLine(line string) {
 	if !ascii.OpensWith(line, "{TIW") { // most bare records begin with one of these, and no prefix or heading does
 		if prefix, piece, partial, ok := unwrap.CRI(line); ok {
 			c.prefix = prefix
-			c.ReadPrefix(prefix)
+			c.ReadCRIPrefix(prefix)
 			line = piece
 			if partial && !l.final {
 				l.unfinished(&c, runtimePiece, piece)

@@ -102,8 +102,8 @@ func quietZap(line, model string) bool {
 	if line[:zapMinute] != model[:zapMinute] || line[len(line)-1] != '}' {
 		return false
 	}
-	header, message, found := strings.Cut(line, `,"msg":"`)
-	if !found || strings.Contains(header, "etcd-client") || strings.HasPrefix(message, "Trace[") {
+	header, message, found := strings.Cut(line[zapMinute:], `,"msg":"`)
+	if !found || strings.Contains(header, "-client") || strings.HasPrefix(message, "Trace[") {
 		return false
 	}
 	return known.RoutineEtcd(message) && strings.IndexByte(line[1:], '{') < 0

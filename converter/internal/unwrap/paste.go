@@ -93,7 +93,7 @@ func wrapWidth(text string) int {
 		if seen > sample {
 			break
 		}
-		if len(line) > 4*widest {
+		if width > widest || len(line) > 4*widest {
 			return 0
 		}
 		if previous != "" && !beginsLine(previous, line) {

@@ -100,6 +100,11 @@ func (w *Wrapping) ReadPrefix(prefix string) {
 	w.readPlainWords(words)
 }
 
+// ReadCRIPrefix is ReadPrefix for a prefix that [CRI] has found. The stream and the tag name nothing.
+func (w *Wrapping) ReadCRIPrefix(prefix string) {
+	w.ReadPrefix(prefix[:strings.Index(prefix, " std")])
+}
+
 // readClock reads a timestamp of any wrapper and returns its length.
 func (w *Wrapping) readClock(s string) int {
 	if t, n := stamp.ISO(s); n > 0 {
