@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -59,6 +57,17 @@ func (in input) eachLog(visit func(name string, log *bufio.Reader)) {
 	}
 }
 
+// asOnANode returns the same logs with the container runtime's prefix.
+func (in input) asOnANode() input {
+	folder := in.folder + "-cri"
+	out := input{folder: folder, etcd: folder + "/etcd.log", api: folder + "/kube-apiserver.log"}
+	in.eachLog(func(name string, log *bufio.Reader) {
+		out.size += write(filepath.Join(folder, name), func(w io.Writer) error { return logtest.Stamp(w, log, recordedOn.Year(), " stderr F ") })
+	})
+	check(os.RemoveAll(in.folder))
+	return out
+}
+
 func (in input) gzipped() string {
 	write(in.folder+".gz", func(w io.Writer) error {
 		compressed := gzip.NewWriter(w)
@@ -86,26 +95,5 @@ func (in input) split(files int) string {
 			check(os.WriteFile(fmt.Sprintf("%s/%s.%05d", folder, name, n), append(piece[:size], rest...), 0o644))
 		}
 	})
-	return folder
-}
-
-// storm writes a stall in which 50,000 reads pile up and are released together.
-func storm(folder string) string {
-	var api, etcd logtest.Log
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 50000 {
-		name, start, end := "hot", 20*random.Float64(), 30+random.Float64()/2
-		if i%2 == 0 {
-			name = "cold-" + strconv.Itoa(i)
-		}
-		api.Get(name, start, end)
-		etcd.Range("/registry/configmaps/shop/"+name, "", start+0.001, end-0.002)
-	}
-	for name, log := range map[string]*logtest.Log{"etcd.log": &etcd, "kube-apiserver.log": &api} {
-		write(filepath.Join(folder, name), func(w io.Writer) error {
-			_, err := io.WriteString(w, log.String())
-			return err
-		})
-	}
 	return folder
 }

@@ -15,74 +15,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"syscall"
-	"time"
 )
 
-const rounds = 5
-
-// run is one measurement: the median wall time, and the peak memory.
-type run struct {
-	seconds   float64
-	mebibytes int64
-}
-
-type command struct {
-	words []string
-	stdin string
-}
-
-func hindspan(words ...string) command {
-	return command{words: append(append([]string{"bin/hindspan"}, words...), "--quiet")}
-}
-
-func (c command) once() run {
-	process := exec.Command(c.words[0], c.words[1:]...)
-	process.Stderr = os.Stderr
-	if c.words[0] == "grep" {
-		process.Stdout = io.Discard // a pipe, since grep stops at the first match when writing to /dev/null
-	}
-	if c.stdin != "" {
-		file, err := os.Open(c.stdin)
-		check(err)
-		defer file.Close()
-		process.Stdin = io.MultiReader(file) // a pipe, not the file itself
-	}
-	start := time.Now()
-	check(process.Run())
-	peak := process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-	if runtime.GOOS == "darwin" {
-		peak >>= 10 // bytes there, kibibytes elsewhere
-	}
-	return run{time.Since(start).Seconds(), peak}
-}
-
-// race runs the commands in turn, several times, so that a busy machine slows them alike.
-func race(commands ...command) []run {
-	results := make([]run, len(commands))
-	times := make([][]float64, len(commands))
-	for range rounds {
-		for i, c := range commands {
-			r := c.once()
-			times[i], results[i].mebibytes = append(times[i], r.seconds), max(results[i].mebibytes, r.mebibytes)
-		}
-	}
-	for i := range results {
-		slices.Sort(times[i])
-		results[i].seconds = times[i][rounds/2]
-	}
-	return results
-}
+// slowEvents is a jq program that selects the audit events that took 500 ms or more.
+const slowEvents = `def seconds: (.[:19] + "Z" | fromdate) + ("0" + .[19:-1] | tonumber);
+select(.stage == "ResponseComplete" and (.stageTimestamp | seconds) - (.requestReceivedTimestamp | seconds) >= 0.5)`
 
 func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func row(name string, r run, remark string) {
-	fmt.Printf("%-36s %6.2f s %5d MiB  %s\n", name, r.seconds, r.mebibytes, remark)
 }
 
 func main() {
@@ -91,21 +33,12 @@ func main() {
 	root := filepath.Join("bin", "bench")
 	check(errors.Join(os.RemoveAll(root), os.MkdirAll(root, 0o755)))
 	defer func() { check(os.RemoveAll(root)) }()
-	fmt.Printf("%d cores; the median of %d runs for ratios, one run for the rest\n", runtime.NumCPU(), rounds)
+	fmt.Printf("%d cores; the median of %d runs beside other tools, one run for the rest\n", runtime.NumCPU(), rounds)
 
-	dense, sparse := grow(filepath.Join(root, "dense"), 200e6, 0), grow(filepath.Join(root, "sparse"), 500e6, 50)
-	r := race(command{words: []string{"jq", "-c", "select(.steps)|{msg,start,duration,steps}", dense.etcd}},
-		hindspan("convert", "--format", "proto", dense.folder), hindspan("convert", dense.folder))
-	jqRate := dense.etcdSize / r[0].seconds
-	rate := func(r run) string {
-		return fmt.Sprintf("%3.0f MB/s, %.2f times jq's rate", dense.size/r.seconds/1e6, dense.size/r.seconds/jqRate)
-	}
-	row("dense: jq, etcd's log only", r[0], fmt.Sprintf("%3.0f MB/s", jqRate/1e6))
-	row("dense: convert --format proto", r[1], rate(r[1]))
-	row("dense: convert --format jsonl", r[2], rate(r[2]))
-	s := race(command{words: []string{"grep", "-c", "-F", "-e", "Trace[", "-e", "trace[", sparse.etcd, sparse.api}}, hindspan("convert", "--format", "proto", sparse.folder))
-	row("sparse: grep", s[0], fmt.Sprintf("%3.0f MB/s", sparse.size/s[0].seconds/1e6))
-	row("sparse: convert --format proto", s[1], fmt.Sprintf("%3.0f MB/s, %.2f times grep's rate", sparse.size/s[1].seconds/1e6, s[0].seconds/s[1].seconds))
+	dense := grow(filepath.Join(root, "dense"), 200e6, 0)
+	denseRun := raceDense(dense)
+	raceSparse(grow(filepath.Join(root, "sparse"), 500e6, 50).asOnANode())
+	raceAudit(filepath.Join(root, "audit.log"))
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // hindspan reports a broken connection
@@ -113,24 +46,63 @@ func main() {
 	}))
 	defer server.Close()
 	shapes("200 MB", dense, server.URL)
-	row("live: convert --follow", hindspan("convert", "--follow", "--format", "proto", dense.etcd, dense.api).once(), "the dense input, as fast as it can be read")
-	row("50,000 requests in flight", hindspan("convert", "--format", "proto", storm(filepath.Join(root, "storm"))).once(), "half of them on one key")
+	row("200 MB: convert --follow", toProto("--follow", dense.etcd, dense.api).once(), "as fast as it can be read")
 	if *large {
 		huge := grow(filepath.Join(root, "huge"), 2e9, 0)
-		small, big := race(hindspan("convert", "--format", "proto", dense.folder))[0], hindspan("convert", "--format", "proto", huge.folder).once()
-		row("2 GB: convert --format proto", big, fmt.Sprintf("%.1f times as long as 200 MB", big.seconds/small.seconds))
+		hugeRun := toProto(huge.folder).once()
+		row("2 GB: convert --format proto", hugeRun, fmt.Sprintf("%.1f times as long as 200 MB", hugeRun.seconds/denseRun.seconds))
 		shapes("2 GB", huge, server.URL)
 	}
+	row("50,000 requests in flight", toProto(storm(filepath.Join(root, "storm"))).once(), "half of them on one key")
+	measureStrains(filepath.Join(root, "strain"))
+}
+
+func beside(r run, size float64, name string, rivalRate float64) string {
+	return fmt.Sprintf("%.0f MB/s, %.2f times %s's rate", r.rate(size), r.rate(size)/rivalRate, name)
+}
+
+// raceDense returns the run that wrote protobuf.
+func raceDense(in input) run {
+	runs := race(tool("jq", "-c", "select(.steps)|{msg,start,duration,steps}", in.etcd), toProto(in.folder), hindspan("convert", in.folder))
+	jq, proto, jsonl := runs[0], runs[1], runs[2]
+	rival("dense: jq, etcd's log only", jq, in.etcdSize)
+	row("dense: convert --format proto", proto, beside(proto, in.size, "jq", jq.rate(in.etcdSize)))
+	row("dense: convert --format jsonl", jsonl, beside(jsonl, in.size, "jq", jq.rate(in.etcdSize)))
+	return proto
+}
+
+func raceSparse(in input) {
+	search := func(program string) command {
+		return tool(program, "-c", "-F", "-e", "Trace[", "-e", "trace[", in.etcd, in.api)
+	}
+	commands := []command{search("grep"), toProto(in.folder)}
+	_, err := exec.LookPath("rg")
+	hasRipgrep := err == nil
+	if hasRipgrep {
+		commands = append(commands, search("rg"))
+	}
+	runs := race(commands...)
+	rival("sparse: grep", runs[0], in.size)
+	if hasRipgrep {
+		rival("sparse: ripgrep, the limit", runs[2], in.size)
+	}
+	row("sparse: convert --format proto", runs[1], beside(runs[1], in.size, "grep", runs[0].rate(in.size)))
+}
+
+func raceAudit(name string) {
+	size := growAudit(name, 500e6)
+	runs := race(tool("jq", "-c", slowEvents, name), hindspan("report", name))
+	rival("audit: jq", runs[0], size)
+	row("audit: report", runs[1], beside(runs[1], size, "jq", runs[0].rate(size)))
 }
 
 // shapes measures the other commands and the other ways for input to come.
 func shapes(size string, in input, endpoint string) {
 	row(size+": export", hindspan("export", "--endpoint", endpoint, in.folder).once(), "to a server that discards")
+	row(size+": report", hindspan("report", in.folder).once(), "")
 	row(size+": report --format html", hindspan("report", "--format", "html", in.folder).once(), "")
-	compressed := in.gzipped()
-	row(size+": gzip", hindspan("convert", "--format", "proto", compressed).once(), "")
-	piped := hindspan("convert", "--format", "proto")
-	piped.stdin = compressed
+	piped := toProto()
+	piped.stdin = in.gzipped()
 	row(size+": gzip on standard input", piped.once(), "")
-	row(size+": 5,000 files", hindspan("convert", "--format", "proto", in.split(5000)).once(), "")
+	row(size+": 5,000 files", toProto(in.split(5000)).once(), "")
 }

@@ -1,0 +1,141 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hindspan/hindspan/internal/dev/logtest"
+)
+
+// strain is a shape of input that tempts a program to hold everything, or to go over it again and again.
+type strain struct {
+	name    string
+	command []string
+	count   int
+	// write puts so many of its parts in a folder.
+	write func(folder string, count int)
+}
+
+var strains = []strain{
+	{"60,000 audit events of 8 kB at once", []string{"convert"}, 60000, wideEvents},
+	{"150,000 requests from tail -F", []string{"convert"}, 150000, tailed},
+	{"10 clusters' storms, --separate", []string{"convert", "--separate"}, 10, clusters},
+	{"500,000 incidents, report", []string{"report"}, 500000, months},
+	{"30,000 files, report", []string{"report"}, 30000, smallFiles},
+	{"10 JSON arrays of 3 MB", []string{"convert"}, 10, arrays},
+}
+
+func measureStrains(folder string) {
+	for _, s := range strains {
+		fifth, whole := s.measure(folder, s.count/5), s.measure(folder, s.count)
+		row(s.name, whole, fmt.Sprintf("%.1f times as long as a fifth of it", whole.seconds/fifth.seconds))
+	}
+}
+
+func (s strain) measure(folder string, count int) run {
+	s.write(folder, count)
+	defer func() { check(os.RemoveAll(folder)) }()
+	paths := []string{folder}
+	if slices.Contains(s.command, "--separate") { // which takes each path for a cluster
+		var err error
+		paths, err = filepath.Glob(folder + "/*")
+		check(err)
+	}
+	return hindspan(slices.Concat(s.command, paths)...).once()
+}
+
+// writeLog calls add count times. It holds one part at a time, since this program's peak memory would show in its children's.
+func writeLog(name string, count int, add func(log *logtest.Log, i int)) {
+	write(name, func(w io.Writer) error {
+		var log logtest.Log
+		out := bufio.NewWriter(w)
+		for i := range count {
+			log.Reset()
+			add(&log, i)
+			_, _ = out.WriteString(log.String()) // Flush reports any failure
+		}
+		return out.Flush()
+	})
+}
+
+// addRead adds a request and etcd's record of it.
+func addRead(log *logtest.Log, name string, start, end float64) {
+	log.Get(name, start, end)
+	log.Range("/registry/configmaps/shop/"+name, "", start+0.001, end-0.002)
+}
+
+// storm writes a stall in which 50,000 reads pile up and are released together.
+func storm(folder string) string {
+	random := rand.New(rand.NewPCG(1, 2))
+	writeLog(folder+"/storm.log", 50000, func(log *logtest.Log, i int) {
+		name := "hot"
+		if i%2 == 0 {
+			name = "cold-" + strconv.Itoa(i)
+		}
+		addRead(log, name, 20*random.Float64(), 30+random.Float64()/2)
+	})
+	return folder
+}
+
+func wideEvents(folder string, count int) {
+	url := "/api/v1/pods?labelSelector=" + strings.Repeat("x", 8000)
+	writeLog(folder+"/audit.log", count, func(log *logtest.Log, i int) {
+		start := float64(i) / 1000
+		log.Audit(logtest.Request{Name: "List", URL: url, Start: start, End: start + 1}, 200)
+	})
+}
+
+func tailed(folder string, count int) {
+	writeLog(folder+"/tail.txt", count, func(log *logtest.Log, i int) {
+		start := 2 * float64(i)
+		log.WriteString("\n==> etcd.log <==\n")
+		log.Range("/registry/configmaps/shop/a", "", start+0.001, start+0.998)
+		log.WriteString("\n==> kube-apiserver.log <==\n")
+		log.Get("a", start, start+1)
+	})
+}
+
+func clusters(folder string, count int) {
+	const day, requests, perSecond = 86400, 15000, 500
+	for cluster := range count {
+		writeLog(fmt.Sprintf("%s/c%d.log", folder, cluster), requests, func(log *logtest.Log, i int) {
+			start := float64(cluster*day) + float64(i)/perSecond
+			addRead(log, strconv.Itoa(i), start, start+1)
+		})
+	}
+}
+
+func months(folder string, count int) {
+	writeLog(folder+"/etcd.log", count, func(log *logtest.Log, i int) {
+		start := 15 * float64(i)
+		log.Range("/registry/configmaps/shop/a", "", start, start+0.15)
+	})
+}
+
+func smallFiles(folder string, count int) {
+	var log logtest.Log
+	check(os.MkdirAll(folder, 0o755))
+	for i := range count {
+		start := 20 * float64(i)
+		log.Reset()
+		addRead(&log, "a", start, start+1)
+		check(os.WriteFile(filepath.Join(folder, fmt.Sprintf("node-%d.log", i)), []byte(log.String()), 0o644))
+	}
+}
+
+func arrays(folder string, count int) {
+	line := `{"values":[0` + strings.Repeat(",0", 1500000) + "]}\n"
+	writeLog(folder+"/mixed.log", count, func(log *logtest.Log, i int) {
+		log.Get("a", float64(i), float64(i+1))
+		log.WriteString(line)
+	})
+}
