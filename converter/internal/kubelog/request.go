@@ -150,8 +150,19 @@ func readOutline(members []jsonscan.Member, r *record.Request) {
 		case "sourceIPs":
 			r.Client = member(m, "")
 		case "responseStatus":
-			r.Status, _ = strconv.Atoi(member(m, "code"))
-			r.Message = member(m, "message")
+			readStatus(m, r)
+		}
+	}
+}
+
+func readStatus(status jsonscan.Member, r *record.Request) {
+	var buffer [8]jsonscan.Member
+	for _, m := range status.Members(buffer[:0]) {
+		switch m.Key {
+		case "code":
+			r.Status = int(m.Int())
+		case "message":
+			r.Message = m.Text()
 		}
 	}
 }
