@@ -90,7 +90,7 @@ func (r *reading) addTally(s *Summary) {
 	s.Traces += r.tally.Traces
 	s.Spans += r.tally.Spans
 	s.Notices = append(s.Notices, r.tally.Notices...)
-	for _, other := range r.tally.Others {
+	for _, other := range r.tally.OtherFiles {
 		s.addOther(other.File, other.Content)
 	}
 }

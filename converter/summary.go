@@ -40,8 +40,8 @@ type Summary struct {
 	Notices []Notice
 	// Coverage is empty for live input.
 	Coverage []Coverage
-	// Others holds the first thousand files that are no logs. It is empty for live input.
-	Others []OtherFile
+	// OtherFiles holds the first thousand files that are no logs. It is empty for live input.
+	OtherFiles []OtherFile
 	// Events holds the first thousand, in order of time. Options.Signals gets them all.
 	Events []Event
 }
@@ -108,8 +108,8 @@ const (
 
 func (s *Summary) addOther(file string, content Content) {
 	const most = 1000
-	if len(s.Others) < most {
-		s.Others = append(s.Others, OtherFile{file, content})
+	if len(s.OtherFiles) < most {
+		s.OtherFiles = append(s.OtherFiles, OtherFile{file, content})
 	}
 }
 
@@ -182,7 +182,7 @@ func zoneName(offset int64) string {
 // addStatusFiles lists the files whose lines tell of other programs.
 func (s *Summary) addStatusFiles(lanes []*clock.Lane) {
 	for _, lane := range lanes {
-		if file := (OtherFile{lane.Origin.Path, ContentStatus}); lane.Origin.Service == attr.Overseer && !slices.Contains(s.Others, file) {
+		if file := (OtherFile{lane.Origin.Path, ContentStatus}); lane.Origin.Service == attr.Overseer && !slices.Contains(s.OtherFiles, file) {
 			s.addOther(file.File, file.Content)
 		}
 	}

@@ -36,13 +36,13 @@ func (f *Filter) ByContent() bool {
 	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients)+len(f.IDs) > 0
 }
 
-// IsSet reports whether the filter can drop anything.
-func (f *Filter) IsSet() bool { return f.ByContent() || !f.Since.IsZero() || !f.Until.IsZero() }
+// isSet reports whether the filter can drop anything.
+func (f *Filter) isSet() bool { return f.ByContent() || !f.Since.IsZero() || !f.Until.IsZero() }
 
 // Traces removes the traces that do not pass, and returns how many spans went with them.
 // Links to them stay, since they show a diagnosis what a span waited for.
 func (f *Filter) Traces(traces ptrace.Traces) (dropped int) {
-	if !f.IsSet() {
+	if !f.isSet() {
 		return 0
 	}
 	kept := map[pcommon.TraceID]bool{}

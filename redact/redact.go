@@ -164,8 +164,8 @@ func (r *Redactor) Summary(s *converter.Summary) {
 		r.source(&c.Cluster, &c.Service, &c.Instance, &c.File)
 		c.Version = version(c.Version)
 	}
-	for i := range s.Others {
-		s.Others[i].File = r.file(s.Others[i].File)
+	for i := range s.OtherFiles {
+		s.OtherFiles[i].File = r.file(s.OtherFiles[i].File)
 	}
 	for i := range s.Events {
 		e := &s.Events[i]

@@ -77,7 +77,7 @@ func (in *input) read(ctx context.Context, to consumers) error {
 	var err error
 	in.summary, err = convert(ctx, in.paths, options, func(_ context.Context, traces ptrace.Traces) error {
 		in.filtered += in.filter.Traces(traces)
-		if !in.filter.IsSet() || to.keepLinks {
+		if !in.isFiltered() || to.keepLinks {
 			return pass(traces)
 		}
 		return pass(links.Add(traces)...)
@@ -118,4 +118,8 @@ func (in *input) conclude(err error) error {
 		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))
 	}
 	return err
+}
+
+func (in *input) isFiltered() bool {
+	return in.filter.ByContent() || !in.filter.Since.IsZero() || !in.filter.Until.IsZero()
 }

@@ -75,7 +75,7 @@ func (in *Inspector) Finish(summary *converter.Summary) *Inspection {
 		l.readPeriods()
 		l.Unread = in.unread[writer{l.File, l.Cluster, l.Component, l.Instance}]
 	}
-	for _, other := range summary.Others {
+	for _, other := range summary.OtherFiles {
 		result.Others = append(result.Others, Other(other))
 	}
 	slices.SortStableFunc(result.Logs, func(a, b Log) int { return strings.Compare(a.File, b.File) })
