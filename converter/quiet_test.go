@@ -72,3 +72,14 @@ func TestASectionThatResumesIsOneLog(t *testing.T) {
 	same(t, "joined", spans.Summary.EtcdJoined, 5)
 	same(t, "periods", len(periodsCovered(spans)), 2)
 }
+
+func TestTwoDumpsOfOneContainerDoNotCoverTheTimeBetweenThem(t *testing.T) {
+	line := func(at float64) string { return logtest.At(at).Format("2006-01-02T15:04:05Z ") + routineLine(at) }
+	for _, heading := range []string{
+		"==> kube-apiserver [0a1b2c3d4e5f] <==\n",
+		"==== START logs for container kube-apiserver of pod kube-system/kube-apiserver-cp0 ====\n",
+	} {
+		log := heading + line(1) + line(5) + heading + line(120) + line(125)
+		same(t, heading, periodsCovered(spantest.ConvertText(t, defaults, log)), []string{"kube-apiserver 1s-5s", "kube-apiserver 2m0s-2m5s"})
+	}
+}

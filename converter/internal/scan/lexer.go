@@ -24,7 +24,8 @@ type entryKind uint8
 const (
 	parsedLine entryKind = iota
 	blockLine
-	heading
+	dumpHeading
+	fileHeading
 	unfinishedLine
 )
 
@@ -152,8 +153,8 @@ func (l *lexer) wholeLine(line string) {
 				l.unfinished(&c, runtimePiece, piece)
 				return
 			}
-		} else if labels, ok := unwrap.Heading(line); ok {
-			l.add(&context{Wrapping: unwrap.Wrapping{Labels: labels}}, heading)
+		} else if section, ok := unwrap.Heading(line); ok {
+			l.heading(section)
 			return
 		}
 	}
@@ -169,6 +170,14 @@ func (l *lexer) wholeLine(line string) {
 		line = strings.ReplaceAll(strings.ReplaceAll(line, "#011", "\t"), "#012", " ")
 	}
 	l.text(c, line)
+}
+
+func (l *lexer) heading(section unwrap.Section) {
+	kind := dumpHeading
+	if section.IsFile {
+		kind = fileHeading
+	}
+	l.add(&context{Wrapping: unwrap.Wrapping{Labels: section.Labels}}, kind)
 }
 
 // lines lexes the content of a string, which may hold a whole block.

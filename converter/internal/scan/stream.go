@@ -130,10 +130,14 @@ func (s *Stream) beginSection(labels *record.Labels) {
 	}
 }
 
-func (s *Stream) forgetWriters() {
+func (s *Stream) endCoverage() {
 	for _, p := range s.programs {
 		p.endCoverage()
 	}
+}
+
+func (s *Stream) forgetWriters() {
+	s.endCoverage()
 	clear(s.writers)
 	s.programs, s.lastWriter = nil, nil
 }
@@ -155,8 +159,11 @@ func (s *Stream) apply(e *entry, line int) {
 	switch e.kind {
 	case unfinishedLine:
 		s.hold(e.unfinished, line)
-	case heading:
+	case fileHeading:
 		s.beginSection(e.labels)
+	case dumpHeading:
+		s.beginSection(e.labels)
+		s.endCoverage() // two dumps of one container may have any gap between them
 	case blockLine:
 		s.Known = true
 		s.blocks.add(e, s.writer(e.labels), line)

@@ -20,32 +20,44 @@ func Mentioned(name string) string {
 	return ""
 }
 
+// Section is what a heading says of the lines under it.
+type Section struct {
+	Labels record.Labels
+	// IsFile is set for the headings that head and tail print, given several files.
+	IsFile bool
+}
+
 // Heading reads the line that opens a container's section in a dump. An END
 // line, or the heading of any other section, gives empty labels.
-func Heading(line string) (record.Labels, bool) {
+func Heading(line string) (Section, bool) {
 	line = strings.Trim(line, " *>\t")
-	var l record.Labels
 	if rest, ok := strings.CutPrefix(line, "==== START logs for container "); ok {
 		container, pod, _ := strings.Cut(strings.TrimSuffix(rest, " ===="), " of pod ")
-		l.Container = container
-		l.Namespace, l.Pod, _ = strings.Cut(pod, "/")
-		return l, true
+		labels := record.Labels{Container: container}
+		labels.Namespace, labels.Pod, _ = strings.Cut(pod, "/")
+		return Section{Labels: labels}, true
 	}
 	if title, ok := strings.CutPrefix(line, "==> "); ok && strings.HasSuffix(title, " <==") {
-		title = strings.TrimSuffix(title, " <==")
-		if name, id, ok := strings.Cut(title, " ["); ok {
-			l.Container, l.ContainerID = name, strings.TrimSuffix(id, "]")
-		} else if strings.ContainsAny(title, "./") { // head and tail, given several files
-			l = PathLabels(title)
-			if l.Pod == "" {
-				l.Instance = Stem(title)
-			}
-		} else if isName(title) {
-			l.Program = title
-		}
-		return l, true
+		return sectionTitled(strings.TrimSuffix(title, " <==")), true
 	}
-	return l, strings.HasPrefix(line, "==== END logs for container ")
+	return Section{}, strings.HasPrefix(line, "==== END logs for container ")
+}
+
+func sectionTitled(title string) Section {
+	if name, id, ok := strings.Cut(title, " ["); ok {
+		return Section{Labels: record.Labels{Container: name, ContainerID: strings.TrimSuffix(id, "]")}}
+	}
+	if strings.ContainsAny(title, "./") {
+		labels := PathLabels(title)
+		if labels.Pod == "" {
+			labels.Instance = Stem(title)
+		}
+		return Section{Labels: labels, IsFile: true}
+	}
+	if isName(title) {
+		return Section{Labels: record.Labels{Program: title}}
+	}
+	return Section{}
 }
 
 // PathLabels reads the names in the layouts that the kubelet and support bundles use.
