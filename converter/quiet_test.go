@@ -2,9 +2,12 @@ package converter_test
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
@@ -73,13 +76,57 @@ func TestASectionThatResumesIsOneLog(t *testing.T) {
 	same(t, "periods", len(periodsCovered(spans)), 2)
 }
 
-func TestTwoDumpsOfOneContainerDoNotCoverTheTimeBetweenThem(t *testing.T) {
+func TestTwoPartsOfOneLogDoNotCoverTheTimeBetweenThem(t *testing.T) {
+	const start = "==== START logs for container kube-apiserver of pod kube-system/kube-apiserver-cp0 ===="
 	line := func(at float64) string { return logtest.At(at).Format("2006-01-02T15:04:05Z ") + routineLine(at) }
-	for _, heading := range []string{
-		"==> kube-apiserver [0a1b2c3d4e5f] <==\n",
-		"==== START logs for container kube-apiserver of pod kube-system/kube-apiserver-cp0 ====\n",
+	for first, second := range map[string]string{
+		start:                                   start,
+		"==> kube-apiserver [0a1b2c3d4e5f] <==": "==> kube-apiserver [0a1b2c3d4e5f] <==",
+		"==> kube-apiserver.log.1 <==":          "==> kube-apiserver.log <==",
 	} {
-		log := heading + line(1) + line(5) + heading + line(120) + line(125)
-		same(t, heading, periodsCovered(spantest.ConvertText(t, defaults, log)), []string{"kube-apiserver 1s-5s", "kube-apiserver 2m0s-2m5s"})
+		log := first + "\n" + line(1) + line(5) + second + "\n" + line(120) + line(125)
+		same(t, first, periodsCovered(spantest.ConvertText(t, defaults, log)), []string{"kube-apiserver 1s-5s", "kube-apiserver 2m0s-2m5s"})
+	}
+}
+
+func TestASignalAmongRoutineLinesIsFoundHoweverItsHeaderIsSpelt(t *testing.T) {
+	const lost = "failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition"
+	for _, spelling := range [][2]string{
+		{"leaderelection.go:285", " " + lost},
+		{"leaderelection.go:285", "#011" + lost},
+		{"app/server.go:150", "Version: v1.29.0"},
+	} {
+		var log logtest.Log
+		log.Get("settings", 0, 1)
+		log.WriteString(routineLine(2))
+		log.Klog(3, spelling[0], spelling[1])
+		found := 0
+		for _, s := range spantest.ConvertText(t, defaults, log.String()).Signals {
+			if s.Kind == evidence.LeaseLost || s.Kind == evidence.Started {
+				found++
+			}
+		}
+		same(t, spelling[1], found, 1)
+	}
+}
+
+// The quick path stops at an empty line, so a log with one after each line is read in full.
+func TestTheQuickPathFindsWhatAFullReadingFinds(t *testing.T) {
+	read := func(log string) []string {
+		spans := spantest.ConvertText(t, converter.Options{NotAfter: logtest.Epoch}, log)
+		found := spans.Shapes()
+		for _, s := range spans.Signals {
+			found = append(found, fmt.Sprint(s.Kind, s.Start, s.End, s.Subject, s.Count))
+		}
+		slices.Sort(found)
+		return found
+	}
+	paths, err := filepath.Glob(spantest.Incident("k1.34-*", "[ek]*.log.gz"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no logs: %v", err)
+	}
+	for _, path := range paths {
+		log := prefixed("cp0 | ")(spantest.ReadUnpacked(t, path))
+		same(t, path, read(log), read(strings.ReplaceAll(log, "\n", "\n\n")))
 	}
 }

@@ -67,7 +67,7 @@ type offer struct {
 
 func offers(e *episode, onlyUnknown bool) (offered []offer) {
 	for _, row := range causes {
-		if onlyUnknown && row.cause != Unknown {
+		if onlyUnknown && row.cause != CauseUnknown {
 			continue
 		}
 		for _, h := range row.detect(e) {
@@ -113,14 +113,14 @@ func rank(h *hypothesis) int {
 	if h.basis == inferred {
 		return h.confidence.rank()
 	}
-	return High.rank() + 1 + h.confidence.rank()
+	return ConfidenceHigh.rank() + 1 + h.confidence.rank()
 }
 
 // longestVictim is how slow a cause can have made a request. A starved process loses time at each hop, of which a call to a
 // webhook adds several, and a request in a queue waits for several that are slow, unless a client is known to have filled it.
 func longestVictim(h, cause *hypothesis, accounted facts) int64 {
 	const several = 4
-	if cause.role == HostStarved || h.role == Queueing && h.culprit == "" {
+	if cause.role == CauseHostStarved || h.role == CauseQueueing && h.culprit == "" {
 		return several * accounted.longest()
 	}
 	return accounted.longest()

@@ -9,11 +9,11 @@ import (
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
-// AggregatedAPI is a slow or unavailable API that the API server only forwards to. The culprit is its group or its APIService.
-const AggregatedAPI Cause = "aggregated-api"
+// CauseAggregatedAPI is a slow or unavailable API that the API server only forwards to. The culprit is its group or its APIService.
+const CauseAggregatedAPI Cause = "aggregated-api"
 
 var aggregatedAPI = detector{
-	cause:  AggregatedAPI,
+	cause:  CauseAggregatedAPI,
 	title:  "Slow or unavailable aggregated API",
 	advice: "kubectl get apiservices shows its service. Check that service's pods and the path to them, or delete an APIService that is left over: it slows discovery for every client.",
 	detect: func(e *episode) (offered []*hypothesis) {
@@ -41,13 +41,13 @@ func aggregatedGroup(f *fact) string {
 
 func blameAggregatedAPI(run facts) *hypothesis {
 	checks, forwarded := run.where(isSignal(evidence.AggregatedAPIFailed)), run.where(mostly(onAggregatedAPI))
-	h := &hypothesis{basis: measured, confidence: High, culprit: aggregatedGroup(run[0]), shownBy: run, urgency: urgentIf(checks.times() >= aPattern),
+	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, culprit: aggregatedGroup(run[0]), shownBy: run, urgency: urgentIf(checks.times() >= aPattern),
 		summary: "The API server only forwards these requests, so the trouble is in the server behind it."}
 	if len(checks) > 0 {
 		h.culprit = checks[0].subject
 	}
 	if len(checks)+len(forwarded) == 0 {
-		h.confidence = Medium
+		h.confidence = ConfidenceMedium
 	}
 	h.citeShare(forwarded, onAggregatedAPI, "waiting for it")
 	h.citeLines(checks, "the API server's check of it failed")

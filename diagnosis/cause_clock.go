@@ -6,14 +6,14 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-// ClockDrift is an etcd member whose clock is off. The culprit is that member.
-const ClockDrift Cause = "clock-drift"
+// CauseClockDrift is an etcd member whose clock is off. The culprit is that member.
+const CauseClockDrift Cause = "clock-drift"
 
 // toleratedDrift is the difference from which etcd itself complains.
 const toleratedDrift = second
 
 var clockDrift = detector{
-	cause:  ClockDrift,
+	cause:  CauseClockDrift,
 	title:  "Clock drift",
 	advice: "Check time synchronisation on each control-plane node (chronyc tracking, timedatectl). Until then, times from different nodes do not line up.",
 	detect: func(e *episode) []*hypothesis {
@@ -23,9 +23,9 @@ var clockDrift = detector{
 
 func (e *episode) blameClock(run facts) *hypothesis {
 	worst := run.greatest(func(f *fact) int64 { return f.amount })
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: run, summary: "Two clocks of the control plane disagree."}
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, shownBy: run, summary: "Two clocks of the control plane disagree."}
 	if worst.subject == "" {
-		h.confidence, h.culprit = Medium, culprits(run)
+		h.confidence, h.culprit = ConfidenceMedium, culprits(run)
 		h.cite(worst, fmt.Sprintf("the log of %s fits the API server's only when moved by %s", worst.member, length(worst.amount)))
 		return h
 	}

@@ -1,11 +1,11 @@
 package diagnosis
 
-// EtcdConsensus is slow raft, where the logs cannot tell a slow disk from a slow network between members.
+// CauseEtcdConsensus is slow raft, where the logs cannot tell a slow disk from a slow network between members.
 // The culprit is a leader whose heartbeats were late, or a member that was slow while others were not.
-const EtcdConsensus Cause = "etcd-consensus"
+const CauseEtcdConsensus Cause = "etcd-consensus"
 
 var etcdConsensus = detector{
-	cause: EtcdConsensus,
+	cause: CauseEtcdConsensus,
 	title: "Slow etcd consensus",
 	advice: "Compare etcd_disk_wal_fsync_duration_seconds with etcd_network_peer_round_trip_time_seconds on each member; " +
 		"the one that rose is the cause. Logs that include each member's start-up also help.",

@@ -9,11 +9,11 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// EtcdDisk is a slow disk under etcd. The culprit is the members that have it.
-const EtcdDisk Cause = "etcd-disk"
+// CauseEtcdDisk is a slow disk under etcd. The culprit is the members that have it.
+const CauseEtcdDisk Cause = "etcd-disk"
 
 var etcdDisk = detector{
-	cause: EtcdDisk,
+	cause: CauseEtcdDisk,
 	title: "Slow etcd disk",
 	advice: "Check etcd_disk_wal_fsync_duration_seconds (p99 should be under 10 ms) and etcd_disk_backend_commit_duration_seconds, " +
 		"and what else uses the disk. fio with --fdatasync=1 measures it directly.",
@@ -26,7 +26,7 @@ var etcdDisk = detector{
 }
 
 func (e *episode) blameSyncs(syncs facts) *hypothesis {
-	h := &hypothesis{basis: stated, confidence: High, culprit: culprits(syncs), sign: "slow sync", members: e.describeMembers(syncs),
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, culprit: culprits(syncs), sign: "slow sync", members: e.describeMembers(syncs),
 		shownBy: syncs, explains: e.heldUpByEtcd(syncs), summary: "etcd's disk stalled, and everything waited for it."}
 	h.cite(syncs.worst(), fmt.Sprintf("%s of the write-ahead log, the longest %s; a healthy one takes under 10 ms",
 		words.Count(len(syncs), "slow sync"), length(syncs.longest())))
@@ -42,7 +42,7 @@ func (e *episode) blameSyncs(syncs facts) *hypothesis {
 }
 
 func blameRefusedWrite(failures facts) *hypothesis {
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, culprit: culprits(failures), shownBy: failures,
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, culprit: culprits(failures), shownBy: failures,
 		title: "etcd's disk refused a write", summary: "etcd could not write its log to the disk.", advice: "Check the free space of etcd's data folder, and the kernel's log for I/O errors."}
 	h.citeLines(failures, "a write failed")
 	return h
@@ -51,7 +51,7 @@ func blameRefusedWrite(failures facts) *hypothesis {
 // blameCommits needs no slow sync, since etcd logs only those of over a second. It rules out the peer network instead.
 func (e *episode) blameCommits(run facts) *hypothesis {
 	h := e.slowEtcd(run)
-	h.role = EtcdConsensus // it shows no more than that etcd was slow
+	h.role = CauseEtcdConsensus // it shows no more than that etcd was slow
 	switch m := e.measureRaft(run); {
 	case m.showsDisk():
 		h.culprit = e.membersOf(m.slowDisks)

@@ -7,15 +7,15 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// EtcdLeaderChange is an election, other than at start-up. The culprit is the leader that went silent.
-const EtcdLeaderChange Cause = "etcd-leader-change"
+// CauseEtcdLeaderChange is an election, other than at start-up. The culprit is the leader that went silent.
+const CauseEtcdLeaderChange Cause = "etcd-leader-change"
 
 const electionLink = "leader election"
 
 var isLeaderless = isStall(semconv.StallElection, semconv.StallNoLeader)
 
 var etcdLeaderChange = detector{
-	cause: EtcdLeaderChange,
+	cause: CauseEtcdLeaderChange,
 	title: "etcd leader change",
 	advice: "Find out why the old leader went silent: its log, its host's CPU and disk, and the network between members. " +
 		"etcd_server_leader_changes_seen_total shows how often it happens.",
@@ -23,7 +23,7 @@ var etcdLeaderChange = detector{
 }
 
 func (e *episode) blameElection(stalls facts) *hypothesis {
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: stalls, summary: "etcd lost its leader, and requests waited for a new one."}
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, shownBy: stalls, summary: "etcd lost its leader, and requests waited for a new one."}
 	h.cite(stalls.worst(), "a leader election at "+at(stalls.start()).Format("15:04:05.000"))
 	before := e.between(stalls.start()-calm, stalls.end())
 	late, unreachable := before.where(isStall(semconv.StallHeartbeat)), before.where(isStall(semconv.StallUnreachable))

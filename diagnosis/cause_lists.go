@@ -8,8 +8,8 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// LargeList is lists that are large, or many at once. The culprit is their client.
-const LargeList Cause = "large-list"
+// CauseLargeList is lists that are large, or many at once. The culprit is their client.
+const CauseLargeList Cause = "large-list"
 
 const (
 	manyObjects = 1000
@@ -25,7 +25,7 @@ const (
 )
 
 var largeList = detector{
-	cause:  LargeList,
+	cause:  CauseLargeList,
 	title:  "Expensive lists",
 	advice: "Have the client page its lists with limit, select by label or field, or use an informer. A FlowSchema can cap it meanwhile.",
 	detect: func(e *episode) []*hypothesis {
@@ -48,7 +48,7 @@ func (e *episode) blameLists(lists facts) *hypothesis {
 	if areVictims(lists, meanwhile) {
 		return nil
 	}
-	h := &hypothesis{basis: measured, confidence: High, shownBy: lists, explains: meanwhile.where(mayWaitForStorage).heldUpBy(lists)}
+	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, shownBy: lists, explains: meanwhile.where(mayWaitForStorage).heldUpBy(lists)}
 	client, large := lists.tally(byClient).first(), lists.where(isLarge)
 	largeDominate := atLeast(large.total(), shareOfLarge, requests.total()) || atLeast(large.covered(), mostOf, requests.covered())
 	oneClientDominates := atLeast(lists.total(), shareOfStorm, requests.total()) && atLeast(client.Count, half, len(lists))
@@ -61,7 +61,7 @@ func (e *episode) blameLists(lists facts) *hypothesis {
 		what = "Many lists at once"
 		h.cite(lists.worst(), fmt.Sprintf("up to %d lists were under way at once, though none need be large", atOnce))
 	case atLeast(lists.total(), shareOfUnsized, requests.total()) && atLeast(client.Count, shareOfOneClient, len(lists)) && lookExpensive(lists):
-		what, h.confidence = "Unpaginated lists", Medium
+		what, h.confidence = "Unpaginated lists", ConfidenceMedium
 		h.cite(lists.worst(), "only lists were slow, such as "+lists.worst().object+"; their size was not logged")
 	default:
 		return nil
@@ -117,7 +117,7 @@ func (e *episode) blameRanges(ranges facts) *hypothesis {
 	if hasRequests || !atLeast(ranges.total(), aThird, meanwhile.where(isCall).total()) || atLeast(ranges.timeOn(onRaft), half, ranges.total()) {
 		return nil
 	}
-	h := &hypothesis{basis: measured, confidence: Medium, shownBy: ranges, explains: e.heldUpByEtcd(ranges),
+	h := &hypothesis{basis: measured, confidence: ConfidenceMedium, shownBy: ranges, explains: e.heldUpByEtcd(ranges),
 		summary: "etcd spent its time reading large ranges.",
 		advice:  "etcd's log does not name the client. The API server's log or the audit log for this time does."}
 	h.cite(ranges.worst(), "a range of "+describeSize(ranges.worst())+": "+ranges.worst().object)

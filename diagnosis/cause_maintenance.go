@@ -7,8 +7,8 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// EtcdMaintenance is a compaction, a defragmentation or a snapshot. The culprit is the task and the member.
-const EtcdMaintenance Cause = "etcd-maintenance"
+// CauseEtcdMaintenance is a compaction, a defragmentation or a snapshot. The culprit is the task and the member.
+const CauseEtcdMaintenance Cause = "etcd-maintenance"
 
 const (
 	// routineMaintenance is the length up to which a task can hold up nothing that is logged.
@@ -24,7 +24,7 @@ var isMaintenance = isStall(maintenanceTypes...)
 func isRoutineMaintenance(f *fact) bool { return isMaintenance(f) && f.duration() < routineMaintenance }
 
 var etcdMaintenance = detector{
-	cause:  EtcdMaintenance,
+	cause:  CauseEtcdMaintenance,
 	title:  "etcd maintenance",
 	advice: "Check the database's size and the rate of writes. Defragment one member at a time, at a quiet hour; for compaction, see --compaction-batch-limit.",
 	detect: func(e *episode) (offered []*hypothesis) {
@@ -48,10 +48,10 @@ func (e *episode) blameMaintenance(tasks facts) *hypothesis {
 		e.ruleOut(worst, fmt.Sprintf("a %s took %s, but it is a victim: etcd is slow without it too", worst.stall, length(worst.duration())))
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: Medium, culprit: strings.TrimSuffix(worst.stall+" on "+culprits(facts{worst}), " on "),
+	h := &hypothesis{basis: stated, confidence: ConfidenceMedium, culprit: strings.TrimSuffix(worst.stall+" on "+culprits(facts{worst}), " on "),
 		shownBy: tasks, explains: e.heldUpByEtcd(tasks), summary: "Requests waited behind etcd's " + worst.stall + "."}
 	if stopsTheMember || usual.compactions-usual.quickCompactions >= aPattern {
-		h.confidence = High
+		h.confidence = ConfidenceHigh
 	}
 	h.cite(worst, fmt.Sprintf("a %s of %s began first and covers the slow work", worst.stall, length(worst.duration())))
 	return h

@@ -2,11 +2,11 @@ package diagnosis
 
 import "slices"
 
-// EtcdPath is time that was lost between the API server and an etcd that shows no sign of it.
-const EtcdPath Cause = "apiserver-etcd-path"
+// CauseEtcdPath is time that was lost between the API server and an etcd that shows no sign of it.
+const CauseEtcdPath Cause = "apiserver-etcd-path"
 
 var etcdPath = detector{
-	cause: EtcdPath,
+	cause: CauseEtcdPath,
 	title: "Slow path between API server and etcd",
 	advice: "Compare the API server's etcd_request_duration_seconds with etcd's grpc_server_handling_seconds. " +
 		"Check the network and any proxy between them, and the API server's CPU.",
@@ -26,13 +26,13 @@ func (e *episode) blamePath(waits facts) *hypothesis {
 	if e.cluster.filtered || !allMembersSawIt || etcdWasSlow {
 		return nil
 	}
-	h := &hypothesis{basis: inferred, confidence: High, shownBy: waits, explains: e.where(mayWaitForStorage).during(waits),
+	h := &hypothesis{basis: inferred, confidence: ConfidenceHigh, shownBy: waits, explains: e.where(mayWaitForStorage).during(waits),
 		summary: "The time was lost between the API server and etcd: in the network, a proxy, or the API server itself."}
 	if len(etcd) > 0 {
-		h.confidence = Medium
+		h.confidence = ConfidenceMedium
 	}
 	if voters == 0 {
-		h.confidence = Low
+		h.confidence = ConfidenceLow
 		h.cite(nil, "the logs do not show how many members there are; one whose log is missing may have been slow")
 	}
 	h.cite(waits.worst(), "the API server waited up to "+length(waits.longest())+" for storage")

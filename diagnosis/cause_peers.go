@@ -7,11 +7,11 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-// EtcdPeerNetwork is a slow or broken network between etcd's members. The culprit is the peer that is hard to reach, if one is.
-const EtcdPeerNetwork Cause = "etcd-peer-network"
+// CauseEtcdPeerNetwork is a slow or broken network between etcd's members. The culprit is the peer that is hard to reach, if one is.
+const CauseEtcdPeerNetwork Cause = "etcd-peer-network"
 
 var etcdPeerNetwork = detector{
-	cause: EtcdPeerNetwork,
+	cause: CauseEtcdPeerNetwork,
 	title: "Slow network between etcd members",
 	advice: "Check the path to the peer's port 2380 for loss and delay, and etcd_network_peer_round_trip_time_seconds from both ends. " +
 		"A peer that is short of CPU looks the same from outside, so read its own log too.",
@@ -25,7 +25,7 @@ func (e *episode) blamePeer(complaints facts) *hypothesis {
 	if len(held) == 0 && complaints.times() < aPattern {
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: Medium, urgency: urgentIf(complaints.lasted() >= settling), shownBy: complaints, explains: held,
+	h := &hypothesis{basis: stated, confidence: ConfidenceMedium, urgency: urgentIf(complaints.lasted() >= settling), shownBy: complaints, explains: held,
 		summary: "etcd's messages did not get through to a peer.", links: []link{{complaints.start(), "a peer was hard to reach"}}}
 	peers := e.peersIn(complaints)
 	// A member that reaches none of its peers may be the one that is cut off.
@@ -52,7 +52,7 @@ func (e *episode) blameRoundTrips(run facts) *hypothesis {
 		return nil
 	}
 	h := e.slowEtcd(run)
-	h.role, h.culprit = EtcdConsensus, ""
+	h.role, h.culprit = CauseEtcdConsensus, ""
 	h.summary = "Raft was slow. Every member's syncs were quick, and round trips between them were not."
 	e.citeReading(h, m.slowLinks[0])
 	e.citeReading(h, m.syncs[0])

@@ -8,19 +8,19 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// Queueing is requests that waited, or were refused, before being served. The culprit is the client that filled the queue.
-const Queueing Cause = "queueing"
+// CauseQueueing is requests that waited, or were refused, before being served. The culprit is the client that filled the queue.
+const CauseQueueing Cause = "queueing"
 
 const queueingSummary = "Requests were queued or refused by API priority and fairness."
 
 var isQueued = mostly(onQueue, beforeHandler)
 
 var queueing = detector{
-	cause:  Queueing,
+	cause:  CauseQueueing,
 	title:  "Queueing in the API server",
 	advice: "Check apiserver_flowcontrol_request_wait_duration_seconds by priority level, and which client fills that level.",
 	detect: func(e *episode) []*hypothesis {
-		offered := e.blameByMetric(evidence.QueueTime, queueingSummary)
+		offered := e.blameByMetric(evidence.MetricQueueTime, queueingSummary)
 		for _, h := range offered {
 			h.culprit = e.whoFilled(h.shownBy)
 		}
@@ -47,7 +47,7 @@ func (e *episode) queued() facts {
 
 func (e *episode) blameQueue(run facts) *hypothesis {
 	refusals, waits := run.where(wasRefusedByQueue), run.where(isQueued)
-	h := &hypothesis{basis: measured, confidence: High, culprit: e.whoFilled(run), shownBy: run, summary: queueingSummary}
+	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, culprit: e.whoFilled(run), shownBy: run, summary: queueingSummary}
 	waited := waits.timeOn(onQueue, beforeHandler)
 	if len(waits) > 0 {
 		h.cite(waits.worst(), words.Percent(waited, waits.total())+" of the requests' time passed before their handlers began")
@@ -56,10 +56,10 @@ func (e *episode) blameQueue(run facts) *hypothesis {
 	switch {
 	case len(waits) > 0 && atLeast(waits.timeOn(onQueue), half, waited):
 	case len(refusals) > 0:
-		h.confidence = Medium
+		h.confidence = ConfidenceMedium
 		h.cite(nil, "a 429 with no other reason comes from priority and fairness or the in-flight limit, or from a server that is shutting down")
 	default:
-		h.confidence = Low
+		h.confidence = ConfidenceLow
 		h.summary = "Requests waited before being served: most likely in priority and fairness, or else in authentication or authorization."
 	}
 	return h

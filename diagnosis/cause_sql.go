@@ -9,11 +9,11 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// SQLDatastore is a slow or failing SQL database under kine. The culprit is the node that logged it.
-const SQLDatastore Cause = "sql-datastore"
+// CauseSQLDatastore is a slow or failing SQL database under kine. The culprit is the node that logged it.
+const CauseSQLDatastore Cause = "sql-datastore"
 
 var sqlDatastore = detector{
-	cause: SQLDatastore,
+	cause: CauseSQLDatastore,
 	title: "Slow or failing SQL datastore",
 	advice: "For SQLite or dqlite, check the node's disk and the size of the database file. For an SQL server, check its load and the path to it. " +
 		"If compaction fails, the kine table grows and every statement slows.",
@@ -29,7 +29,7 @@ func isDatastoreError(f *fact) bool {
 func (e *episode) blameDatastore(run facts) *hypothesis {
 	statements := run.where(isStatement)
 	errors := run.without(statements)
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgentIf(errors.times() >= aPattern), shownBy: run,
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgentIf(errors.times() >= aPattern), shownBy: run,
 		explains: e.where(isRequest).where(mayWaitForStorage).during(run), summary: "Requests waited for the SQL database that stands in for etcd."}
 	h.culprit = culprits(run.where(func(f *fact) bool { return f.service == attr.Kine }))
 	if len(statements) > 0 {

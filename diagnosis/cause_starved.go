@@ -10,8 +10,8 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// HostStarved is a process that was short of CPU or memory. The culprit is the member or the host.
-const HostStarved Cause = "host-starved"
+// CauseHostStarved is a process that was short of CPU or memory. The culprit is the member or the host.
+const CauseHostStarved Cause = "host-starved"
 
 const (
 	// slowCompute is far more than a step that does no I/O takes for an ordinary object.
@@ -23,7 +23,7 @@ const (
 )
 
 var hostStarved = detector{
-	cause:  HostStarved,
+	cause:  CauseHostStarved,
 	title:  "CPU starvation",
 	advice: "Check container_cpu_cfs_throttled_periods_total and the CPU limit of the container or VM, then /proc/pressure on the host.",
 	detect: func(e *episode) []*hypothesis {
@@ -54,7 +54,7 @@ func (e *episode) blameCPULimit(run facts) *hypothesis {
 	if len(calls.where(isSlowAtComputing)) == 0 && len(syncs) > 0 && atLeast(syncs.covered(), half, run.covered()) {
 		return nil // the disk explains most of it, and its syncs may well be regular
 	}
-	h := &hypothesis{basis: measured, confidence: High, culprit: who, members: e.describeMembers(run.where(isEtcdWork)), shownBy: run,
+	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, culprit: who, members: e.describeMembers(run.where(isEtcdWork)), shownBy: run,
 		summary: "The process was being throttled by a CPU limit. Its slow raft steps do not show a slow disk."}
 	h.cite(sampled.worst(), fmt.Sprintf("%d of %d pieces of slow work ended in the same third of a 100 ms cycle, the period of a CPU quota", p.inside, p.total))
 	return h
@@ -62,7 +62,7 @@ func (e *episode) blameCPULimit(run facts) *hypothesis {
 
 // blameBusyNode claims nothing else, since the node need not be one of the control plane's.
 func blameBusyNode(complaints facts) *hypothesis {
-	h := &hypothesis{basis: inferred, confidence: Low, role: Unknown, culprit: culprits(complaints), shownBy: complaints, urgency: urgentIf(complaints.lasted() >= settling),
+	h := &hypothesis{basis: inferred, confidence: ConfidenceLow, role: CauseUnknown, culprit: culprits(complaints), shownBy: complaints, urgency: urgentIf(complaints.lasted() >= settling),
 		title: "A busy node", summary: "A kubelet was late with its routine work: its node was short of CPU or disk, or its container runtime was stuck."}
 	h.citeLines(complaints, "it complained")
 	return h
@@ -71,7 +71,7 @@ func blameBusyNode(complaints facts) *hypothesis {
 func isSlowAtComputing(call *fact) bool { return call.time[onCompute] >= slowCompute && !isLarge(call) }
 
 func (e *episode) blameHost(run facts) *hypothesis {
-	h := &hypothesis{basis: measured, confidence: Medium, shownBy: run,
+	h := &hypothesis{basis: measured, confidence: ConfidenceMedium, shownBy: run,
 		summary: "Work that needs only a CPU was slow, so the host was short of CPU or memory."}
 	calls, requests := run.where(isCall), run.where(isRequest)
 	inEtcd := calls.where(isSlowAtComputing).greatest(func(f *fact) int64 { return f.time[onCompute] })

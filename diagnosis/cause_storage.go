@@ -6,11 +6,11 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// Storage is a wait for storage whose reason the logs do not show.
-const Storage Cause = "storage"
+// CauseStorage is a wait for storage whose reason the logs do not show.
+const CauseStorage Cause = "storage"
 
 var storage = detector{
-	cause:  Storage,
+	cause:  CauseStorage,
 	title:  "Slow storage",
 	advice: "Add the log of every etcd member for this time, or kine's if there is no etcd. On a managed cluster, look at etcd_request_duration_seconds or ask the provider.",
 	detect: func(e *episode) []*hypothesis {
@@ -31,11 +31,11 @@ func (e *episode) blameStorage(requests facts) *hypothesis {
 	if !froze && !waited {
 		return nil
 	}
-	h := &hypothesis{basis: inferred, confidence: Medium, shownBy: requests, explains: e.where(isEtcdWork).with(e.where(isStatement)).during(requests),
+	h := &hypothesis{basis: inferred, confidence: ConfidenceMedium, shownBy: requests, explains: e.where(isEtcdWork).with(e.where(isStatement)).during(requests),
 		summary: "Requests waited for storage. These logs do not show why."}
 	switch {
 	case !waited:
-		h.confidence = Low
+		h.confidence = ConfidenceLow
 		h.summary = "Something froze: unrelated requests stopped, then all finished at once. Storage is the usual reason, but the API server may have been paused."
 	case freezes.instants > 0:
 		h.summary = "Storage froze: unrelated requests stopped, then all finished at once. These logs do not show why."
@@ -58,7 +58,7 @@ func isStorageError(f *fact) bool {
 func blameErrors(errors facts) *hypothesis {
 	// One change of leader fails whatever was under way, and the clients retry.
 	onlyNewLeader := len(errors.where(failedWith(failure.LeaderChanged))) == len(errors)
-	h := &hypothesis{basis: inferred, confidence: Medium, urgency: urgentIf(errors.times() > 1 && !onlyNewLeader), shownBy: errors,
+	h := &hypothesis{basis: inferred, confidence: ConfidenceMedium, urgency: urgentIf(errors.times() > 1 && !onlyNewLeader), shownBy: errors,
 		summary: "Calls to storage failed. These logs do not show why."}
 	h.citeLines(errors, "a call was reported as failed")
 	return h

@@ -8,14 +8,14 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// ClientThrottling is a program that waits for its own rate limiter. The culprit is that program.
-const ClientThrottling Cause = "client-throttling"
+// CauseClientThrottling is a program that waits for its own rate limiter. The culprit is that program.
+const CauseClientThrottling Cause = "client-throttling"
 
 // longThrottling is more than a burst of discovery or a start brings about.
 const longThrottling = 5 * second
 
 var clientThrottling = detector{
-	cause:  ClientThrottling,
+	cause:  CauseClientThrottling,
 	title:  "A client's own rate limit",
 	advice: "Raise the program's limit (--kube-api-qps and --kube-api-burst, or QPS and Burst in client-go), or have it ask for less.",
 	detect: func(e *episode) (offered []*hypothesis) {
@@ -29,7 +29,7 @@ var clientThrottling = detector{
 func (e *episode) blameLimiter(waits facts) *hypothesis {
 	program := waits[0].service
 	ownWork := e.where(func(f *fact) bool { return isProgram(f) && f.service == program })
-	h := &hypothesis{basis: stated, confidence: High, shownBy: waits, explains: ownWork.heldUpBy(waits),
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, shownBy: waits, explains: ownWork.heldUpBy(waits),
 		summary: "The program held its own requests back before sending them, so the server was not at fault."}
 	if program != attr.UnknownService {
 		h.culprit = program

@@ -10,8 +10,8 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// EtcdUnavailable is an etcd that is down, unreachable or without a quorum. The culprit is the members that are gone.
-const EtcdUnavailable Cause = "etcd-unavailable"
+// CauseEtcdUnavailable is an etcd that is down, unreachable or without a quorum. The culprit is the members that are gone.
+const CauseEtcdUnavailable Cause = "etcd-unavailable"
 
 const (
 	// A cluster with a quorum has a leader again within noQuorum, even if the first vote is split within longElection.
@@ -20,7 +20,7 @@ const (
 )
 
 var etcdUnavailable = detector{
-	cause:  EtcdUnavailable,
+	cause:  CauseEtcdUnavailable,
 	title:  "etcd unavailable",
 	advice: "Read the end of the previous etcd container's log (kubectl logs --previous), and the kubelet's and the kernel's, for a kill or a failed probe.",
 	detect: func(e *episode) []*hypothesis {
@@ -38,7 +38,7 @@ func (e *episode) blameLostQuorum(stalls facts) *hypothesis {
 		return nil
 	}
 	worst := cmp.Or(unended.worst(), elections.worst())
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: stalls,
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, shownBy: stalls,
 		summary: "etcd had no quorum, so nothing could be read or written.", links: []link{{stalls.start(), "no leader"}}}
 	if len(elections) > 0 {
 		h.links = append(h.links, link{elections.end(), electionLink})
@@ -78,7 +78,7 @@ func (e *episode) blameUnreachable(stalls facts) *hypothesis {
 	case noneFailed && otherMembersServed:
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: stalls, explains: e.heldUpByEtcd(stalls),
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, shownBy: stalls, explains: e.heldUpByEtcd(stalls),
 		summary: "etcd was down or unreachable. The durations are waits and deadlines, not slow storage.", links: []link{{stalls.start(), "etcd unreachable"}}}
 	if e.cluster.usual.hasKine {
 		h.title, h.advice = "kine unavailable", "Read kine's log and the journal for this time, for a restart or a lost connection to its database."
@@ -97,7 +97,7 @@ func (e *episode) blameNoLeader(refusals facts) *hypothesis {
 	if refusals.lasted() < noQuorum || len(e.whole.where(isLeaderless).during(refusals)) > 0 {
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, shownBy: refusals, explains: e.heldUpAround(refusals),
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, shownBy: refusals, explains: e.heldUpAround(refusals),
 		summary: "etcd had no leader, so nothing could be read or written.", links: []link{{refusals.start(), "no leader"}}}
 	h.citeLines(refusals, "work was refused over "+length(refusals.lasted()))
 	return h
@@ -108,7 +108,7 @@ func (e *episode) blameAbsence(complaints facts) *hypothesis {
 	if complaints.lasted() < settling {
 		return nil
 	}
-	h := &hypothesis{basis: stated, confidence: High, urgency: urgent, culprit: e.peersIn(complaints), shownBy: complaints,
+	h := &hypothesis{basis: stated, confidence: ConfidenceHigh, urgency: urgent, culprit: e.peersIn(complaints), shownBy: complaints,
 		title: "An etcd member is down", summary: "A member was down, which leaves the cluster nearer to losing its quorum."}
 	h.citeLines(complaints, fmt.Sprintf("%s could not connect to it for %s", memberNames(complaints), length(complaints.lasted())))
 	return h

@@ -6,11 +6,11 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-// Unknown is slowness or damage that the logs do not explain.
-const Unknown Cause = "unknown"
+// CauseUnknown is slowness or damage that the logs do not explain.
+const CauseUnknown Cause = "unknown"
 
 var unknown = detector{
-	cause:  Unknown,
+	cause:  CauseUnknown,
 	title:  "Unexplained trouble",
 	advice: "Add whichever of these is missing for this time: the API server's log at -v=2, its /metrics, the audit log, and storage's log.",
 	detect: func(e *episode) []*hypothesis {
@@ -24,7 +24,7 @@ var unknown = detector{
 }
 
 func blameNothing(run facts) *hypothesis {
-	h := &hypothesis{basis: inferred, confidence: Low, shownBy: run, summary: "The logs do not say where this time went."}
+	h := &hypothesis{basis: inferred, confidence: ConfidenceLow, shownBy: run, summary: "The logs do not say where this time went."}
 	if requests := run.where(isRequest); !atLeast(requests.where(isUnaccounted).total(), half, requests.total()) || len(requests) == 0 {
 		h.summary = "The table of time shows where it went, but that fits no cause that hindspan knows."
 	}
@@ -32,14 +32,14 @@ func blameNothing(run facts) *hypothesis {
 }
 
 func blameUnreachableAPI(run facts) *hypothesis {
-	h := &hypothesis{basis: inferred, confidence: Low, urgency: urgentIf(run.times() >= aPattern && run.lasted() >= 2*leaseDeadline), shownBy: run,
+	h := &hypothesis{basis: inferred, confidence: ConfidenceLow, urgency: urgentIf(run.times() >= aPattern && run.lasted() >= 2*leaseDeadline), shownBy: run,
 		title: "No answer from the API server", summary: "Heartbeats or lease renewals got no answer, and the logs do not say why."}
 	h.citeLines(run, "a call from "+run[0].name+" failed")
 	return h
 }
 
 func blameFailures(run facts) *hypothesis {
-	h := &hypothesis{basis: inferred, confidence: Low, urgency: urgentIf(run.times() >= manyRefusals), shownBy: run, summary: "Requests failed, and the logs do not say why."}
+	h := &hypothesis{basis: inferred, confidence: ConfidenceLow, urgency: urgentIf(run.times() >= manyRefusals), shownBy: run, summary: "Requests failed, and the logs do not say why."}
 	for _, same := range run.by(func(f *fact) string { return strconv.Itoa(f.status) }) {
 		if same[0].status == 0 {
 			h.citeLines(same, "the API server gave up on a request")
@@ -51,7 +51,7 @@ func blameFailures(run facts) *hypothesis {
 }
 
 func blameOtherProgram(run facts) *hypothesis {
-	return &hypothesis{basis: inferred, confidence: Low, shownBy: run,
+	return &hypothesis{basis: inferred, confidence: ConfidenceLow, shownBy: run,
 		summary: run.worst().member + " logged slow work, and there is no control-plane log to explain it.",
 		advice:  "Add the API server's and etcd's logs for this time."}
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/hindspan/hindspan/internal/base/failure"
 )
 
-// Webhook is a slow or unreachable webhook. The culprit is its name, or for a conversion the custom resource.
-const Webhook Cause = "webhook"
+// CauseWebhook is a slow or unreachable webhook. The culprit is its name, or for a conversion the custom resource.
+const CauseWebhook Cause = "webhook"
 
 var webhook = detector{
-	cause:  Webhook,
+	cause:  CauseWebhook,
 	title:  "Slow or failing webhook",
 	advice: "Check the webhook's pods and logs. Narrow its rules, and lower its timeoutSeconds.",
 	detect: func(e *episode) (offered []*hypothesis) {
@@ -23,7 +23,7 @@ var webhook = detector{
 		for _, ofOneResource := range e.where(isUnaccounted).by(func(f *fact) string { return f.resource + "." + f.group }) {
 			offered = append(offered, forEach(ofOneResource.runs(), e.blameConversion)...)
 		}
-		return append(offered, e.blameByMetric(evidence.WebhookTime, "Requests waited for an admission webhook, not for etcd.")...)
+		return append(offered, e.blameByMetric(evidence.MetricWebhookTime, "Requests waited for an admission webhook, not for etcd.")...)
 	},
 }
 
@@ -36,7 +36,7 @@ func showsFailedWebhook(f *fact) bool {
 
 func (e *episode) blameWebhook(run facts) *hypothesis {
 	requests, failures := run.where(isRequest), run.where(showsFailedWebhook)
-	h := &hypothesis{basis: measured, confidence: High, culprit: run[0].subject, urgency: urgentIf(failures.times() >= manyRefusals), shownBy: run}
+	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, culprit: run[0].subject, urgency: urgentIf(failures.times() >= manyRefusals), shownBy: run}
 	h.citeShare(requests, onWebhook, "waiting for it")
 	h.citeLines(failures, "a call to it failed")
 	if h.culprit == "" {
@@ -51,8 +51,8 @@ func (e *episode) blameWebhook(run facts) *hypothesis {
 
 // nameWebhook asks the metrics, since the audit log does not say which webhook it was.
 func (e *episode) nameWebhook(h *hypothesis, requests facts) {
-	h.confidence = Medium
-	slow := e.cluster.metrics.of(requests.start(), evidence.WebhookTime).slowFor(requests.timeOn(onWebhook) / 2)
+	h.confidence = ConfidenceMedium
+	slow := e.cluster.metrics.of(requests.start(), evidence.MetricWebhookTime).slowFor(requests.timeOn(onWebhook) / 2)
 	if len(slow) == 0 || slices.ContainsFunc(slow, func(r reading) bool { return r.subject != slow[0].subject }) {
 		h.advice = "The audit log does not name the webhook. apiserver_admission_webhook_admission_duration_seconds does, and so do the Trace blocks at -v=2."
 		return
@@ -64,11 +64,11 @@ func (e *episode) nameWebhook(h *hypothesis, requests facts) {
 // blameConversion takes requests for one custom resource. Nothing is annotated for its conversion, so only a metric can show it.
 func (e *episode) blameConversion(requests facts) *hypothesis {
 	name := requests[0].resource + "." + requests[0].group
-	for _, r := range e.cluster.metrics.of(requests.start(), evidence.ConversionTime).slowFor(requests.total() / 2) {
+	for _, r := range e.cluster.metrics.of(requests.start(), evidence.MetricConversionTime).slowFor(requests.total() / 2) {
 		if r.subject != name || !atLeast(requests.total(), mostOf, e.where(isUnaccounted).during(requests).total()) {
 			continue
 		}
-		h := &hypothesis{basis: measured, confidence: Medium, culprit: name, shownBy: requests,
+		h := &hypothesis{basis: measured, confidence: ConfidenceMedium, culprit: name, shownBy: requests,
 			summary: "Requests for " + name + " waited for its conversion webhook.",
 			advice:  "Check the conversion webhook's pods and logs. Clients that ask for the stored version need no conversion."}
 		h.cite(requests.worst(), "the slow requests were for this resource, and no annotation claims their time")

@@ -8,21 +8,21 @@ var causes = []struct {
 	*detector
 	produces []Cause
 }{
-	{&hostStarved, []Cause{EtcdDisk, SQLDatastore, EtcdPath, Webhook, ResponseWrite, Authentication, Authorization, Admission, RequestRead}},
-	{&etcdQuota, []Cause{Storage}},
-	{&etcdMaintenance, []Cause{EtcdDisk}},
-	{&etcdDisk, []Cause{EtcdPeerNetwork, EtcdOverloaded}},
-	{&etcdPeerNetwork, []Cause{EtcdUnavailable}},
-	{&etcdUnavailable, []Cause{EtcdLeaderChange}},
-	{&etcdLeaderChange, []Cause{EtcdConsensus}},
-	{&etcdOverloaded, []Cause{EtcdConsensus}},
-	{&sqlDatastore, []Cause{EtcdPath}},
-	{&largeList, []Cause{EtcdConsensus, ResponseWrite}},
-	{&etcdConsensus, []Cause{EtcdPath}},
-	{&etcdPath, []Cause{Storage}},
-	{&kms, []Cause{Storage}},
-	{&storage, []Cause{Queueing, Admission}},
-	{&webhook, []Cause{Queueing}},
+	{&hostStarved, []Cause{CauseEtcdDisk, CauseSQLDatastore, CauseEtcdPath, CauseWebhook, CauseResponseWrite, CauseAuthentication, CauseAuthorization, CauseAdmission, CauseRequestRead}},
+	{&etcdQuota, []Cause{CauseStorage}},
+	{&etcdMaintenance, []Cause{CauseEtcdDisk}},
+	{&etcdDisk, []Cause{CauseEtcdPeerNetwork, CauseEtcdOverloaded}},
+	{&etcdPeerNetwork, []Cause{CauseEtcdUnavailable}},
+	{&etcdUnavailable, []Cause{CauseEtcdLeaderChange}},
+	{&etcdLeaderChange, []Cause{CauseEtcdConsensus}},
+	{&etcdOverloaded, []Cause{CauseEtcdConsensus}},
+	{&sqlDatastore, []Cause{CauseEtcdPath}},
+	{&largeList, []Cause{CauseEtcdConsensus, CauseResponseWrite}},
+	{&etcdConsensus, []Cause{CauseEtcdPath}},
+	{&etcdPath, []Cause{CauseStorage}},
+	{&kms, []Cause{CauseStorage}},
+	{&storage, []Cause{CauseQueueing, CauseAdmission}},
+	{&webhook, []Cause{CauseQueueing}},
 	{&authentication, nil},
 	{&authorization, nil},
 	{&admission, nil},
@@ -37,8 +37,8 @@ var causes = []struct {
 
 // produces reports whether a cause can give rise to a symptom, directly or through others.
 func produces(cause, symptom Cause) bool {
-	if symptom == Unknown {
-		return cause != Unknown
+	if symptom == CauseUnknown {
+		return cause != CauseUnknown
 	}
 	for _, row := range causes {
 		if row.cause == cause {

@@ -1,8 +1,6 @@
 package diagnosis_test
 
 import (
-	"compress/gzip"
-	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -46,18 +44,7 @@ func placesIn(spans *spantest.Spans) map[place][]period {
 
 // countLines takes the path of a file as a report gives it, which begins at the last element of the fixture's.
 func countLines(t *testing.T, fixture, cited string) int {
-	text := spantest.Read(t, filepath.Join(filepath.Dir(fixture), cited))
-	if strings.HasSuffix(cited, ".gz") {
-		unpacked, err := gzip.NewReader(strings.NewReader(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		whole, err := io.ReadAll(unpacked)
-		if err != nil {
-			t.Fatal(err)
-		}
-		text = string(whole)
-	}
+	text := spantest.ReadUnpacked(t, filepath.Join(filepath.Dir(fixture), cited))
 	return strings.Count(text, "\n") + 1
 }
 

@@ -56,11 +56,11 @@ func whatHappened(f *fact) string {
 func setsOff(trigger *fact, i *Incident) bool {
 	lead := i.Start.UnixNano() - trigger.start
 	if trigger.signal == evidence.MemberAdded {
-		lostLeader := i.Cause == EtcdUnavailable || i.Cause == EtcdLeaderChange
+		lostLeader := i.Cause == CauseEtcdUnavailable || i.Cause == CauseEtcdLeaderChange
 		return lostLeader && lead >= -simultaneous-second && lead <= aftermath
 	}
 	// A journal gives whole seconds, and a request that was under way began before the stop that it failed by.
-	isInStorage := i.Cause == SQLDatastore || i.Cause == EtcdUnavailable || i.Cause == Storage
+	isInStorage := i.Cause == CauseSQLDatastore || i.Cause == CauseEtcdUnavailable || i.Cause == CauseStorage
 	return isInStorage && lead >= -2*second && lead <= calm
 }
 
@@ -131,7 +131,7 @@ func (r *recentIncidents) likeliestCause(signal *fact) (likeliest *recentInciden
 
 // canHarm leaves out what is too slight to cost a lease or fail a probe, and what concerns only one client or API.
 func (i *Incident) canHarm() bool {
-	isNarrow := slices.Contains([]Cause{ClockDrift, AggregatedAPI, RequestRead, ResponseWrite}, i.Cause)
+	isNarrow := slices.Contains([]Cause{CauseClockDrift, CauseAggregatedAPI, CauseRequestRead, CauseResponseWrite}, i.Cause)
 	return i.ActionNeeded && !isNarrow
 }
 
@@ -172,7 +172,7 @@ func (i *recentIncident) addDamage(signal *fact) {
 func unexplainedDamage(signal *fact) *Incident {
 	i := &Incident{
 		Start: at(signal.start), End: at(signal.start), Cluster: strings.Clone(signal.cluster),
-		Cause: Unknown, Confidence: Low, Next: unknown.advice, Title: "Unexplained damage",
+		Cause: CauseUnknown, Confidence: ConfidenceLow, Next: unknown.advice, Title: "Unexplained damage",
 		Summary:  "Nothing slow in these logs explains it.",
 		Evidence: []Evidence{signal.evidence(whatHappened(signal))},
 	}
@@ -180,7 +180,7 @@ func unexplainedDamage(signal *fact) *Incident {
 	case evidence.LeaseLost:
 		i.Title, i.Summary = "Lost lease", "A leader lease was lost, and no slow request in these logs explains it."
 	case evidence.OutOfMemory:
-		i.Cause, i.Confidence, i.Culprit, i.Next = HostStarved, High, strings.Clone(signal.subject), memoryAdvice
+		i.Cause, i.Confidence, i.Culprit, i.Next = CauseHostStarved, ConfidenceHigh, strings.Clone(signal.subject), memoryAdvice
 		i.Title, i.Summary = "Out of memory", "The kernel killed a process of the control plane for want of memory."
 	default:
 	}

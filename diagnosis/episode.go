@@ -137,7 +137,7 @@ func forEach(runs []facts, judge func(run facts) *hypothesis) (offered []*hypoth
 }
 
 // length words a duration.
-var length = words.Duration
+var length = words.Duration[int64]
 
 // culprits is like memberNames, but leaves out the members that are known only by their files.
 func culprits(fs facts) string {

@@ -75,7 +75,7 @@ func factOfSignal(s *evidence.Signal) fact {
 		file: s.File, line: s.Line, name: strings.TrimSpace(s.Source.Service + " " + s.Source.Instance),
 		unnamed: s.Source.Instance == "", memberID: s.Source.MemberID, clusterID: s.Source.ClusterID,
 		subject: s.Subject.Name, message: clip(s.Message), times: int64(max(s.Count, 1)), amount: s.Amount,
-		client: s.Request.Client, group: s.Request.Group, resource: s.Request.Resource, status: s.Request.Status,
+		client: s.Request.Client, group: s.Request.Group, resource: s.Request.Resource, status: s.Request.FailureStatus,
 	}
 }
 

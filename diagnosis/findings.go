@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/hindspan/hindspan/internal/base/words"
 )
@@ -72,7 +73,7 @@ func (f *Finding) count(incident *Incident) {
 	f.Start = at(min(f.Start.UnixNano(), incident.Start.UnixNano()))
 	f.End = at(max(f.End.UnixNano(), incident.End.UnixNano()))
 	if f.Incidents >= fewestForARate {
-		f.Every = int64(incident.Start.Sub(f.Start)) / int64(f.Incidents-1)
+		f.Every = incident.Start.Sub(f.Start) / time.Duration(f.Incidents-1)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/semconv"
@@ -23,24 +24,25 @@ const (
 func (c *cluster) newIncident(x *explanation) *Incident {
 	requests, calls := x.facts.where(isWholeRequest), x.facts.where(isCall)
 	refused, timed := x.facts.where(isSignal(evidence.Refused)), x.timed()
+	worst := cmp.Or(x.facts.where(isRequest).longest(), calls.longest(), x.facts.where(isNoRetry).longest(), x.facts.longestPeriod())
 	i := &Incident{
 		Start: at(timed.start()), End: at(timed.end()), Cluster: c.name,
 		Cause: x.detector.cause, Culprit: strings.Clone(x.culprit), Confidence: x.confidence,
-		Summary: x.summary, Members: x.members, Next: cmp.Or(x.advice, x.detector.advice),
+		Summary: x.summary, Scope: x.members, Next: cmp.Or(x.advice, x.detector.advice),
 		Requests: len(requests), EtcdCalls: len(calls),
 		Failed: len(requests.where(hasFailed)) + refused.times(), FailedEtcdCalls: len(calls.where(hasFailed)),
-		Worst:    cmp.Or(x.facts.where(isRequest).longest(), calls.longest(), x.facts.where(isNoRetry).longest(), x.facts.longestPeriod()),
+		Worst:    time.Duration(worst),
 		Evidence: x.evidence,
 		harm:     harmTo(x.facts), chain: x.chain(), Title: cmp.Or(x.title, x.detector.title), Events: c.eventsIn(x.facts),
 	}
-	if i.Worst < millisecond {
+	if i.Worst < time.Millisecond {
 		i.Worst = 0 // a refusal, or the least length that a span can have
 	}
 	if x.sign != "" {
 		i.signs = harmed{len(x.shownBy), x.shownBy.longest(), x.sign}
 	}
 	if c.filtered {
-		i.Confidence = Low
+		i.Confidence = ConfidenceLow
 	}
 	i.Evidence = append(i.Evidence, x.symptomEvidence()...)
 	i.Evidence = append(i.Evidence, c.traffic.evidence(timed, i)...)
@@ -68,7 +70,7 @@ func (x *explanation) timed() facts {
 // symptomEvidence says why what might have been blamed was not.
 func (x *explanation) symptomEvidence() (all []Evidence) {
 	for _, symptom := range x.symptoms {
-		if calls := symptom.shownBy.where(isRequest); symptom.role == Webhook && len(calls) > 0 {
+		if calls := symptom.shownBy.where(isRequest); symptom.role == CauseWebhook && len(calls) > 0 {
 			text := strings.TrimSpace("calls to the webhook "+symptom.culprit) + " were slow only while everything was"
 			all = append(all, calls.worst().evidence(text))
 		}
@@ -79,7 +81,9 @@ func (x *explanation) symptomEvidence() (all []Evidence) {
 // isNoRetry leaves out the lines of a read that is tried again and again, each of which shows only the interval.
 func isNoRetry(f *fact) bool { return f.signal != evidence.ReadDelayed }
 
-func isBadlySlow(i *Incident) bool { return i.Worst >= tooSlow || i.Requests >= manyRequests }
+func isBadlySlow(i *Incident) bool {
+	return i.Worst.Nanoseconds() >= tooSlow || i.Requests >= manyRequests
+}
 
 func describe(f *fact) string {
 	text := f.name + " " + outcome(f)

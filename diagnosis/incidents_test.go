@@ -53,7 +53,7 @@ func weigh(fault spantest.Fault, all []spantest.Fault, r *diagnosis.Report) (nam
 		}
 		blamesInnocent := slices.ContainsFunc(fault.Innocent, func(name string) bool { return strings.Contains(i.Culprit, name) })
 		isFalse := blamesInnocent || !slices.Contains(trueDuring(fault, all), string(i.Cause))
-		wrong = wrong || isFalse && i.Confidence != diagnosis.Low
+		wrong = wrong || isFalse && i.Confidence != diagnosis.ConfidenceLow
 		named = named || string(i.Cause) == fault.Cause && strings.Contains(i.Culprit, fault.Culprit)
 	}
 	return named, wrong
@@ -80,7 +80,7 @@ func TestAccuracyOnIncidents(t *testing.T) {
 				continue
 			}
 			r := judge(t, spantest.Convert(t, converter.Options{}, paths...))
-			if len(f.Faults) == 0 && r.Verdict.Status != diagnosis.OK {
+			if len(f.Faults) == 0 && r.Verdict.Status != diagnosis.StatusOK {
 				t.Errorf("%s, %s: a healthy cluster gets %+v", f.Name, view, r.Verdict)
 			}
 			for _, fault := range f.Faults {
@@ -130,7 +130,7 @@ func misses(want *spantest.Expectation, r *diagnosis.Report) (all []string) {
 		require(isNamed(cause), "does not name "+cause)
 	}
 	for _, i := range r.Incidents {
-		require(i.Confidence == diagnosis.Low || !slices.Contains(want.Never, string(i.Cause)), "wrongly names "+string(i.Cause))
+		require(i.Confidence == diagnosis.ConfidenceLow || !slices.Contains(want.Never, string(i.Cause)), "wrongly names "+string(i.Cause))
 	}
 	text := fmt.Sprintf("%+v", r)
 	for _, words := range want.Mentions {

@@ -89,11 +89,11 @@ func (ms *members) addGauges(all metrics) {
 			continue
 		}
 		switch m := ms.named(ms.nameOf(r.memberID)); r.Metric {
-		case evidence.DatabaseBytes:
+		case evidence.MetricDatabaseBytes:
 			m.DatabaseBytes = r.Count
-		case evidence.QuotaBytes:
+		case evidence.MetricQuotaBytes:
 			m.QuotaBytes = r.Count
-		case evidence.IsLeader:
+		case evidence.MetricIsLeader:
 			if m.Role == "" {
 				m.lead(r.Count == 1)
 			}

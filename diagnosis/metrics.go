@@ -59,7 +59,7 @@ func newMetrics(signals []evidence.Signal) (all metrics) {
 func difference(readings []reading) reading {
 	byCount := func(a, b reading) int { return cmp.Compare(a.Count, b.Count) }
 	first, last := slices.MinFunc(readings, byCount), slices.MaxFunc(readings, byCount)
-	if first.Metric == evidence.HasLeader {
+	if first.Metric == evidence.MetricHasLeader {
 		return first
 	}
 	if last.Bound > 0 && last.Count > first.Count {
@@ -114,15 +114,15 @@ func (ms metrics) alarms(all *members) (alarms []string) {
 		member := cmp.Or(all.nameOf(r.memberID), "etcd")
 		var text string
 		switch {
-		case r.Metric == evidence.HasLeader && r.Count == 0:
+		case r.Metric == evidence.MetricHasLeader && r.Count == 0:
 			text = member + " had no leader"
-		case r.Metric == evidence.Alarms && r.Count > 0:
+		case r.Metric == evidence.MetricAlarms && r.Count > 0:
 			text = member + " had the alarm " + r.subject
-		case r.Metric == evidence.ProposalsApplied && ms.gaugeBeside(r, evidence.ProposalsCommitted)-r.Count > mostUnapplied:
+		case r.Metric == evidence.MetricProposalsApplied && ms.gaugeBeside(r, evidence.MetricProposalsCommitted)-r.Count > mostUnapplied:
 			text = member + " was so far behind in applying writes that it refused new ones"
-		case r.Metric == evidence.APIServiceDown && r.Count > 0:
+		case r.Metric == evidence.MetricAPIServiceDown && r.Count > 0:
 			text = "the aggregated API " + r.subject + " was down"
-		case r.Metric == evidence.DatabaseBytes && ms.quotaOf(r) > 0 && atLeast(r.Count, nearlyFull, ms.quotaOf(r)):
+		case r.Metric == evidence.MetricDatabaseBytes && ms.quotaOf(r) > 0 && atLeast(r.Count, nearlyFull, ms.quotaOf(r)):
 			text = fmt.Sprintf("the database of %s held %s of its quota of %s", member, words.Bytes(r.Count), words.Bytes(ms.quotaOf(r)))
 		default:
 			continue
@@ -132,7 +132,7 @@ func (ms metrics) alarms(all *members) (alarms []string) {
 	return alarms
 }
 
-func (ms metrics) quotaOf(size reading) int64 { return ms.gaugeBeside(size, evidence.QuotaBytes) }
+func (ms metrics) quotaOf(size reading) int64 { return ms.gaugeBeside(size, evidence.MetricQuotaBytes) }
 
 // gaugeBeside returns another gauge of the process that a reading is from, or 0.
 func (ms metrics) gaugeBeside(known reading, name evidence.Metric) int64 {
@@ -146,7 +146,7 @@ func (ms metrics) gaugeBeside(known reading, name evidence.Metric) int64 {
 }
 
 // apiServerSuspects are the histograms of the parts of a request that a log may leave unaccounted for.
-var apiServerSuspects = []evidence.Metric{evidence.QueueTime, evidence.AuthenticationTime, evidence.AuthorizationTime, evidence.KMSTime, evidence.WebhookTime, evidence.AdmissionTime}
+var apiServerSuspects = []evidence.Metric{evidence.MetricQueueTime, evidence.MetricAuthenticationTime, evidence.MetricAuthorizationTime, evidence.MetricKMSTime, evidence.MetricWebhookTime, evidence.MetricAdmissionTime}
 
 // blameByMetric offers the runs of requests whose time no log accounts for, where one metric, and no rival, is slow enough to.
 func (e *episode) blameByMetric(metric evidence.Metric, summary string) []*hypothesis {
@@ -161,8 +161,8 @@ func (e *episode) blameByMetric(metric evidence.Metric, summary string) []*hypot
 			return nil
 		}
 		// No log says that the two are the same time.
-		h := &hypothesis{basis: inferred, confidence: Medium, shownBy: run, summary: summary}
-		if metric == evidence.WebhookTime || metric == evidence.KMSTime {
+		h := &hypothesis{basis: inferred, confidence: ConfidenceMedium, shownBy: run, summary: summary}
+		if metric == evidence.MetricWebhookTime || metric == evidence.MetricKMSTime {
 			h.culprit = suspects[0].subject
 		}
 		h.cite(run.worst(), "the logs do not say where these requests' time went, and only one of the API server's metrics is slow enough to hold it")

@@ -16,9 +16,11 @@ func slowRaft(s *scene) {
 	s.freeze(0, 3, true)
 }
 
-func syncs(quick, slow int) string { return histogram(evidence.SyncTime, "", quick, slow) }
+func syncs(quick, slow int) string { return histogram(evidence.MetricSyncTime, "", quick, slow) }
 
-func roundTrips(slow int) string { return histogram(evidence.PeerRoundTripTime, `To="b",`, 9, slow) }
+func roundTrips(slow int) string {
+	return histogram(evidence.MetricPeerRoundTripTime, `To="b",`, 9, slow)
+}
 
 func TestMetrics(t *testing.T) {
 	check(t, stories{
@@ -53,7 +55,7 @@ func TestMetrics(t *testing.T) {
 		}, "etcd-consensus ", nil},
 		"the webhook that the audit log does not name": {func(s *scene) {
 			s.slowIn("mutating-webhook", "/api/v1/nodes/a")
-			s.dump("", histogram(evidence.WebhookTime, `name="slow.example",`, 9, 4), histogram(evidence.WebhookTime, `name="quick.example",`, 9, 0))
+			s.dump("", histogram(evidence.MetricWebhookTime, `name="slow.example",`, 9, 4), histogram(evidence.MetricWebhookTime, `name="quick.example",`, 9, 0))
 		}, "webhook slow.example", nil},
 		"a dump dates nothing, but a full database is no all-clear": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)

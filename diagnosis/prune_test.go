@@ -23,7 +23,7 @@ func TestOnlyTheGravestOfVeryManyIncidentsAreListed(t *testing.T) {
 		t.Fatalf("%d incidents are listed, of %+v", len(r.Incidents), r.Findings)
 	}
 	worst := r.Findings[0].WorstIncident
-	if i := r.Incidents[worst]; time.Duration(i.Worst) != 900*time.Millisecond || len(i.Evidence) == 0 {
+	if i := r.Incidents[worst]; i.Worst != 900*time.Millisecond || len(i.Evidence) == 0 {
 		t.Errorf("the worst is %+v", i)
 	}
 	if n, belongs := r.IncidentOf("", spans.Roots[slight].TraceID()); !belongs || n != worst {

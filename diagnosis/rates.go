@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 )
 
 // mostRates bounds the stretches of time in which requests are counted.
@@ -32,7 +33,7 @@ func (r *rates) add(t int64, requests int) {
 func (r *rates) all() []Rate {
 	all := []Rate{}
 	for _, index := range slices.SortedFunc(maps.Keys(r.counts), cmp.Compare) {
-		all = append(all, Rate{Start: at(index * r.width), Duration: r.width, Requests: r.counts[index]})
+		all = append(all, Rate{Start: at(index * r.width), Duration: time.Duration(r.width), Requests: r.counts[index]})
 	}
 	return all
 }

@@ -65,7 +65,7 @@ func TestNoTimeCountsTwice(t *testing.T) {
 	api.Handler(logtest.Request{Name: "Create", URL: "/api/v1/nodes", End: 3}, logtest.Nested("Call validating webhook", "webhook:a", 0, 3)+"]", logtest.Nested("Call validating webhook", "webhook:b", 0, 3)+"]")
 	var total int64
 	for _, row := range judge(t, spantest.ConvertFiles(t, converter.Options{}, "api.log", api.String(), "etcd.log", etcd.String())).Time {
-		total += row.Total
+		total += row.Total.Nanoseconds()
 	}
 	if total != 8e9 {
 		t.Errorf("the table adds up to %d ns, want the 8 s that the four requests took", total)

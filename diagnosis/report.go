@@ -7,9 +7,11 @@ import (
 
 // Report is the whole result. Its JSON form is documented in docs/report.md.
 type Report struct {
-	Verdict   Verdict    `json:"verdict"`
-	Totals    Totals     `json:"totals"`
-	Findings  []Finding  `json:"findings"`
+	Verdict  Verdict   `json:"verdict"`
+	Totals   Totals    `json:"totals"`
+	Findings []Finding `json:"findings"`
+	// Incidents lists at most the gravest 20,000, and the worst of each finding.
+	// After the first 2,000, only those worst ones have Evidence and Events.
 	Incidents []Incident `json:"incidents"`
 	// Time shares out all slow time, so that none counts twice.
 	Time      []Row     `json:"time"`
@@ -41,19 +43,19 @@ type Status string
 
 // The statuses.
 const (
-	// Action means that something was slow or broken enough to matter.
-	Action Status = "action"
-	// Inconclusive means that no such thing was found, but that the input could not have shown it, or was not all understood.
-	Inconclusive Status = "inconclusive"
-	// OK means that the input could have shown trouble, and does not.
-	OK Status = "ok"
+	// StatusAction means that something was slow or broken enough to matter.
+	StatusAction Status = "action"
+	// StatusInconclusive means that no such thing was found, but that the input could not have shown it, or was not all understood.
+	StatusInconclusive Status = "inconclusive"
+	// StatusOK means that the input could have shown trouble, and does not.
+	StatusOK Status = "ok"
 )
 
 // Rate is the number of requests that ended in one stretch of time.
 type Rate struct {
-	Start    time.Time `json:"start"`
-	Duration int64     `json:"duration_ns"`
-	Requests int       `json:"requests"`
+	Start    time.Time     `json:"start"`
+	Duration time.Duration `json:"duration_ns"`
+	Requests int           `json:"requests"`
 }
 
 // Event is a signal that belongs to an incident.
@@ -117,12 +119,14 @@ type Confidence string
 
 // The degrees of confidence.
 const (
-	High   Confidence = "high"
-	Medium Confidence = "medium"
-	Low    Confidence = "low"
+	ConfidenceHigh   Confidence = "high"
+	ConfidenceMedium Confidence = "medium"
+	ConfidenceLow    Confidence = "low"
 )
 
-func (c Confidence) rank() int { return slices.Index([]Confidence{Low, Medium, High}, c) }
+func (c Confidence) rank() int {
+	return slices.Index([]Confidence{ConfidenceLow, ConfidenceMedium, ConfidenceHigh}, c)
+}
 
 // Incident is one period of trouble with one cause. Incidents with different causes may overlap.
 type Incident struct {
@@ -133,19 +137,19 @@ type Incident struct {
 	Culprit    string     `json:"culprit"`
 	Confidence Confidence `json:"confidence"`
 	Summary    string     `json:"summary"`
-	// Members says whether one etcd member was affected, or all.
-	Members string `json:"members,omitempty"`
-	// Chain is what set the incident off and what followed, in order.
-	Chain           []string    `json:"chain,omitempty"`
-	ChainTimes      []time.Time `json:"chain_times,omitempty"`
-	Requests        int         `json:"requests"`
-	EtcdCalls       int         `json:"etcd_calls"`
-	Failed          int         `json:"failed"`
-	FailedEtcdCalls int         `json:"failed_etcd_calls"`
-	Worst           int64       `json:"worst_ns"`
-	Evidence        []Evidence  `json:"evidence,omitempty"`
-	Damage          []string    `json:"damage,omitempty"`
-	Next            string      `json:"next"`
+	// Scope says whether one etcd member was affected, or all.
+	Scope string `json:"members,omitempty"`
+	// Chain is what set the incident off and what followed, in order. ChainTimes has the time of each.
+	Chain           []string      `json:"chain,omitempty"`
+	ChainTimes      []time.Time   `json:"chain_times,omitempty"`
+	Requests        int           `json:"requests"`
+	EtcdCalls       int           `json:"etcd_calls"`
+	Failed          int           `json:"failed"`
+	FailedEtcdCalls int           `json:"failed_etcd_calls"`
+	Worst           time.Duration `json:"worst_ns"`
+	Evidence        []Evidence    `json:"evidence,omitempty"`
+	Damage          []string      `json:"damage,omitempty"`
+	Next            string        `json:"next"`
 	// Title is that of its finding.
 	Title        string `json:"title"`
 	ActionNeeded bool   `json:"action_needed"`
@@ -177,12 +181,12 @@ type Finding struct {
 	End       time.Time `json:"end"`
 	Incidents int       `json:"incidents"`
 	// Every is the mean time between incidents, if there are three or more.
-	Every        int64 `json:"every_ns,omitempty"`
-	Requests     int   `json:"requests"`
-	EtcdCalls    int   `json:"etcd_calls"`
-	Failed       int   `json:"failed"`
-	Worst        int64 `json:"worst_ns"`
-	ActionNeeded bool  `json:"action_needed"`
+	Every        time.Duration `json:"every_ns,omitempty"`
+	Requests     int           `json:"requests"`
+	EtcdCalls    int           `json:"etcd_calls"`
+	Failed       int           `json:"failed"`
+	Worst        time.Duration `json:"worst_ns"`
+	ActionNeeded bool          `json:"action_needed"`
 	// WorstIncident is the index in Report.Incidents of the worst one.
 	WorstIncident int `json:"worst_incident"`
 	// Confidence is the lowest of its incidents'.
@@ -201,26 +205,26 @@ func (f *Finding) Holds(i *Incident) bool {
 
 // Row is one line of a table.
 type Row struct {
-	Name    string `json:"name"`
-	Meaning string `json:"meaning,omitempty"`
-	Count   int    `json:"count"`
-	Total   int64  `json:"total_ns"`
-	Worst   int64  `json:"worst_ns"`
+	Name    string        `json:"name"`
+	Meaning string        `json:"meaning,omitempty"`
+	Count   int           `json:"count"`
+	Total   time.Duration `json:"total_ns"`
+	Worst   time.Duration `json:"worst_ns"`
 	// Share is the row's part of the whole table's time, from 0 to 1.
 	Share float64 `json:"share"`
 }
 
 // Request is one slow request, or etcd call with no request.
 type Request struct {
-	Start    time.Time `json:"start"`
-	Duration int64     `json:"duration_ns"`
-	Name     string    `json:"name"`
-	Client   string    `json:"client,omitempty"`
-	Object   string    `json:"object,omitempty"`
-	Error    string    `json:"error,omitempty"`
-	File     string    `json:"file"`
-	Line     int       `json:"line"`
-	TraceID  string    `json:"trace_id"`
+	Start    time.Time     `json:"start"`
+	Duration time.Duration `json:"duration_ns"`
+	Name     string        `json:"name"`
+	Client   string        `json:"client,omitempty"`
+	Object   string        `json:"object,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	File     string        `json:"file"`
+	Line     int           `json:"line"`
+	TraceID  string        `json:"trace_id"`
 }
 
 func at(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }

@@ -41,7 +41,7 @@ func accountsForWaits(etcd, requests facts) bool {
 // slowEtcd begins a hypothesis about a run in which etcd was slow for no reason that it names.
 func (e *episode) slowEtcd(run facts) *hypothesis {
 	requests := e.where(isRequest).where(mayWaitForStorage).during(run)
-	h := &hypothesis{basis: inferred, confidence: Medium, members: e.describeMembers(run), shownBy: run, explains: requests}
+	h := &hypothesis{basis: inferred, confidence: ConfidenceMedium, members: e.describeMembers(run), shownBy: run, explains: requests}
 	e.blameMember(h, run)
 	calls, traced := run.where(isCall), run.where(func(f *fact) bool { return f.hasSteps })
 	raft, local := traced.timeOn(onRaft), traced.timeOn(onBackend, onRangeRead)
@@ -86,10 +86,10 @@ type raftMeasures struct {
 
 func (e *episode) measureRaft(run facts) raftMeasures {
 	all := e.cluster.metrics
-	m := raftMeasures{late: run.where(isLateHeartbeat), syncs: all.of(run.start(), evidence.SyncTime)}
-	disks := all.of(run.start(), evidence.SyncTime, evidence.CommitTime)
+	m := raftMeasures{late: run.where(isLateHeartbeat), syncs: all.of(run.start(), evidence.MetricSyncTime)}
+	disks := all.of(run.start(), evidence.MetricSyncTime, evidence.MetricCommitTime)
 	m.slowDisks = disks.slowFor(run.covered() / 4)
-	m.slowLinks = all.of(run.start(), evidence.PeerRoundTripTime).slowFor(0)
+	m.slowLinks = all.of(run.start(), evidence.MetricPeerRoundTripTime).slowFor(0)
 	m.disksWereQuick = run.voters() > 0 && len(m.syncs) >= run.voters() && len(disks.slowFor(0)) == 0
 	if len(m.late) > 0 { // which only the leader's own disk can explain
 		leader := m.late.worst().member

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
@@ -39,8 +40,8 @@ func (t *tally) add(name, meaning string, duration int64) {
 		t.rows[row.Name] = row
 	}
 	row.Count++
-	row.Total += duration
-	row.Worst = max(row.Worst, duration)
+	row.Total += time.Duration(duration)
+	row.Worst = max(row.Worst, time.Duration(duration))
 	t.total += duration
 }
 
@@ -115,8 +116,9 @@ func (t *tables) addRoot(root *spantree.Node, f *fact) {
 	})
 	t.clients.add(f.client, "", f.duration())
 	t.resources.add(clip(root.Str(semconv.K8sResource)), "", f.duration())
-	if len(t.slowest) < rowsKept || f.duration() > t.slowest[rowsKept-1].Duration {
-		t.slowest = append(t.slowest, Request{Start: at(f.start), Duration: f.duration(), Name: f.name, Client: f.client,
+	took := time.Duration(f.duration())
+	if len(t.slowest) < rowsKept || took > t.slowest[rowsKept-1].Duration {
+		t.slowest = append(t.slowest, Request{Start: at(f.start), Duration: took, Name: f.name, Client: f.client,
 			Object: f.object, Error: f.message, File: f.file, Line: f.line, TraceID: f.traceID})
 		slices.SortStableFunc(t.slowest, func(a, b Request) int { return cmp.Compare(b.Duration, a.Duration) })
 		t.slowest = t.slowest[:min(len(t.slowest), rowsKept)]

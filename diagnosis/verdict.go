@@ -22,23 +22,23 @@ type input struct {
 }
 
 func (in input) verdict(r *Report) Verdict {
-	v := Verdict{Status: OK}
+	v := Verdict{Status: StatusOK}
 	switch doubt := in.doubt(r); {
 	case len(r.Findings) > 0 && r.Findings[0].ActionNeeded:
-		v = Verdict{Status: Action, ActionNeeded: true, Text: describeWorst(r)}
+		v = Verdict{Status: StatusAction, ActionNeeded: true, Text: describeWorst(r)}
 	case r.Totals.Traces == 0 && in.summary.Spans > 0:
-		return Verdict{Status: Inconclusive, Text: "No trace passed the filters."}
+		return Verdict{Status: StatusInconclusive, Text: "No trace passed the filters."}
 	case r.Totals.Traces == 0 && len(in.summary.Skipped) > 0:
 		first := in.summary.Skipped[0]
-		v = Verdict{Status: Inconclusive, Text: fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)}
+		v = Verdict{Status: StatusInconclusive, Text: fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)}
 	case doubt != "":
-		v = Verdict{Status: Inconclusive, Text: "Inconclusive: nothing that needs action was found, but " + doubt + "." + describeBrief(r)}
+		v = Verdict{Status: StatusInconclusive, Text: "Inconclusive: nothing that needs action was found, but " + doubt + "." + describeBrief(r)}
 	case len(r.Findings) > 0:
 		v.Text = "Nothing needs action." + describeBrief(r)
 	default:
 		v.Text = "Nothing slow was found in these logs."
 	}
-	if v.Status == OK && !in.any(func(c *cluster) bool { return c.usual.showsRequests }) {
+	if v.Status == StatusOK && !in.any(func(c *cluster) bool { return c.usual.showsRequests }) {
 		v.Text += " This is about storage alone, since no log here would show a slow request."
 	}
 	if in.options.Filtered {
@@ -101,7 +101,7 @@ func describeBrief(r *Report) string {
 	}
 	text := " " + words.Count(incidents, "minor incident")
 	if worst.Worst > 0 {
-		text += ", the worst " + length(worst.Worst)
+		text += ", the worst " + words.Duration(worst.Worst)
 	}
 	if r.Totals.Failed+r.Totals.FailedEtcdCalls == 0 {
 		text += ", and no slow request failed"
@@ -119,12 +119,12 @@ func describeWorst(r *Report) string {
 		text += ": " + words.SlowAndFailed(worst.Requests, worst.EtcdCalls, worst.Worst, worst.Failed) + "."
 	case worst.Failed > 0:
 		text += when + ": " + words.Count(worst.Failed, "request") + " failed."
-	case worst.Cause == Unknown && len(incident.Damage) > 0:
+	case worst.Cause == CauseUnknown && len(incident.Damage) > 0:
 		text += when + ": " + incident.Damage[0] + "."
 	default:
 		text += when + ". " + incident.Summary
 	}
-	if incident.Confidence == Low && worst.Cause != Unknown {
+	if incident.Confidence == ConfidenceLow && worst.Cause != CauseUnknown {
 		text += " The cause is a guess."
 	}
 	if len(r.Findings) > 1 {

@@ -33,8 +33,8 @@ type Request struct {
 	// Client is as in the spans' hindspan.client.
 	Client          string
 	Group, Resource string
-	// Status is the HTTP status, or 0 for any that is no failure of the server's.
-	Status int
+	// FailureStatus is the HTTP status, or 0 for any that is no failure of the server's.
+	FailureStatus int
 }
 
 // Source is the process that logged. Its first four fields are as on the resource of its spans.
@@ -161,24 +161,24 @@ type SubjectType string
 
 // The types of subject.
 const (
-	// Member is an etcd member, by its id in hex.
-	Member SubjectType = "member"
-	// Webhook is an admission webhook, or the custom resource of a conversion webhook.
-	Webhook SubjectType = "webhook"
-	// Path is the path of an API request.
-	Path SubjectType = "path"
-	// Address is a host and a port.
-	Address SubjectType = "address"
-	// Pod is a pod, Node a node, and Unit a unit of systemd or a process.
-	Pod  SubjectType = "pod"
-	Node SubjectType = "node"
-	Unit SubjectType = "unit"
-	// APIService is an aggregated API, as version.group.
-	APIService SubjectType = "apiservice"
-	// Provider is a provider of encryption at rest.
-	Provider SubjectType = "provider"
-	// CustomResource is a custom resource, as resource.group.
-	CustomResource SubjectType = "custom-resource"
-	// Text is any other name or text.
-	Text SubjectType = "text"
+	// SubjectMember is an etcd member, by its id in hex.
+	SubjectMember SubjectType = "member"
+	// SubjectWebhook is an admission webhook, or the custom resource of a conversion webhook.
+	SubjectWebhook SubjectType = "webhook"
+	// SubjectPath is the path of an API request.
+	SubjectPath SubjectType = "path"
+	// SubjectAddress is a host and a port.
+	SubjectAddress SubjectType = "address"
+	// SubjectPod is a pod, SubjectNode a node, and SubjectUnit a unit of systemd or a process.
+	SubjectPod  SubjectType = "pod"
+	SubjectNode SubjectType = "node"
+	SubjectUnit SubjectType = "unit"
+	// SubjectAPIService is an aggregated API, as version.group.
+	SubjectAPIService SubjectType = "apiservice"
+	// SubjectProvider is a provider of encryption at rest.
+	SubjectProvider SubjectType = "provider"
+	// SubjectCustomResource is a custom resource, as resource.group.
+	SubjectCustomResource SubjectType = "custom-resource"
+	// SubjectText is any other name or text.
+	SubjectText SubjectType = "text"
 )

@@ -21,29 +21,29 @@ type Metric string
 
 // The histograms that are read.
 const (
-	SyncTime          Metric = "etcd_disk_wal_fsync_duration_seconds"
-	CommitTime        Metric = "etcd_disk_backend_commit_duration_seconds"
-	PeerRoundTripTime Metric = "etcd_network_peer_round_trip_time_seconds"
-	WebhookTime       Metric = "apiserver_admission_webhook_admission_duration_seconds"
-	AdmissionTime     Metric = "apiserver_admission_controller_admission_duration_seconds"
-	ConversionTime    Metric = "apiserver_crd_conversion_webhook_duration_seconds"
-	QueueTime         Metric = "apiserver_flowcontrol_request_wait_duration_seconds"
-	KMSTime           Metric = "apiserver_envelope_encryption_kms_operations_latency_seconds"
-	SQLTime           Metric = "kine_sql_time_seconds"
-	// AuthenticationTime and AuthorizationTime are two series of one metric.
-	AuthenticationTime Metric = `apiserver_request_filter_duration_seconds{filter="authentication"}`
-	AuthorizationTime  Metric = `apiserver_request_filter_duration_seconds{filter="authorization"}`
+	MetricSyncTime          Metric = "etcd_disk_wal_fsync_duration_seconds"
+	MetricCommitTime        Metric = "etcd_disk_backend_commit_duration_seconds"
+	MetricPeerRoundTripTime Metric = "etcd_network_peer_round_trip_time_seconds"
+	MetricWebhookTime       Metric = "apiserver_admission_webhook_admission_duration_seconds"
+	MetricAdmissionTime     Metric = "apiserver_admission_controller_admission_duration_seconds"
+	MetricConversionTime    Metric = "apiserver_crd_conversion_webhook_duration_seconds"
+	MetricQueueTime         Metric = "apiserver_flowcontrol_request_wait_duration_seconds"
+	MetricKMSTime           Metric = "apiserver_envelope_encryption_kms_operations_latency_seconds"
+	MetricSQLTime           Metric = "kine_sql_time_seconds"
+	// MetricAuthenticationTime and MetricAuthorizationTime are two series of one metric.
+	MetricAuthenticationTime Metric = `apiserver_request_filter_duration_seconds{filter="authentication"}`
+	MetricAuthorizationTime  Metric = `apiserver_request_filter_duration_seconds{filter="authorization"}`
 )
 
 // The gauges that are read.
 const (
-	DatabaseBytes Metric = "etcd_mvcc_db_total_size_in_bytes"
-	QuotaBytes    Metric = "etcd_server_quota_backend_bytes"
-	// Alarms has the type of the alarm as its subject.
-	Alarms             Metric = "etcd_debugging_server_alarms"
-	ProposalsCommitted Metric = "etcd_server_proposals_committed_total"
-	ProposalsApplied   Metric = "etcd_server_proposals_applied_total"
-	IsLeader           Metric = "etcd_server_is_leader"
-	HasLeader          Metric = "etcd_server_has_leader"
-	APIServiceDown     Metric = "aggregator_unavailable_apiservice"
+	MetricDatabaseBytes Metric = "etcd_mvcc_db_total_size_in_bytes"
+	MetricQuotaBytes    Metric = "etcd_server_quota_backend_bytes"
+	// MetricAlarms has the type of the alarm as its subject.
+	MetricAlarms             Metric = "etcd_debugging_server_alarms"
+	MetricProposalsCommitted Metric = "etcd_server_proposals_committed_total"
+	MetricProposalsApplied   Metric = "etcd_server_proposals_applied_total"
+	MetricIsLeader           Metric = "etcd_server_is_leader"
+	MetricHasLeader          Metric = "etcd_server_has_leader"
+	MetricAPIServiceDown     Metric = "aggregator_unavailable_apiservice"
 )

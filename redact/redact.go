@@ -130,17 +130,17 @@ func (r *Redactor) Signals(signals []evidence.Signal) {
 // subject gives a name the stand-in that it has in spans.
 func (r *Redactor) subject(s evidence.Subject) string {
 	switch s.Type {
-	case evidence.Path:
+	case evidence.SubjectPath:
 		return r.urlPath(s.Name)
-	case evidence.Text:
+	case evidence.SubjectText:
 		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT", "text", s.Name) // etcd's alarms
-	case evidence.CustomResource:
+	case evidence.SubjectCustomResource:
 		resource, group, _ := strings.Cut(s.Name, ".")
 		return r.resource(resource) + "." + r.group(group)
-	case evidence.APIService:
+	case evidence.SubjectAPIService:
 		version, group, _ := strings.Cut(s.Name, ".")
 		return r.apiVersion(version) + "." + r.group(group)
-	case evidence.Address:
+	case evidence.SubjectAddress:
 		if host, _, err := net.SplitHostPort(s.Name); err == nil {
 			return r.standIns.of("address", host)
 		}

@@ -66,16 +66,16 @@ const (
 	Copy = "hindspan.copy"
 	// LoggedName is the name that a step or a layer has without --explain.
 	LoggedName = "hindspan.logged_name"
-	// IncidentSummary is the verdict on an incident, on the root of its trace.
-	IncidentSummary = "hindspan.verdict.summary"
-	// IncidentConfidence is high, medium or low.
-	IncidentConfidence = "hindspan.verdict.confidence"
-	// IncidentChain is what set it off and what followed.
-	IncidentChain = "hindspan.verdict.chain"
-	// IncidentDamage is what failed, lost its lease or restarted.
-	IncidentDamage = "hindspan.verdict.damage"
-	// IncidentNext is what to do.
-	IncidentNext = "hindspan.verdict.next"
+	// VerdictSummary is the verdict on an incident, on the root of its trace.
+	VerdictSummary = "hindspan.verdict.summary"
+	// VerdictConfidence is high, medium or low.
+	VerdictConfidence = "hindspan.verdict.confidence"
+	// VerdictChain is what set it off and what followed.
+	VerdictChain = "hindspan.verdict.chain"
+	// VerdictDamage is what failed, lost its lease or restarted.
+	VerdictDamage = "hindspan.verdict.damage"
+	// VerdictNext is what to do.
+	VerdictNext = "hindspan.verdict.next"
 )
 
 // Where the time went, and for whom.

@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"runtime"
+	"runtime/debug"
+	"testing"
+)
 
 func TestTheMemoryLimitAlwaysLeavesRoomAboveWhatIsLive(t *testing.T) {
 	if limit := memoryLimit(30 << 20); limit != usualMemory {
@@ -11,4 +15,18 @@ func TestTheMemoryLimitAlwaysLeavesRoomAboveWhatIsLive(t *testing.T) {
 			t.Errorf("%d MiB live leaves %d MiB", live>>20, room>>20)
 		}
 	}
+}
+
+func TestTheMemoryLimitRisesWithWhatIsLive(t *testing.T) {
+	const mostCollections = 1000
+	followLiveHeap()
+	held := make([]byte, 2*usualMemory)
+	for range mostCollections {
+		runtime.GC()
+		if debug.SetMemoryLimit(-1) > int64(len(held)) {
+			runtime.KeepAlive(held)
+			return
+		}
+	}
+	t.Error("the limit stayed below what is live")
 }

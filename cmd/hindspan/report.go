@@ -26,7 +26,7 @@ func (a *app) reportCommand() *cobra.Command {
 	in := a.newInput(command, false)
 	var failOn string
 	command.Flags().StringVar(&failOn, "fail-on", "", "exit 3 if the verdict is this `status` or worse: action or inconclusive")
-	choices(command, "fail-on", string(diagnosis.Action), string(diagnosis.Inconclusive))
+	choices(command, "fail-on", string(diagnosis.StatusAction), string(diagnosis.StatusInconclusive))
 	command.RunE = in.runE(func(ctx context.Context) error {
 		failing, isKnown := failingStatuses[failOn]
 		if !isKnown {
@@ -48,8 +48,8 @@ func (a *app) reportCommand() *cobra.Command {
 // failingStatuses gives, for each value of --fail-on, the verdicts that fail.
 var failingStatuses = map[string][]diagnosis.Status{
 	"":                             nil,
-	string(diagnosis.Action):       {diagnosis.Action},
-	string(diagnosis.Inconclusive): {diagnosis.Action, diagnosis.Inconclusive},
+	string(diagnosis.StatusAction):       {diagnosis.StatusAction},
+	string(diagnosis.StatusInconclusive): {diagnosis.StatusAction, diagnosis.StatusInconclusive},
 }
 
 var errGate = errors.New("--fail-on")
@@ -70,8 +70,8 @@ func (in *input) report(ctx context.Context, renderer formats.Renderer) (diagnos
 	}
 	if readErr != nil {
 		report.Notes = append(report.Notes, "Some of the input could not be read, so this report may be missing evidence.")
-		if report.Verdict.Status == diagnosis.OK {
-			report.Verdict.Status = diagnosis.Inconclusive
+		if report.Verdict.Status == diagnosis.StatusOK {
+			report.Verdict.Status = diagnosis.StatusInconclusive
 			report.Verdict.Text = "Inconclusive, since some of the input could not be read. In the rest: " + report.Verdict.Text
 		}
 	}

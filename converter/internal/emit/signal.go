@@ -30,12 +30,12 @@ func Signal(r *record.Record) evidence.Signal {
 		Count:   1,
 		Amount:  event.Amount,
 		Request: evidence.Request{Client: strings.Clone(clean(event.Request.Client)), Group: strings.Clone(clean(event.Request.Group)),
-			Resource: strings.Clone(clean(event.Request.Resource)), Status: event.Request.Status},
+			Resource: strings.Clone(clean(event.Request.Resource)), FailureStatus: event.Request.FailureStatus},
 	}
 	if s.Kind == "" {
 		s.Kind = unplacedKinds[event.Type]
 	}
-	if s.Subject.Type == evidence.Path {
+	if s.Subject.Type == evidence.SubjectPath {
 		s.Subject.Name, _, _ = strings.Cut(s.Subject.Name, "?") // the query may hold an exec's command
 	}
 	return s

@@ -19,7 +19,7 @@ func ReadUnknown(l *logline.Line, p *record.Parsed) {
 		p.Flaw = record.CutRecord
 	case hasSlowWorkFields:
 		p.Flaw = record.BadValue
-	case !isServerCaller(l.Caller):
+	case !IsServerCaller(l.Caller):
 		p.Component = record.Unrecognised
 	}
 }
@@ -33,7 +33,8 @@ func isSlowWorkCaller(caller string) bool {
 	return false
 }
 
-func isServerCaller(caller string) bool {
+// IsServerCaller tells the code of an etcd server from that of other programs that log alike.
+func IsServerCaller(caller string) bool {
 	folder, _, _ := strings.Cut(caller, "/")
 	switch folder {
 	case "etcdserver", "etcdmain", "embed", "mvcc", "rafthttp", "raft", "v3rpc", "wal", "membership",

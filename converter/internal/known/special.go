@@ -120,7 +120,7 @@ func onlyIfLong(f fields, event *record.Event) bool {
 func nameConversion(f fields, event *record.Event) bool {
 	groupVersion, kind, _ := strings.Cut(f.get("kind"), ", Kind=")
 	group, _, _ := strings.Cut(groupVersion, "/")
-	event.Subject = evidence.Subject{Type: evidence.Webhook, Name: strings.TrimPrefix(kind+"."+group, ".")}
+	event.Subject = evidence.Subject{Type: evidence.SubjectWebhook, Name: strings.TrimPrefix(kind+"."+group, ".")}
 	return true
 }
 
@@ -131,7 +131,7 @@ func nameAPIService(f fields, event *record.Event) bool {
 	if found == nil || failure.Of(wholeText(f.line)) == failure.Rejected { // a conflict over its status
 		return false
 	}
-	event.Subject = evidence.Subject{Type: evidence.APIService, Name: found[1]}
+	event.Subject = evidence.Subject{Type: evidence.SubjectAPIService, Name: found[1]}
 	return true
 }
 

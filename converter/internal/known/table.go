@@ -69,8 +69,8 @@ type identity struct {
 }
 
 var (
-	peer       = subject{evidence.Member, "peer"}
-	remotePeer = subject{evidence.Member, "remote-peer-id"}
+	peer       = subject{evidence.SubjectMember, "peer"}
+	remotePeer = subject{evidence.SubjectMember, "remote-peer-id"}
 )
 
 var localMember = identity{version: "local-server-version", member: "local-member-id", cluster: "cluster-id"}
@@ -133,7 +133,7 @@ var table = []row{
 	// Failures, which go on their request if it has a span.
 	{from: klog, text: "timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
 	{from: klog, text: "Timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
-	{from: klog, text: "Failed calling webhook, failing {mode} {webhook}: ", event: record.WebhookFailed, about: subject{evidence.Webhook, "webhook"}, apiServer: true},
+	{from: klog, text: "Failed calling webhook, failing {mode} {webhook}: ", event: record.WebhookFailed, about: subject{evidence.SubjectWebhook, "webhook"}, apiServer: true},
 
 	// What etcd says of its space, its disk and its leader.
 	{from: etcd, text: "message exceeded backend quota", signal: evidence.NoSpace},
@@ -159,14 +159,14 @@ var table = []row{
 	// What it says of its peers.
 	{from: etcd, text: "prober detected unhealthy status", signal: evidence.PeerSlow, about: remotePeer, refine: lostIfRefused},
 	{from: etcd, text: "health check for peer {peer} could not connect", signal: evidence.PeerSlow, about: peer, refine: lostIfRefused},
-	{from: etcd, text: "failed to reach the peer URL", signal: evidence.PeerSlow, about: subject{evidence.Member, "remote-member-id"}, refine: lostIfRefused},
+	{from: etcd, text: "failed to reach the peer URL", signal: evidence.PeerSlow, about: subject{evidence.SubjectMember, "remote-member-id"}, refine: lostIfRefused},
 	{from: etcd, text: "failed to send database snapshot$", signal: evidence.PeerSlow, about: remotePeer, refine: lostIfRefused},
 	{from: etcd, text: "dropped {}since sending buffer is full", signal: evidence.PeerSlow, about: remotePeer},
 	{from: etcd, text: "dropped internal raft message to {peer} since", signal: evidence.PeerSlow, about: peer},
 	{from: etcd, text: "dropped {}since receiving buffer is full", signal: evidence.Backlogged},
 	{from: etcd, text: "lost TCP streaming connection with remote peer", signal: evidence.PeerLost, about: remotePeer},
 	{from: etcd, text: "lost the TCP streaming connection with peer {peer} ", signal: evidence.PeerLost, about: peer},
-	{from: etcd, text: "peer became inactive", signal: evidence.PeerLost, about: subject{evidence.Member, "peer-id"}},
+	{from: etcd, text: "peer became inactive", signal: evidence.PeerLost, about: subject{evidence.SubjectMember, "peer-id"}},
 	{from: etcd, text: "peer {peer} became inactive", signal: evidence.PeerLost, about: peer},
 	{from: etcd, text: "prober found high clock drift", signal: evidence.ClockDrift, about: remotePeer, refine: readDrift},
 	{from: etcd, text: "the clock difference against peer {peer} is too high [{clock-drift} ", signal: evidence.ClockDrift, about: peer, refine: readDrift},
@@ -183,8 +183,8 @@ var table = []row{
 	{from: klog, text: "Failed to make webhook authorizer request", signal: evidence.AuthorizationFailed},
 	{from: klog, text: "conversion webhook for {kind} failed", anywhere: true, signal: evidence.WebhookFailed, refine: nameConversion},
 	{from: klog, text: " failed with: ", anywhere: true, signal: evidence.AggregatedAPIFailed, refine: nameAPIService},
-	{from: klog, text: "for KMS Provider {provider}, error", anywhere: true, signal: evidence.KMSFailed, about: subject{evidence.Provider, "provider"}},
-	{from: klog, text: "{} check failed: {}for KMS Provider {provider}, error", file: "healthz.go", signal: evidence.KMSFailed, about: subject{evidence.Provider, "provider"}},
+	{from: klog, text: "for KMS Provider {provider}, error", anywhere: true, signal: evidence.KMSFailed, about: subject{evidence.SubjectProvider, "provider"}},
+	{from: klog, text: "{} check failed: {}for KMS Provider {provider}, error", file: "healthz.go", signal: evidence.KMSFailed, about: subject{evidence.SubjectProvider, "provider"}},
 	{from: klog, text: "crypt DEK, error", anywhere: true, signal: evidence.KMSFailed},
 	{from: klog, text: "failed to create connection to unix socket", signal: evidence.KMSFailed},
 
@@ -206,12 +206,12 @@ var table = []row{
 	{from: klog, text: "pleg was last seen active", anywhere: true, signal: evidence.HostBusy},
 
 	// Damage.
-	{from: klog, text: "Probe failed", signal: evidence.ProbeFailed, about: subject{evidence.Pod, "pod"}, refine: onlyControlPlanePod},
-	{from: klog, text: "Message for Container of pod", signal: evidence.ProbeFailed, about: subject{evidence.Pod, "pod"}, refine: onlyKillForProbe},
-	{from: klog, text: "Node is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
-	{from: klog, text: "Node is NotReady", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
-	{from: klog, text: "Node {node} is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
-	{from: klog, text: "Node {node} is NotReady", signal: evidence.NodeNotReady, about: subject{evidence.Node, "node"}},
+	{from: klog, text: "Probe failed", signal: evidence.ProbeFailed, about: subject{evidence.SubjectPod, "pod"}, refine: onlyControlPlanePod},
+	{from: klog, text: "Message for Container of pod", signal: evidence.ProbeFailed, about: subject{evidence.SubjectPod, "pod"}, refine: onlyKillForProbe},
+	{from: klog, text: "Node is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.SubjectNode, "node"}},
+	{from: klog, text: "Node is NotReady", signal: evidence.NodeNotReady, about: subject{evidence.SubjectNode, "node"}},
+	{from: klog, text: "Node {node} is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.SubjectNode, "node"}},
+	{from: klog, text: "Node {node} is NotReady", signal: evidence.NodeNotReady, about: subject{evidence.SubjectNode, "node"}},
 	{from: klog, text: "Controller detected that all Nodes are not-Ready", signal: evidence.NodeNotReady},
 	{from: klog, text: "leaderelection lost", signal: evidence.LeaseLost},
 	{from: klog, text: "Leaderelection lost", signal: evidence.LeaseLost},

@@ -64,7 +64,7 @@ func isAlarming(text string) bool {
 func describeUnread(f fields, event *record.Event) bool {
 	text := strings.TrimPrefix(wholeText(f.line), `"Unhandled Error" err=`)
 	event.Message = shorten(text, longestQuote)
-	event.Subject = evidence.Subject{Type: evidence.Text, Name: shorten(withoutValues(shorten(text, 2*longestPattern)), longestPattern)}
+	event.Subject = evidence.Subject{Type: evidence.SubjectText, Name: shorten(withoutValues(shorten(text, 2*longestPattern)), longestPattern)}
 	return text != ""
 }
 

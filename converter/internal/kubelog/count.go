@@ -27,12 +27,12 @@ func count(r *record.Request, duration int64, p *record.Parsed) {
 	isHealthCheck := !strings.HasPrefix(path, "/api")                                           // which says no with a 500
 	isOwnBusiness := object.Subresource == "eviction" && r.Status == http.StatusTooManyRequests // a disruption budget says no with a 429
 	if failed && !isHealthCheck && !isOwnBusiness {
-		event.Request.Status = r.Status
+		event.Request.FailureStatus = r.Status
 	}
-	if event.Request.Status != 0 && duration < shortestWithSpan {
+	if event.Request.FailureStatus != 0 && duration < shortestWithSpan {
 		event.Signal, event.Message = evidence.Refused, failure.MainPhrase(r.Message)
 		if webhook := failure.WebhookIn(r.Message); webhook != "" {
-			event.Subject = evidence.Subject{Type: evidence.Webhook, Name: webhook}
+			event.Subject = evidence.Subject{Type: evidence.SubjectWebhook, Name: webhook}
 		}
 	}
 	// An audit event and a request line differ in their times, but must count once.

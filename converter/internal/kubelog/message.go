@@ -24,12 +24,18 @@ func ParseKlogHeader(s string) (line logline.Line, n int) {
 	}
 	line.Warns = logline.IsWarning(s)
 	place := s[n : n+end]
-	line.Caller, _, _ = strings.Cut(place[strings.LastIndexByte(place, ' ')+1:], ":")
+	line.Caller = FileOf(place[strings.LastIndexByte(place, ' ')+1:])
 	n += end + 1
 	if strings.HasPrefix(s[n:], " ") {
 		n++
 	}
 	return line, n
+}
+
+// FileOf returns the file in a place such as "server.go:150". klog's --add_dir_header puts a folder before it.
+func FileOf(place string) string {
+	file, _, _ := strings.Cut(place, ":")
+	return file[strings.IndexByte(file, '/')+1:]
 }
 
 // ReadTimeout reads the line with which the API server gives up on a request.
@@ -42,7 +48,7 @@ func ReadTimeout(l *logline.Line, p *record.Parsed) {
 	p.SetEvent(0, record.Event{
 		Type:    record.RequestTimeout,
 		Message: "timeout or abort while handling",
-		Subject: evidence.Subject{Type: evidence.Path, Name: uri},
+		Subject: evidence.Subject{Type: evidence.SubjectPath, Name: uri},
 		AuditID: record.Value(pairs, "audit-ID") + record.Value(pairs, "auditID"),
 	})
 }
@@ -58,7 +64,7 @@ func ReadDialFailure(l *logline.Line, p *record.Parsed) {
 	if reason == "" || strings.HasSuffix(address, ":4317") || strings.HasSuffix(address, ":8131") {
 		return
 	}
-	subject := evidence.Subject{Type: evidence.Address, Name: address}
+	subject := evidence.Subject{Type: evidence.SubjectAddress, Name: address}
 	p.SetEvent(0, record.Event{Type: record.EtcdUnreachable, Message: reason, Subject: subject})
 }
 

@@ -118,7 +118,7 @@ func (r *reader) readLine(line string, number int, isWhole bool) {
 
 func (r *reader) add(m *metric, part string, series *dto.Metric, line int) {
 	key := sumKey{m, label(series, m.label)}
-	if m.name == evidence.AdmissionTime && strings.HasSuffix(key.subject, "AdmissionWebhook") {
+	if m.name == evidence.MetricAdmissionTime && strings.HasSuffix(key.subject, "AdmissionWebhook") {
 		return // these two plug-ins only call the webhooks, which have a metric of their own
 	}
 	s := r.index[key]

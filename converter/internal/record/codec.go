@@ -87,7 +87,7 @@ func (e *Event) code(c *codec.Codec) {
 	codeFields(c, &e.Fields)
 	codec.Int(c, &e.Amount)
 	c.Strings(&e.Request.Client, &e.Request.Group, &e.Request.Resource)
-	codec.Int(c, &e.Request.Status)
+	codec.Int(c, &e.Request.FailureStatus)
 }
 
 func (s *SQL) code(c *codec.Codec) {

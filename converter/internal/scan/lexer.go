@@ -24,8 +24,7 @@ type entryKind uint8
 const (
 	parsedLine entryKind = iota
 	blockLine
-	dumpHeading
-	fileHeading
+	heading
 	unfinishedLine
 )
 
@@ -41,6 +40,7 @@ type entry struct {
 	until      int64
 	block      kubelog.Line
 	unfinished *unfinished
+	section    *unwrap.Section
 }
 
 // isRun reports an entry that only shows the time.
@@ -173,11 +173,7 @@ func (l *lexer) wholeLine(line string) {
 }
 
 func (l *lexer) heading(section unwrap.Section) {
-	kind := dumpHeading
-	if section.IsFile {
-		kind = fileHeading
-	}
-	l.add(&context{Wrapping: unwrap.Wrapping{Labels: section.Labels}}, kind)
+	l.add(&context{}, heading).section = &unwrap.Section{Labels: section.Labels.Detached(), File: strings.Clone(section.File)}
 }
 
 // lines lexes the content of a string, which may hold a whole block.

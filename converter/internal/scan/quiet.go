@@ -3,7 +3,9 @@ package scan
 import (
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/known"
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -22,38 +24,62 @@ const (
 	zapMinute  = len(zapOpening + "2020-03-04T10:00")
 )
 
+// quietModel is a routine line that the following ones are compared with.
+type quietModel struct {
+	prefix unwrap.Template
+	line   string
+	isZap  bool
+	writer record.Component
+}
+
+// modelOf reports whether a routine line is in a form that the quick path knows.
+func modelOf(lexed string, parsed *record.Parsed) (quietModel, bool) {
+	start, shape := unwrap.Find(lexed)
+	prefix, line := lexed[:start], lexed[start:]
+	isZap := strings.HasPrefix(line, zapOpening) && parsed.Component == record.EtcdServer
+	isKlog := shape == unwrap.KlogLine && parsed.Time.Form == stamp.Yearless
+	isQuoted := strings.Contains(prefix, `"`) // then names may follow the record, too
+	if !isZap && !isKlog || isQuoted || len(line) <= zapMinute {
+		return quietModel{}, false
+	}
+	return quietModel{prefix: unwrap.TemplateOf(prefix), line: line, isZap: isZap, writer: parsed.Component}, true
+}
+
+func (m *quietModel) clock(line string) stamp.Time {
+	if m.isZap {
+		at, _ := stamp.ISO(line[len(zapOpening):])
+		return at
+	}
+	at, _ := stamp.Klog(line)
+	return at
+}
+
 // skipQuiet passes over the quiet lines that follow the one that has just been lexed.
 func (l *lexer) skipQuiet(text, lexed string) {
 	run := l.openRun()
 	if run == nil {
 		return
 	}
-	start, shape := unwrap.Find(lexed)
-	prefix, model := lexed[:start], lexed[start:]
-	isZap := strings.HasPrefix(model, zapOpening) && run.parsed.Component == record.EtcdServer
-	isKlog := shape == unwrap.KlogLine && run.parsed.Time.Form == stamp.Yearless
-	isQuoted := strings.Contains(prefix, `"`) // then names may follow the record, too
-	if !isZap && !isKlog || isQuoted || len(model) <= zapMinute {
+	model, ok := modelOf(lexed, &run.parsed)
+	if !ok {
 		return
 	}
-	template := unwrap.TemplateOf(prefix)
 	last := ""
 	for {
 		whole, _, hasEnd := strings.Cut(text[l.to:], "\n")
-		line, fits := template.Cut(whole)
-		if !hasEnd || !fits || len(line) <= zapMinute || !l.isQuiet(line, model, isZap, run.parsed.Component) {
+		line, fits := model.prefix.Cut(whole)
+		if !hasEnd || !fits || len(line) <= zapMinute || !l.isQuiet(line, &model) {
 			break
 		}
 		last = line
 		l.to += len(whole) + 1
 		l.line++
 	}
-	run.to = l.to
-	at, _ := stamp.Klog(last)
-	if isZap && last != "" {
-		at, _ = stamp.ISO(last[len(zapOpening):])
+	if last == "" {
+		return
 	}
-	if at.SameClock(run.parsed.Time) {
+	run.to = l.to
+	if at := model.clock(last); at.SameClock(run.parsed.Time) {
 		run.until = max(run.until, at.Nanos)
 	}
 }
@@ -70,11 +96,11 @@ func (l *lexer) openRun() *entry {
 	return run
 }
 
-func (l *lexer) isQuiet(line, model string, isZap bool, writer record.Component) bool {
-	if isZap {
-		return quietZap(line, model)
+func (l *lexer) isQuiet(line string, model *quietModel) bool {
+	if model.isZap {
+		return quietZap(line, model.line)
 	}
-	return l.quietKlog(line, model, writer)
+	return l.quietKlog(line, model.line, model.writer)
 }
 
 func (l *lexer) quietKlog(line, model string, writer record.Component) bool {
@@ -82,11 +108,15 @@ func (l *lexer) quietKlog(line, model string, writer record.Component) bool {
 		return false
 	}
 	end := klogSource + strings.IndexByte(line[klogSource:], ']')
-	if end < klogSource || end+2 > len(line) {
+	if end < klogSource || end+2 >= len(line) {
 		return false
 	}
-	file, _, _ := strings.Cut(line[klogSource:end], ":")
+	file := kubelog.FileOf(line[klogSource:end])
 	message := line[end+2:]
+	needsTrimming := message[0] <= ' ' || message[0] == '#' // syslog writes a tab as #011
+	if line[end+1] != ' ' || needsTrimming {
+		return false
+	}
 	if l.wantsSignals && logline.IsWarning(line) && !known.IsHarmless(file, message) {
 		return false
 	}
@@ -106,5 +136,6 @@ func quietZap(line, model string) bool {
 	if !found || strings.Contains(header, "-client") || strings.HasPrefix(message, "Trace[") {
 		return false
 	}
-	return known.RoutineEtcd(message) && strings.IndexByte(line[1:], '{') < 0
+	_, caller, _ := strings.Cut(header, `"caller":"`)
+	return etcdlog.IsServerCaller(caller) && known.RoutineEtcd(message) && strings.IndexByte(line[1:], '{') < 0
 }

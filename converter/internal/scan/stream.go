@@ -12,6 +12,9 @@ import (
 // maxWriters bounds the sets of labels that one stream can tell apart.
 const maxWriters = 4096
 
+// maxWritersKept bounds those from earlier sections, so that a new section has room for its own.
+const maxWritersKept = maxWriters / 2
+
 // morePatience multiplies the patience for a line or a block that is sure to be unfinished.
 const morePatience = 4
 
@@ -39,7 +42,7 @@ type Stream struct {
 	Received stamp.Time
 
 	progress    progress
-	section     record.Labels
+	section     unwrap.Section
 	writers     map[record.Labels]*writer
 	programs    []*program
 	lastLabels  *record.Labels
@@ -117,17 +120,18 @@ func (s *Stream) Close() {
 }
 
 // beginSection keeps the writers of a section that has a name, since tail -F returns to each file again and again.
-func (s *Stream) beginSection(labels *record.Labels) {
+func (s *Stream) beginSection(next unwrap.Section) {
 	s.release()
 	s.blocks.closeAll()
-	isUnnamed := s.section == record.Labels{} && s.lastWriter != nil
-	if isUnnamed || len(s.writers) >= maxWriters/2 {
+	hadLines := s.lastWriter != nil
+	hadNoName := s.section.Labels == record.Labels{}
+	if hadLines && hadNoName || len(s.writers) >= maxWritersKept {
 		s.forgetWriters()
 	}
-	s.section, s.lastWriter = record.Labels{}, nil
-	if labels != nil {
-		s.section = *labels
+	if next.File == "" {
+		s.endCoverage() // two dumps of one container may have any gap between them
 	}
+	s.section, s.lastWriter = next, nil
 }
 
 func (s *Stream) endCoverage() {
@@ -159,11 +163,8 @@ func (s *Stream) apply(e *entry, line int) {
 	switch e.kind {
 	case unfinishedLine:
 		s.hold(e.unfinished, line)
-	case fileHeading:
-		s.beginSection(e.labels)
-	case dumpHeading:
-		s.beginSection(e.labels)
-		s.endCoverage() // two dumps of one container may have any gap between them
+	case heading:
+		s.beginSection(*e.section)
 	case blockLine:
 		s.Known = true
 		s.blocks.add(e, s.writer(e.labels), line)
@@ -238,7 +239,7 @@ func (s *Stream) writer(own *record.Labels) *writer {
 	if s.lastWriter != nil && own == s.lastLabels {
 		return s.lastWriter
 	}
-	labels := s.section.Over(s.source.Labels)
+	labels := s.section.Labels.Over(s.source.Labels)
 	if own != nil && len(s.writers) < maxWriters {
 		labels = own.Over(labels)
 	}
@@ -247,6 +248,7 @@ func (s *Stream) writer(own *record.Labels) *writer {
 		w = newWriter(s, labels)
 		s.writers[labels] = w
 	}
+	w.enter(s.section.File)
 	s.lastLabels, s.lastWriter = own, w
 	return w
 }

@@ -21,6 +21,8 @@ type writer struct {
 	// name is the program that the labels or the path show; certain is set when that is a container's own name.
 	name    string
 	certain bool
+	// file is the one named by the heading above its latest lines, if any.
+	file string
 
 	etcd, kine, klog, apiServer, audit, overseer, foreign *program
 }
@@ -29,6 +31,19 @@ func newWriter(s *Stream, labels record.Labels) *writer {
 	w := &writer{stream: s, labels: labels, wall: clock.NewWall(s.scanner.location)}
 	w.name, w.certain = programName(labels, path.Base(unwrap.Stem(s.source.Given)))
 	return w
+}
+
+// enter ends the covered time at a change of file, since two rotations of a log may have any gap between them.
+func (w *writer) enter(file string) {
+	if file == w.file {
+		return
+	}
+	w.file = file
+	for _, p := range [...]*program{w.etcd, w.kine, w.klog, w.apiServer, w.audit, w.overseer, w.foreign} {
+		if p != nil {
+			p.endCoverage()
+		}
+	}
 }
 
 func (w *writer) place(t, wrapper stamp.Time) (int64, *clock.Stretch) {

@@ -23,7 +23,7 @@ func ReadSystemLine(l *logline.Line) record.Parsed {
 	if !controlPlane.MatchString(event.Subject.Name) {
 		return record.Parsed{}
 	}
-	event.Subject.Type = evidence.Unit
+	event.Subject.Type = evidence.SubjectUnit
 	p := record.Parsed{Component: record.Overseer, Time: l.Time}
 	p.AddSignal(event)
 	return p

@@ -72,7 +72,7 @@ func (f *findings) addObject(o *object) {
 	}
 	for _, c := range o.Status.Conditions {
 		if o.Status.NodeInfo != nil && c.Type == "Ready" && c.Status != "True" {
-			f.add(c.LastTransitionTime, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.Node, Name: o.Metadata.Name}})
+			f.add(c.LastTransitionTime, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.SubjectNode, Name: o.Metadata.Name}})
 		}
 	}
 	f.addEvent(o)
@@ -88,7 +88,7 @@ func (f *findings) addContainer(pod string, c *container) {
 	f.addExit(pod, last)
 	f.addExit(pod, c.State.Terminated)
 	if last != nil && c.State.Waiting.Reason == "CrashLoopBackOff" {
-		f.add(last.FinishedAt, record.Event{Signal: evidence.CrashLooping, Amount: c.RestartCount, Subject: evidence.Subject{Type: evidence.Pod, Name: pod}})
+		f.add(last.FinishedAt, record.Event{Signal: evidence.CrashLooping, Amount: c.RestartCount, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: pod}})
 	}
 }
 
@@ -96,7 +96,7 @@ func (f *findings) addExit(pod string, t *termination) {
 	if t == nil {
 		return
 	}
-	event := record.Event{Signal: evidence.Exited, Amount: t.ExitCode, Subject: evidence.Subject{Type: evidence.Pod, Name: pod}}
+	event := record.Event{Signal: evidence.Exited, Amount: t.ExitCode, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: pod}}
 	if t.Reason == "OOMKilled" {
 		event.Signal = evidence.OutOfMemory
 	}
@@ -108,9 +108,9 @@ func (f *findings) addEvent(o *object) {
 	isOurs := kube.IsControlPlanePod(name) && mayHoldControlPlane(o.Metadata.Namespace)
 	switch {
 	case o.Reason == "Unhealthy" && isOurs && !strings.HasPrefix(o.Message, "Startup"):
-		f.add(at, record.Event{Signal: evidence.ProbeFailed, Subject: evidence.Subject{Type: evidence.Pod, Name: name}})
+		f.add(at, record.Event{Signal: evidence.ProbeFailed, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: name}})
 	case o.Reason == "NodeNotReady" && strings.Contains(o.Message, "status is now"): // each of its pods gets one too
-		f.add(at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.Node, Name: name}})
+		f.add(at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.SubjectNode, Name: name}})
 	}
 }
 

@@ -23,8 +23,8 @@ func Mentioned(name string) string {
 // Section is what a heading says of the lines under it.
 type Section struct {
 	Labels record.Labels
-	// IsFile is set for the headings that head and tail print, given several files.
-	IsFile bool
+	// File is set for the headings that head and tail print, given several files.
+	File string
 }
 
 // Heading reads the line that opens a container's section in a dump. An END
@@ -52,7 +52,7 @@ func sectionTitled(title string) Section {
 		if labels.Pod == "" {
 			labels.Instance = Stem(title)
 		}
-		return Section{Labels: labels, IsFile: true}
+		return Section{Labels: labels, File: title}
 	}
 	if isName(title) {
 		return Section{Labels: record.Labels{Program: title}}

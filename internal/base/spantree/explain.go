@@ -91,7 +91,7 @@ func (n *Node) Meaning() string {
 		step, _ := n.Step()
 		return step.Meaning
 	case n.Kind == semconv.KindIncident:
-		return n.Str(semconv.IncidentSummary)
+		return n.Str(semconv.VerdictSummary)
 	case n.Kind == semconv.KindStall:
 		return kube.Stalls[n.Str(semconv.StallType)].Meaning
 	case n.Kind == semconv.KindLayer && kube.LayerNamed(n.LoggedName()) != nil:

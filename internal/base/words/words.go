@@ -9,7 +9,7 @@ import (
 )
 
 // Duration words a length of time to about three digits.
-func Duration(nanos int64) string {
+func Duration[T ~int64](nanos T) string {
 	switch d := time.Duration(nanos); {
 	case d < time.Millisecond:
 		return fmt.Sprintf("%d µs", d.Microseconds())
@@ -48,7 +48,7 @@ func Count[N int | int64](n N, thing string) string {
 }
 
 // SlowWork words how much work something held up, and the longest of it.
-func SlowWork(requests, etcdCalls int, worst int64) string {
+func SlowWork(requests, etcdCalls int, worst time.Duration) string {
 	text := Count(requests, "slow request")
 	switch {
 	case requests > 0:
@@ -75,7 +75,7 @@ func Fullness(size, limit int64) string {
 }
 
 // SlowAndFailed is like SlowWork, and adds the requests that failed.
-func SlowAndFailed(requests, etcdCalls int, worst int64, failed int) string {
+func SlowAndFailed(requests, etcdCalls int, worst time.Duration, failed int) string {
 	text := SlowWork(requests, etcdCalls, worst)
 	if failed > 0 {
 		text += ", and " + Count(failed, "request") + " failed"

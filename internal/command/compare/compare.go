@@ -120,7 +120,7 @@ func (c *Comparison) doubts() []string {
 	if min(c.Before.Covered, c.After.Covered) < shortestSide {
 		doubts = append(doubts, "the logs of one side cover under "+shortestSide.String())
 	}
-	if c.After.Status == diagnosis.Inconclusive {
+	if c.After.Status == diagnosis.StatusInconclusive {
 		doubts = append(doubts, "the verdict on the later side is inconclusive")
 	}
 	return doubts

@@ -100,14 +100,14 @@ func describe(root ptrace.Span, i *diagnosis.Incident) {
 	a.PutStr(semconv.Kind, semconv.KindIncident)
 	a.PutStr(semconv.Activity, semconv.ActivityUnknown)
 	putDiagnosis(a, i)
-	a.PutStr(semconv.IncidentSummary, root.Name()+": "+words.SlowWork(i.Requests, i.EtcdCalls, i.Worst)+". "+i.Summary)
-	a.PutStr(semconv.IncidentConfidence, string(i.Confidence))
-	a.PutStr(semconv.IncidentNext, i.Next)
+	a.PutStr(semconv.VerdictSummary, root.Name()+": "+words.SlowWork(i.Requests, i.EtcdCalls, i.Worst)+". "+i.Summary)
+	a.PutStr(semconv.VerdictConfidence, string(i.Confidence))
+	a.PutStr(semconv.VerdictNext, i.Next)
 	if len(i.Chain) > 0 {
-		a.PutStr(semconv.IncidentChain, strings.Join(i.Chain, ", then "))
+		a.PutStr(semconv.VerdictChain, strings.Join(i.Chain, ", then "))
 	}
 	if len(i.Damage) > 0 {
-		a.PutStr(semconv.IncidentDamage, strings.Join(i.Damage, "; "))
+		a.PutStr(semconv.VerdictDamage, strings.Join(i.Damage, "; "))
 	}
 	for _, e := range i.Events {
 		event := root.Events().AppendEmpty()

@@ -118,7 +118,7 @@ func damageOf(r *diagnosis.Report, f *diagnosis.Finding) (all []string) {
 		case f.Incidents == 1:
 			return i.Damage
 		case len(all) == most:
-			return append(all, "and in more incidents; --format json has them all")
+			return append(all, "and in more incidents; --format json has more")
 		default:
 			all = append(all, "from "+i.Start.Format(time.DateTime)+", "+strings.Join(i.Damage, "; "))
 		}

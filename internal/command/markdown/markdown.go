@@ -41,7 +41,7 @@ func Write(out io.Writer, r *diagnosis.Report) error {
 
 func (w *writer) leftOut(count int, thing string) {
 	if count > 0 {
-		fmt.Fprintf(w, "\nAnd %s; `--format json` has them all.\n", words.Count(count, thing))
+		fmt.Fprintf(w, "\nAnd %s; `--format json` has more.\n", words.Count(count, thing))
 	}
 }
 
@@ -108,7 +108,7 @@ func (w *writer) finding(number int, f *diagnosis.Finding, worst *diagnosis.Inci
 			fmt.Fprintf(w, "- **%s:** %s\n", label, content)
 		}
 	}
-	item("Members", Text(worst.Members))
+	item("Members", Text(worst.Scope))
 	item("Chain", Text(strings.Join(worst.Chain, ", then ")))
 	for _, e := range worst.Evidence {
 		content := Text(e.Text)

@@ -50,7 +50,7 @@ func (w *writer) incident(f *diagnosis.Finding, i *diagnosis.Incident) {
 		text += fmt.Sprintf(" For some of the other times it is %s.", f.Confidence)
 	}
 	w.paragraph("", "   ", text)
-	w.field("Members", i.Members)
+	w.field("Members", i.Scope)
 	w.chain(f, i)
 	label := "Evidence"
 	for _, e := range i.Evidence {
@@ -112,6 +112,6 @@ func (w *writer) damage(f *diagnosis.Finding) {
 		shown++
 	}
 	if hidden > 0 {
-		w.field("", "and in "+words.Count(hidden, "more incident")+"; --format json or html has them all")
+		w.field("", "and in "+words.Count(hidden, "more incident")+"; --format json or html has more")
 	}
 }

@@ -2,8 +2,10 @@
 package spantest
 
 import (
+	"compress/gzip"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -190,4 +192,22 @@ func Read(t Reporter, name string) string {
 		t.Fatalf("%v", err)
 	}
 	return string(content)
+}
+
+// ReadUnpacked is like Read, but unpacks a file whose name ends in .gz.
+func ReadUnpacked(t Reporter, name string) string {
+	t.Helper()
+	text := Read(t, name)
+	if !strings.HasSuffix(name, ".gz") {
+		return text
+	}
+	unpacked, err := gzip.NewReader(strings.NewReader(text))
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	whole, err := io.ReadAll(unpacked)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return string(whole)
 }
