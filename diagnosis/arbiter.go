@@ -120,7 +120,7 @@ func rank(h *hypothesis) int {
 // webhook adds several, and a request in a queue waits for several that are slow, unless a client is known to have filled it.
 func longestVictim(h, cause *hypothesis, accounted facts) int64 {
 	const several = 4
-	if cause.role == CauseHostStarved || h.role == CauseQueueing && h.culprit == "" {
+	if cause.role == CauseHostStarved || h.role == CauseQueueing && !h.culpritRose {
 		return several * accounted.longest()
 	}
 	return accounted.longest()

@@ -22,7 +22,7 @@ var queueing = detector{
 	detect: func(e *episode) []*hypothesis {
 		offered := e.blameByMetric(evidence.MetricQueueTime, queueingSummary)
 		for _, h := range offered {
-			h.culprit = e.whoFilled(h.shownBy)
+			e.blameFiller(h)
 		}
 		return append(offered, forEach(e.queued().runs(), e.blameQueue)...)
 	},
@@ -47,7 +47,8 @@ func (e *episode) queued() facts {
 
 func (e *episode) blameQueue(run facts) *hypothesis {
 	refusals, waits := run.where(wasRefusedByQueue), run.where(isQueued)
-	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, culprit: e.whoFilled(run), shownBy: run, summary: queueingSummary}
+	h := &hypothesis{basis: measured, confidence: ConfidenceHigh, shownBy: run, summary: queueingSummary}
+	e.blameFiller(h)
 	waited := waits.timeOn(onQueue, beforeHandler)
 	if len(waits) > 0 {
 		h.cite(waits.worst(), words.Percent(waited, waits.total())+" of the requests' time passed before their handlers began")
@@ -65,14 +66,17 @@ func (e *episode) blameQueue(run facts) *hypothesis {
 	return h
 }
 
-// whoFilled returns the client whose rate rose. Where the rates before are not known, it takes one that had most of what waited, and much of it at once.
-func (e *episode) whoFilled(run facts) string {
-	if riser := e.cluster.traffic.riser(run).client; riser != "" {
-		return riser
+// blameFiller names the client whose rate rose. Where the rates before are known and none did, it is the serving that slowed.
+func (e *episode) blameFiller(h *hypothesis) {
+	h.culprit = e.cluster.traffic.riser(h.shownBy).client
+	h.culpritRose = h.culprit != ""
+	if !h.culpritRose && !e.cluster.traffic.knowsBefore(h.shownBy.start()) {
+		h.culprit = busiestWaiter(h.shownBy)
 	}
-	if e.cluster.traffic.knowsBefore(run.start()) {
-		return "" // nobody changed, so it is the serving that slowed
-	}
+}
+
+// busiestWaiter returns a client that had most of what waited, and much of it at once, or "".
+func busiestWaiter(run facts) string {
 	for _, own := range run.by(byClient) {
 		isMany := mostAtOnce(own.where(isRequest)) >= aStorm || own.where(wasRefusedByQueue).times() >= manyRefusals
 		if isMany && atLeast(own.times(), mostOf, run.times()) {

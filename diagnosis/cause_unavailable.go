@@ -64,11 +64,14 @@ func (e *episode) blameUnreachable(stalls facts) *hypothesis {
 	worst := requests.worst()
 	servedThroughout := worst != nil && stalls.start() < worst.start && worst.end+calm < stalls.end()
 	// etcd logs only what it serves, so its calls show that another member was up.
-	otherMembersServed := calls.voters() != 1 && len(calls) > 0 && atLeast(calls.covered(), half, requests.where(mostly(onStorage)).covered())
+	otherMembersServed := calls.voters() != 1 && servesWaits(calls, requests)
+	noneGaveUp := len(requests.where(failedWith(failure.Unreachable, failure.Timeout, failure.Cancelled))) == 0
 	isBrief := stalls.lasted() < calm && !failure.GaveUp(stalls[0].message) // a dial that timed out has waited for long
 	switch {
 	case len(requests)+len(calls) == 0 && isBrief:
 		return nil // a restart that held up nothing
+	case isBrief && noneGaveUp && servesWaits(meanwhile.where(either(isCall, isStatement)), requests):
+		return nil // storage was back at once, and then slow for a reason of its own
 	case noneFailed && servedThroughout:
 		e.ruleOut(cmp.Or(stalls.during(facts{worst}).worst(), stalls[0]), "connections to one etcd address failed throughout, but requests succeeded, so the others were up")
 		return nil
@@ -90,6 +93,11 @@ func (e *episode) blameUnreachable(stalls facts) *hypothesis {
 	}
 	h.cite(stalls.worst(), text+" ("+stalls.worst().message+")")
 	return h
+}
+
+// servesWaits reports whether storage logged work for much of the time for which requests waited for it.
+func servesWaits(work, requests facts) bool {
+	return len(work) > 0 && atLeast(work.covered(), half, requests.where(mostly(onStorage)).covered())
 }
 
 // blameNoLeader serves where no election is logged, as when only the API server's log is there.

@@ -28,6 +28,11 @@ func TestUnavailable(t *testing.T) {
 				}
 			}
 		}, "large-list backup", []string{"the others were up"}},
+		"trap: one refused connection, and then an etcd that is up but slow": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 1)
+			s.api.Klog(0, "logging.go:59", refused)
+			s.freeze(1, 3, true)
+		}, "etcd-disk cp0", nil},
 		"trap: etcd down for 45 s": {func(s *scene) {
 			for i := range 200 {
 				s.api.Klog(0.225*float64(i), "logging.go:59", "[core] grpc: addrConn.createTransport failed: dial tcp 127.0.0.1:2379: connect: connection refused")

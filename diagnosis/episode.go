@@ -50,6 +50,8 @@ type hypothesis struct {
 	confidence Confidence
 	culprit    string
 	summary    string
+	// culpritRose is set if the culprit is a client whose rate is seen to have risen.
+	culpritRose bool
 	// title and advice, if set, replace the detector's.
 	title, advice string
 

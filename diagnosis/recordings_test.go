@@ -105,3 +105,40 @@ func TestOverlappingFilesCountOnce(t *testing.T) {
 		t.Errorf("%d requests and %d failures, want 70 of each", totals.AllRequests, totals.Failed)
 	}
 }
+
+func TestLogsWithTheNewestLineFirstGiveTheSameIncidents(t *testing.T) {
+	incidents := func(files []string) (all []string) {
+		for _, i := range judge(t, spantest.ConvertFiles(t, converter.Options{}, files...)).Incidents {
+			all = append(all, fmt.Sprint(i.Start, i.End, i.Cause, i.Culprit, i.Confidence, i.Scope, i.Requests))
+		}
+		return all
+	}
+	for _, folder := range []string{spantest.Incident("k1.30-etcd3.5-members"), spantest.Recording("k1.18-etcd3.4"), spantest.Recording("k1.29-etcd3.5")} {
+		paths, err := filepath.Glob(filepath.Join(folder, "*.log*"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var forwards, backwards []string
+		for _, path := range paths {
+			name, log := strings.TrimSuffix(filepath.Base(path), ".gz"), spantest.ReadUnpacked(t, path)
+			lines := slices.Collect(strings.Lines(log))
+			slices.Reverse(lines)
+			forwards, backwards = append(forwards, name, log), append(backwards, name, strings.Join(lines, ""))
+		}
+		if diff := cmp.Diff(incidents(forwards), incidents(backwards)); diff != "" {
+			t.Errorf("%s (-forwards +backwards):\n%s", folder, diff)
+		}
+	}
+}
+
+func TestAClientThatWaitsBehindASlowDiskIsNotBlamedForWantOfEarlierCounts(t *testing.T) {
+	spans := spantest.Convert(t, converter.Options{}, spantest.Incident("k1.37-etcd3.7-queue"))
+	spans.Signals = nil // as from a file of spans
+	var findings []string
+	for _, f := range judge(t, spans).Findings {
+		findings = append(findings, string(f.Cause)+" "+f.Culprit)
+	}
+	if !slices.Contains(findings, "etcd-disk cp0") || slices.Contains(findings, "queueing storefront") {
+		t.Errorf("findings = %q, want the disk and not storefront", findings)
+	}
+}

@@ -13,6 +13,8 @@ const (
 	// line. Kubernetes has etcd compact, and log it, every five minutes.
 	longestSilence = 11 * stamp.Minute
 	maxPeriods     = 4096
+	// BeforeStartLine is how long a program may log before the line that we take for its start.
+	BeforeStartLine = stamp.Second
 )
 
 // Period is a span of time.
@@ -34,6 +36,8 @@ type Lane struct {
 	// open is set while the last period may still grow; firstLine is where it began.
 	open      bool
 	firstLine int
+	// lastPause is the latest stretch of the open period in which no line is known.
+	lastPause Period
 	anchors   []Anchor
 	// shortest is the duration below which an anchor would be pruned anyway.
 	shortest int64
@@ -63,14 +67,34 @@ func (l *Lane) Continues(first, last int64) bool {
 func (l *Lane) Cover(first, last int64, line int) {
 	if l.open {
 		p := &l.periods[len(l.periods)-1]
-		p.Start, p.End = min(p.Start, first), max(p.End, last)
+		p.Start = min(p.Start, first)
+		l.reach(first)
+		l.reach(last)
 		return
 	}
 	if len(l.periods) == maxPeriods {
 		l.periods = slices.Delete(l.periods, 0, maxPeriods/2) // they have left as signals, and only the summary misses them
 	}
-	l.periods = append(l.periods, Period{first, last})
-	l.open, l.firstLine = true, line
+	l.periods = append(l.periods, Period{first, first})
+	l.open, l.firstLine, l.lastPause = true, line, Period{}
+	l.reach(last)
+}
+
+// reach extends the open period to a line's time.
+func (l *Lane) reach(at int64) {
+	p := &l.periods[len(l.periods)-1]
+	if at-p.End > BeforeStartLine {
+		l.lastPause = Period{p.End, at}
+	}
+	p.End = max(p.End, at)
+}
+
+// DropStartUp takes back the lines that a new process wrote before its start line.
+// They would else cover the time for which the old one hung, or was gone.
+func (l *Lane) DropStartUp(started int64) {
+	if l.open && l.lastPause != (Period{}) && stamp.Abs(started-l.lastPause.End) <= BeforeStartLine {
+		l.periods[len(l.periods)-1].End = l.lastPause.Start
+	}
 }
 
 // EndPeriod closes the open period and returns it, on the lane's own clock.

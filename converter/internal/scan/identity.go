@@ -17,11 +17,16 @@ const startUp = 10 * stamp.Second
 
 // learn applies what a line says about its program. It returns an event if the membership grew.
 func (p *program) learn(parsed *record.Parsed, at int64) *record.Record {
+	p.direction.observe(at)
+	if p.direction.isBackwards() {
+		p.learnBackwards(parsed, at)
+		return nil
+	}
 	if parsed.Identity == nil {
 		return nil
 	}
 	news, old := detach(*parsed.Identity), p.origin.Identity
-	starting := parsed.Record != nil && parsed.Record.Signal() == evidence.Started
+	starting := isStart(parsed)
 	if starting && at != p.started {
 		p.restart(at)
 	}
@@ -43,9 +48,18 @@ func (p *program) learn(parsed *record.Parsed, at int64) *record.Record {
 	return record.NewEvent(parsed.Time, 0, record.Event{Signal: evidence.MemberAdded, Message: message})
 }
 
+func isStart(parsed *record.Parsed) bool {
+	return parsed.Record != nil && parsed.Record.Signal() == evidence.Started
+}
+
 // restart notes a start. The log does not cover the time since its previous line.
 func (p *program) restart(at int64) {
 	p.started, p.announced = at, record.Identity{}
+	for _, lane := range [...]*clock.Lane{p.absolute, p.wall} {
+		if lane != nil {
+			lane.DropStartUp(at)
+		}
+	}
 	p.endCoverage()
 }
 

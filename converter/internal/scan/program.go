@@ -16,6 +16,9 @@ type program struct {
 	// started is the time of the latest start-up line, announced what has been said since.
 	started   int64
 	announced record.Identity
+	direction direction
+	// hasPassedStart is set once a log that runs backwards has shown the start of this origin.
+	hasPassedStart bool
 	// absolute is the lane of the times that are true, wall that of those that have no zone.
 	absolute, wall *clock.Lane
 }
