@@ -19,9 +19,13 @@ func (r *reading) readBundleContents(file input.File, text io.Reader) error {
 		return input.ReadError{Err: fmt.Errorf("the bundle's list of contents is damaged (%w); copy the bundle again", err)}
 	}
 	for _, piece := range contents.Pieces {
-		if piece.Vital && piece.State != bundle.Whole {
-			name := path.Join(path.Dir(file.Given), path.Clean("/"+piece.File))
+		name := path.Join(path.Dir(file.Given), path.Clean("/"+piece.File))
+		switch {
+		case !piece.Vital:
+		case piece.State != bundle.Whole:
 			r.tally.note(NoticeNotCollected, name, "collect could not fetch all of this; "+bundle.ContentsFile+" in the bundle says why")
+		case piece.Bytes == 0:
+			r.tally.note(NoticeEmptyLog, name, "this log came empty, so it shows nothing either way; collect again with a longer --since")
 		}
 	}
 	return nil

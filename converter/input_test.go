@@ -205,8 +205,13 @@ func TestUnreadableArchivesSayWhatWasRead(t *testing.T) {
 	hugeDictionary, err := base64.StdEncoding.DecodeString("/Td6WFoAAATm1rRGAgAhASIAAACCQKzcAQABeAoAAAA3SlHcM6LKsAABGgLcLqV+H7bzfQEAAAAABFla") // 512 MiB
 	check(t, err)
 	small := packed(t, "xz", "hello\n")
+	var encrypted bytes.Buffer
+	archive := zip.NewWriter(&encrypted)
+	_, err = archive.CreateHeader(&zip.FileHeader{Name: "etcd.log", Flags: 1})
+	check(t, errors.Join(err, archive.Close()))
 	for content, advice := range map[string]string{
 		whole[:len(whole)/2]:           "none of it was read",
+		encrypted.String():             "it is encrypted",
 		hugeWindow:                     "zstd -d --long",
 		string(hugeDictionary):         "over 128 MiB; unpack it first, with xz -d",
 		small + string(hugeDictionary): "over 128 MiB; unpack it first, with xz -d",

@@ -44,6 +44,7 @@ const (
 	NoticeZoneAssumed        NoticeCode = "zone-assumed"
 	NoticeBadMetrics         NoticeCode = "bad-metrics"
 	NoticeNotCollected       NoticeCode = "not-collected"
+	NoticeEmptyLog           NoticeCode = "empty-log"
 	NoticeYearAssumed        NoticeCode = "year-assumed"
 	NoticeUnknownProgram     NoticeCode = "unknown-program"
 	NoticeZoneDoubtful       NoticeCode = "zone-doubtful"

@@ -157,6 +157,9 @@ func (a *Analyzer) Report(summary converter.Summary) (*Report, error) {
 		return nil, err
 	}
 	r := &Report{Totals: a.totals, Members: []Member{}}
+	if a.options.Filtered {
+		r.Totals.AllRequests = 0 // what passed is no share of it
+	}
 	if a.totals.Traces > 0 {
 		r.Totals.Start, r.Totals.End = at(a.start), at(a.end)
 	}

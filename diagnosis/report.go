@@ -101,7 +101,7 @@ type Totals struct {
 	End    time.Time `json:"end,omitzero"`
 	Traces int       `json:"traces"`
 	Spans  int       `json:"spans"`
-	// Requests counts the slow ones. AllRequests is 0 without an audit log or request lines.
+	// Requests counts the slow ones. AllRequests is 0 without an audit log or request lines, or if Options.Filtered is set.
 	Requests    int `json:"requests"`
 	AllRequests int `json:"all_requests"`
 	// Failed counts requests, quick ones too.

@@ -57,6 +57,8 @@ func (in input) doubt(r *Report) string {
 	isBlind := func(c *cluster) bool {
 		return !c.usual.showsRequests && !c.usual.showsStorage
 	}
+	couldShowNothing := len(in.clusters) == 0 || in.any(isBlind)
+	hasLogs := func(c *cluster) bool { return len(c.logs.byWriter) > 0 }
 	failed := 0 // other than during a start or a stop
 	for _, f := range r.Findings {
 		failed += f.Failed
@@ -77,7 +79,9 @@ func (in input) doubt(r *Report) string {
 		return "collect could not fetch some of the logs; see the notes"
 	case in.options.Filtered:
 		return "the filters may have dropped it"
-	case len(in.clusters) == 0 || in.any(isBlind):
+	case couldShowNothing && len(in.summary.Coverage) > 0 && !in.any(hasLogs):
+		return "no log covers the time that was asked for"
+	case couldShowNothing:
 		return "this input could not have shown a slow request. Add etcd's log or the audit log"
 	}
 	return ""

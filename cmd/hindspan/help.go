@@ -68,3 +68,20 @@ func (a *app) helpText(command *cobra.Command, width int) string {
 	text.WriteString("\nFlags:\n" + flags)
 	return text.String()
 }
+
+// refuseUnknownTopics makes "help nothing" and "completion tcsh" misuse. cobra would print help and succeed.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() } // cobra checks the arguments only of a command that runs
+		}
+	}
+}

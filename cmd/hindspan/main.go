@@ -69,6 +69,7 @@ func (a *app) run(arguments []string) int {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	refuseUnknownTopics(root)
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0

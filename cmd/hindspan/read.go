@@ -108,7 +108,7 @@ func (in *input) conclude(err error) error {
 	hasRead := in.summary.Bytes > 0 || err == nil
 	wasCutShort := errors.Is(err, errInterrupted) || errors.As(err, new(usageError))
 	if isWanted && hasRead && !wasCutShort {
-		closing.Write(in.stderr, &in.summary, in.filtered)
+		closing.Write(in.stderr, &in.summary, in.isFiltered(), in.filtered)
 		in.tellDays()
 		if in.couldHaveExplained() {
 			fmt.Fprintln(in.stderr, "--explain adds the cause to each trace, and a trace of each incident.")

@@ -47,7 +47,7 @@ func (a *app) reportCommand() *cobra.Command {
 
 // failingStatuses gives, for each value of --fail-on, the verdicts that fail.
 var failingStatuses = map[string][]diagnosis.Status{
-	"":                             nil,
+	"":                                   nil,
 	string(diagnosis.StatusAction):       {diagnosis.StatusAction},
 	string(diagnosis.StatusInconclusive): {diagnosis.StatusAction, diagnosis.StatusInconclusive},
 }

@@ -173,6 +173,10 @@ func (w *Walker) unzip(file File, r io.ReaderAt, size int64, depth nesting) erro
 }
 
 func (w *Walker) unzipEntry(entry File, member *zip.File, depth nesting) error {
+	const encrypted = 0x1
+	if member.Flags&encrypted != 0 {
+		return ReadError{errors.New("it is encrypted; unpack it first, with unzip and its password")}
+	}
 	r, err := member.Open()
 	if err != nil {
 		return ReadError{damaged(err)}

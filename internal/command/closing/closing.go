@@ -14,8 +14,8 @@ import (
 
 const mostNotices = 20
 
-// Write says what was read, what was made, and what was skipped and why. filtered is the spans that filters dropped.
-func Write(w io.Writer, s *converter.Summary, filtered int) {
+// Write says what was read, what was made, and what was skipped and why. filtered is the spans that filters dropped, if isFiltered says that there were any.
+func Write(w io.Writer, s *converter.Summary, isFiltered bool, filtered int) {
 	var text strings.Builder
 	line := func(format string, parts ...string) {
 		for _, part := range parts {
@@ -31,7 +31,7 @@ func Write(w io.Writer, s *converter.Summary, filtered int) {
 		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-filtered, "span"))
 	}
 	line("Made %s.", made)
-	if first, last := covered(s); filtered > 0 && filtered == s.Spans && !first.IsZero() {
+	if first, last := covered(s); isFiltered && filtered == s.Spans && !first.IsZero() {
 		line("The input covers %s to %s.", first.Format(time.RFC3339), last.Format(time.RFC3339))
 	}
 	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/scratch"
@@ -32,11 +33,13 @@ func (k *Kubectl) fetch(ctx context.Context, r request) fetched {
 	switch {
 	case err == nil:
 		f.State = bundle.Whole
+		return f
 	case f.Bytes > 0:
-		f.State, f.Problem = bundle.Cut, err.Error()
+		f.State = bundle.Cut
 	default:
-		f.State, f.Problem = bundle.Missing, err.Error()
+		f.State = bundle.Missing
 	}
+	f.Problem = strings.ReplaceAll(err.Error(), "\n", "; ") // joined errors have a line each
 	return f
 }
 

@@ -101,7 +101,7 @@ func Totals(t diagnosis.Totals) string {
 		return strings.Join(parts, ", ") + "."
 	}
 	// Quick requests and their failures may lie outside the time of the slow work.
-	return "Slow work from " + span(t.Start, t.End) + ". In the whole input: " + strings.Join(parts, ", ") + "."
+	return "Slow work from " + span(t.Start, t.End) + ". In all: " + strings.Join(parts, ", ") + "."
 }
 
 func spansDays(r *diagnosis.Report) bool {
