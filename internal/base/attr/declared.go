@@ -76,12 +76,12 @@ func Latency(layer string) string { return semconv.LatencyPrefix + layer + "_ns"
 // Declared holds every attribute of hindspan's, and the logged fields that are
 // known. A key that is not here is private, and so is its name.
 var Declared = map[string]Declaration{
-	semconv.Kind:               oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident),
-	semconv.Cause:              text(Private),
-	semconv.Culprit:            text(Private),
-	semconv.Incident:           text(TraceID),
-	semconv.Copy:               flag,
-	semconv.LoggedName:         text(SpanName),
+	semconv.Kind:              oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident),
+	semconv.Cause:             text(Private),
+	semconv.Culprit:           text(Private),
+	semconv.Incident:          text(TraceID),
+	semconv.Copy:              flag,
+	semconv.LoggedName:        text(SpanName),
 	semconv.VerdictSummary:    text(Private),
 	semconv.VerdictConfidence: oneOf("high", "medium", "low"),
 	semconv.VerdictChain:      text(Private),
