@@ -1,6 +1,10 @@
 package diagnosis_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/hindspan/hindspan/diagnosis"
+)
 
 func TestDisk(t *testing.T) {
 	check(t, stories{
@@ -11,6 +15,12 @@ func TestDisk(t *testing.T) {
 			s.etcd.Zap(2, "slow fdatasync", "took", "2s")
 			s.peer.Zap(100, "compact tree index")
 		}, "etcd-disk cp0", []string{"1 member (cp0), and not the other 1"}},
+		"a member whose log ends earlier is not cleared": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 3)
+			s.peer.StartUp(-60, 1, 3)
+			s.freeze(0, 2, true)
+			s.etcd.Zap(2, "slow fdatasync", "took", "2s")
+		}, "etcd-disk cp0", []string{"1 member (cp0); it takes the other members' logs", "none here covers this time"}},
 		"the chain opens with the sync that came before the election": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			s.etcd.Zap(2, "slow fdatasync", "took", "2s")
@@ -22,4 +32,18 @@ func TestDisk(t *testing.T) {
 			s.freeze(0, 2, true)
 		}, "etcd-disk cp0", []string{"Confidence:medium", "the only member"}},
 	})
+}
+
+func TestAQuietMemberIsNotClearedUnderAFilter(t *testing.T) {
+	s := newScene(1)
+	s.etcd.StartUp(-60, 0, 3)
+	s.peer.StartUp(-60, 1, 3)
+	s.freeze(0, 2, true)
+	s.etcd.Zap(2, "slow fdatasync", "took", "2s")
+	s.peer.Zap(100, "compact tree index")
+
+	r := judgeWith(t, diagnosis.Options{Filtered: true}, s.convert(t))
+	if got, want := r.Incidents[0].Scope, "1 member (cp0); the filters may hide others"; got != want {
+		t.Errorf("members = %q, want %q", got, want)
+	}
 }

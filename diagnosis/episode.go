@@ -173,8 +173,10 @@ func (e *episode) describeMembers(fs facts) string {
 		return "the only member"
 	case voters > 0 && len(slow) >= voters:
 		return fmt.Sprintf("all %d members", len(slow))
-	case quiet > 0 && !e.cluster.filtered:
+	case quiet > 0 && e.cluster.filtered:
+		return counted + "; the filters may hide others"
+	case quiet > 0:
 		return fmt.Sprintf("%s, and not the other %d with a log for this time", counted, quiet)
 	}
-	return counted + "; add the other members' logs to tell whether it is all of them"
+	return counted + "; it takes the other members' logs to tell whether it is all of them, and none here covers this time"
 }

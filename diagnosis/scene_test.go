@@ -17,7 +17,12 @@ import (
 
 func judge(t spantest.Reporter, spans *spantest.Spans) *diagnosis.Report {
 	t.Helper()
-	a := diagnosis.New(diagnosis.Options{})
+	return judgeWith(t, diagnosis.Options{}, spans)
+}
+
+func judgeWith(t spantest.Reporter, options diagnosis.Options, spans *spantest.Spans) *diagnosis.Report {
+	t.Helper()
+	a := diagnosis.New(options)
 	defer a.Close()
 	err := a.AddSignals(context.Background(), spans.Signals)
 	for _, message := range spans.Messages {
