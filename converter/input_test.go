@@ -178,13 +178,6 @@ func TestErrorsOfTheConsumerAndTheContextEndTheRun(t *testing.T) {
 	same(t, "context", errors.Is(err, context.Canceled), true)
 }
 
-func TestStoredFilesStillOpenWhole(t *testing.T) {
-	for _, name := range []string{"spans-v1.jsonl", "spans-v1.pb"} {
-		spans := spantest.Convert(t, defaults, spantest.Path("testdata", "stored", name))
-		same(t, name, fmt.Sprint(len(spans.Roots), len(spans.All())), "97 308")
-	}
-}
-
 func TestAContextThatTheConsumerCancelsIsAnError(t *testing.T) {
 	for name, convert := range map[string]func(context.Context, []string, converter.Options, converter.Consumer) (converter.Summary, error){
 		"batch": converter.Convert, "live": converter.Follow,

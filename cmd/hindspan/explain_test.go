@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
@@ -30,14 +28,6 @@ func rootsIn(t *testing.T, file string) (roots []*spantree.Node) {
 		roots = append(roots, spantree.Build(traces)...)
 	}
 	return roots
-}
-
-func reportOn(t *testing.T, path string) (r diagnosis.Report) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(output(t, "report", "--format", "json", path)), &r); err != nil {
-		t.Fatal(err)
-	}
-	return r
 }
 
 func saved(t *testing.T, content string) string {
