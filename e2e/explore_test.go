@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/attr"
@@ -16,21 +17,6 @@ import (
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
 )
-
-func (p page) run(script string) {
-	p.t.Helper()
-	p.do(chromedp.Evaluate[chromedp.Void](script))
-}
-
-func (p page) search(text string) {
-	p.t.Helper()
-	p.run(fmt.Sprintf(`search.value = %q; search.dispatchEvent(new Event("input"))`, text))
-}
-
-func (p page) expect(selector, part string) {
-	p.t.Helper()
-	eventually(p.t, fmt.Sprintf("%q in %s", part, selector), func() bool { return strings.Contains(p.text(selector), part) })
-}
 
 func TestTheSearchFindsAllTracesOfAnyIdentifier(t *testing.T) {
 	logs := spantest.Recording("k1.29-etcd3.5")
@@ -58,13 +44,21 @@ func TestTheSearchFindsAllTracesOfAnyIdentifier(t *testing.T) {
 	}
 }
 
+func TestTheSearchBoxTakesKeysAndLetsGoOfTheFocus(t *testing.T) {
+	p := openReport(t, spantest.Recording("k1.29-etcd3.5"))
+	p.do(chromedp.KeyEvent(kb.Tab + "leasex" + kb.Backspace + "s"))
+	p.expect("#requests-note", "with “leases”")
+	if p.do(chromedp.KeyEvent(kb.Tab)); p.focused() != "theme" {
+		t.Errorf("Tab in the search box reaches %q", p.focused())
+	}
+	if p.do(chromedp.Click("#search"), chromedp.KeyEvent(kb.Enter)); p.focused() != "requests-title" {
+		t.Errorf("Enter in the search box reaches %q", p.focused())
+	}
+}
+
 func TestTheURLHoldsTheViewAndBackRetracesIt(t *testing.T) {
 	p := openReport(t, spantest.Recording("k1.29-etcd3.5"))
 	whole := p.text("#requests-note")
-	p.do(chromedp.KeyEvent("\t"))
-	if focused := evaluate[string](p, "document.activeElement.id"); focused != "search" {
-		t.Errorf("the first Tab reaches %q", focused)
-	}
 	p.search("no such thing")
 	p.do(chromedp.Click(".finding[open] > button"))
 	p.expect("#requests-note", " traces in this period.")
@@ -84,7 +78,7 @@ func TestTheURLHoldsTheViewAndBackRetracesIt(t *testing.T) {
 	p.expect("#trace[open] .heading", heading)
 	p.expect("#requests-note", list)
 	for _, want := range []string{"behind the frame", "with “leases”.", "in this period.", "0 traces with", whole} {
-		p.run("history.back()")
+		p.back()
 		p.expect("#requests-note", want)
 		eventually(t, "the trace to close", func() bool { return p.count("#trace[open]") == 0 })
 	}
@@ -95,12 +89,7 @@ func TestThePageShowsWhatTheDiagnosisKnows(t *testing.T) {
 	p.expect("#members", "cp2")
 	p.expect("#rate-key", "a second")
 	p.expect("#totals", "traces with an error")
-	titles := p.timelineTitles()
-	for _, want := range []string{"peer lost: cp0", "etcd cp1 restarted", "late heartbeat"} {
-		if !strings.Contains(titles, want) {
-			t.Errorf("the timeline does not show %q in:\n%s", want, titles)
-		}
-	}
+	p.hoverUntil("peer lost: cp0", "etcd cp1 restarted", "late heartbeat")
 	p.search("read round")
 	p.do(chromedp.Click("#requests tbody button"))
 	if p.count("#waterfall summary .tag") == 0 {
@@ -114,35 +103,23 @@ func TestARequestThatOutlastsThePeriodHasADot(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "audit.log")
 	writeFile(t, file, log.String())
 	p := openReport(t, file)
-	p.run(fmt.Sprintf(`location.hash = "from=%d&to=%d"`, logtest.At(5).UnixMilli(), logtest.At(10).UnixMilli()))
+	p.do(chromedp.Focus("#timeline"), chromedp.KeyEvent("++")) // zooms in on the middle
 	p.expect("#requests-note", "1 trace in this period")
-	if titles := p.timelineTitles(); !strings.Contains(titles, "List pods, 30.0 s") {
-		t.Errorf("the timeline shows only %q", titles)
-	}
-}
-
-// timelineTitles moves the pointer over all of the timeline, and returns what its marks say of themselves.
-func (p page) timelineTitles() string {
-	return evaluate[string](p, `(() => {
-		const [box, found] = [timeline.getBoundingClientRect(), new Set()];
-		for (let y = 0; y < box.height; y += 8) for (let x = 0; x < box.width; x += 6) {
-			timeline.dispatchEvent(new PointerEvent("pointermove", { clientX: box.left + x, clientY: box.top + y }));
-			found.add(timeline.title);
-		}
-		return [...found].join("\n");
-	})()`)
+	p.hoverUntil("List pods, 30.0 s")
 }
 
 func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {
 	p := openReport(t, repeated(t, "k1.29-etcd3.5", 60))
 	p.expect("#requests-note", "This is a sample")
-	p.run(`document.querySelectorAll(".finding").forEach((finding) => { finding.open = true })`)
+	for p.count(".finding:not([open])") > 0 {
+		p.click(".finding:not([open]) > summary", 0)
+	}
 	if unopenable := evaluate[float64](p, `[...document.querySelectorAll(".evidence code")].filter((c) => /^[0-9a-f]{32}$/.test(c.innerText)).length`); unopenable > 0 {
 		t.Errorf("%v cited traces were not kept", unopenable)
 	}
 	links := int(p.count(".evidence button"))
 	for i := range links {
-		p.run(fmt.Sprintf(`document.querySelectorAll(".evidence button")[%d].click()`, i))
+		p.click(".evidence button", i)
 		if p.count("#trace[open] .span") == 0 {
 			t.Errorf("evidence %d does not open", i)
 		}
@@ -150,7 +127,7 @@ func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {
 	}
 	findings := int(p.count(".finding"))
 	for i := range findings {
-		p.run(fmt.Sprintf(`document.querySelectorAll(".finding > button")[%d].click()`, i))
+		p.click(".finding > button", i)
 		if rows := p.count("#requests tbody tr"); rows < 3 {
 			t.Errorf("finding %d lists %v traces", i, rows)
 		}

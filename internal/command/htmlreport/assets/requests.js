@@ -50,7 +50,10 @@ function setUpRequests() {
   }
   $("requests").tHead.append(element("tr", {}, columns.map((column) => column.header)));
   $("search").oninput = (event) => update({ search: event.target.value.trim() });
-  $("search").onkeydown = (event) => event.key === "Enter" && $("requests-title").focus();
+  $("search").onkeydown = (event) => {
+    // A handler that returns false cancels the key, so this one must return nothing.
+    if (event.key === "Enter") $("requests-title").focus();
+  };
   $("more").onclick = () => {
     rowsShown += 100;
     drawRequests();
