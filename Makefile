@@ -74,6 +74,7 @@ dist: $(GORELEASER)
 	VERSION='$(VERSION)' PACKAGE_VERSION='$(PACKAGE_VERSION)' $(GORELEASER) release --snapshot --clean
 
 collector: $(BUILDER)
+	mkdir -p bin
 	cd connector && CGO_ENABLED=0 $(BUILDER) --config builder.yaml
 	mv bin/collector/hindspan-collector bin/
 

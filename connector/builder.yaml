@@ -23,6 +23,8 @@ providers:
   - gomod: go.opentelemetry.io/collector/confmap/provider/envprovider v1.72.0
   - gomod: go.opentelemetry.io/collector/confmap/provider/fileprovider v1.72.0
   - gomod: go.opentelemetry.io/collector/confmap/provider/yamlprovider v1.72.0
+  - gomod: github.com/hindspan/hindspan/connector v0.0.0
+    import: github.com/hindspan/hindspan/connector/hindspanprovider
 
 # Relative to output_path.
 replaces:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 )
 
 // shutdownPatience is how long Shutdown keeps offering spans to a consumer that refuses them.
@@ -166,11 +168,22 @@ func (c *logsToTraces) drain(ctx context.Context) error {
 		offered := ptrace.NewTraces()
 		traces.CopyTo(offered)
 		err := c.next.ConsumeTraces(ctx, offered)
-		if err != nil && !isFinal(err) {
+		switch {
+		case err != nil && !isFinal(err):
 			return err
+		case err != nil && isTooLarge(err) && traces.SpanCount() > 1:
+			c.halveFirst()
+		default:
+			c.dequeue(traces, err)
 		}
-		c.dequeue(traces, err)
 	}
+}
+
+// halveFirst puts the two halves of the queue's first message in its place.
+func (c *logsToTraces) halveFirst() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.queue = slices.Replace(c.queue, 0, 1, spantree.Halve(c.queue[0])...)
 }
 
 func (c *logsToTraces) dequeue(traces ptrace.Traces, refusal error) {

@@ -59,6 +59,9 @@ type rig struct {
 	telemetry *componenttest.Telemetry
 	refusal   atomic.Pointer[error]
 	spans     spantest.Spans
+	// tooLarge, if set, is the answer to a message of more than mostSpans.
+	tooLarge  error
+	mostSpans int
 }
 
 func start(t testing.TB, config *Config) *rig {
@@ -66,6 +69,9 @@ func start(t testing.TB, config *Config) *rig {
 	next, err := consumer.NewTraces(func(ctx context.Context, traces ptrace.Traces) error {
 		if refusal := r.refusal.Load(); refusal != nil {
 			return *refusal
+		}
+		if r.tooLarge != nil && traces.SpanCount() > r.mostSpans {
+			return r.tooLarge
 		}
 		return r.spans.Consume(ctx, traces)
 	})
@@ -269,5 +275,23 @@ func TestARateLimitLosesNothingAndItsDelayIsObeyed(t *testing.T) {
 				r.finish()
 			})
 		})
+	}
+}
+
+func TestAMessageThatIsTooLargeIsSplit(t *testing.T) {
+	for _, refusal := range []string{
+		"rpc error: code = ResourceExhausted desc = grpc: received message larger than max (5000000 vs. 4194304)",
+		"error exporting items, request to http://tempo/v1/traces responded with HTTP Status Code 413",
+	} {
+		r := start(t, defaults())
+		r.mostSpans, r.tooLarge = 3, consumererror.NewPermanent(errors.New(refusal))
+		var log logtest.Log
+		for i := range 20 {
+			log.Get("settings", float64(i), float64(i)+0.9)
+		}
+		r.feed(batch("a", "kube-apiserver-0", log.String()))
+		if got := r.finish(); len(got.Roots) != 20 || len(got.All()) != 40 {
+			t.Errorf("after %q, %d spans came in %d traces", refusal, len(got.All()), len(got.Roots))
+		}
 	}
 }

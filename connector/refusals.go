@@ -27,3 +27,10 @@ func requestedDelay(refusal error) time.Duration {
 	delay, _ := time.ParseDuration(match[1]) // 0 if it is not one
 	return max(delay, 0)
 }
+
+// isTooLarge reports whether the server refused a message for its size. The Collector's exporters
+// pass that on only as text: gRPC's own words, or HTTP's status 413.
+func isTooLarge(refusal error) bool {
+	text := refusal.Error()
+	return strings.Contains(text, "larger than max") || strings.Contains(text, "too large") || strings.Contains(text, "Status Code 413")
+}

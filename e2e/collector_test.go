@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/url"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,11 +44,27 @@ func podLogs(t *testing.T) string {
 	return folder
 }
 
+func collectorCommand(t *testing.T, config string, environment ...string) *exec.Cmd {
+	t.Helper()
+	command := exec.CommandContext(context.WithoutCancel(t.Context()), spantest.Path("bin", "hindspan-collector"),
+		"--feature-gates=stanza.synchronousLogEmitter", "--config", spantest.Path("deploy", "collector", config),
+		"--set", "service.telemetry.metrics.level=none")
+	command.Env = append([]string{
+		"HINDSPAN_STATE=" + t.TempDir(), "HINDSPAN_POD_LOGS=" + t.TempDir(), "HINDSPAN_AUDIT_LOG=" + filepath.Join(t.TempDir(), "none.log"),
+	}, environment...)
+	return command
+}
+
 func startCollector(t *testing.T, config string, environment ...string) (stop func()) {
 	t.Helper()
-	defaults := []string{"HINDSPAN_STATE=" + t.TempDir(), "HINDSPAN_AUDIT_LOG=" + filepath.Join(t.TempDir(), "none.log")}
-	return serve(t, slices.Concat(defaults, environment), spantest.Path("bin", "hindspan-collector"),
-		"--feature-gates=stanza.synchronousLogEmitter", "--config", spantest.Path("deploy", "collector", config), "--set", "service.telemetry.metrics.level=none")
+	command := collectorCommand(t, config, environment...)
+	return serve(t, command.Env, command.Path, command.Args[1:]...)
+}
+
+// kill ends a process at once, as SIGKILL does.
+func kill(command *exec.Cmd) {
+	_ = command.Process.Kill() // it may have ended already
+	_ = command.Wait()         // which only says that it was killed
 }
 
 // lineage describes each span by its times and its ancestors. Ids cannot be compared, because a cluster's name goes into them.
@@ -109,12 +127,13 @@ func TestTheCollectorMakesRequestsFromTheAuditLogAlone(t *testing.T) {
 func TestAPoolOfConvertersKeepsIdenticalClustersApart(t *testing.T) {
 	logs := podLogs(t)
 	want := spantest.Convert(t, converter.Options{}, logs).Roots
+	certificates := makeCertificates(t)
 	var backends []*otlptest.Server
 	var pool []string
 	var stops []func()
 	for range 2 {
 		backend, address := otlptest.Start(t, "grpc", nil, nil), freeAddress(t)
-		stops = append(stops, startCollector(t, "fleet-converter.yaml", "HINDSPAN_LISTEN="+address, "HINDSPAN_BACKEND="+strings.TrimPrefix(backend.URL, "http://")))
+		stops = append(stops, startCollector(t, "fleet-converter.yaml", certificates.of("converter"), "HINDSPAN_LISTEN="+address, "HINDSPAN_BACKEND="+strings.TrimPrefix(backend.URL, "http://")))
 		backends, pool = append(backends, backend), append(pool, address)
 		awaitListener(t, address)
 	}
@@ -129,7 +148,7 @@ func TestAPoolOfConvertersKeepsIdenticalClustersApart(t *testing.T) {
 	// With three clusters, two share a converter however they are routed.
 	clusters := []string{"east", "west", "north"}
 	for _, cluster := range clusters {
-		stop := startCollector(t, "fleet-agent.yaml", "HINDSPAN_POD_LOGS="+logs, "HINDSPAN_CLUSTER="+cluster, "HINDSPAN_CONVERTERS=["+strings.Join(pool, ", ")+"]")
+		stop := startCollector(t, "fleet-agent.yaml", certificates.of("agent"), "HINDSPAN_POD_LOGS="+logs, "HINDSPAN_CLUSTER="+cluster, "HINDSPAN_CONVERTERS=["+strings.Join(pool, ", ")+"]")
 		stops = slices.Insert(stops, 0, stop)
 	}
 	for _, cluster := range clusters {

@@ -4,12 +4,20 @@ extensions:
   file_storage:
     directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
     create_directory: true
+    compaction: # gives the disk back once a long queue has drained
+      on_rebound: true
+      directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
 
 receivers:
   file_log:
+    # The kubelet renames a full 0.log to 0.log.20260304-100000, and later compresses that. A file is
+    # known by its first bytes, so reading goes on where it stopped, under any of these names.
     include:
-      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log
-      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log{,.*}
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log{,.*}
+    exclude:
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/*/*/*.tmp # still being compressed
+    compression: auto
     start_at: beginning # the start-up lines say who each process is
     include_file_path: true
     storage: file_storage
@@ -19,14 +27,23 @@ receivers:
     resource:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER}
     operators:
+      # The next operator finds the pod in the path, unless that ends in .gz.
+      - type: add
+        field: attributes["log.file.path"]
+        value: EXPR(trimSuffix(attributes["log.file.path"], ".gz"))
       - type: container
+        max_log_size: 4MiB # the longest record that hindspan reads
   # Kubernetes 1.31 and later print no Trace blocks by default, so requests come from the audit log.
   file_log/audit:
     include:
       - ${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}
+      # Rotated by the API server, and by logrotate.
+      - ${hindspan:audit-backups:${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}}
+      - ${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}[.-][0-9]*
+    compression: auto
     start_at: beginning
     include_file_path: true
-    max_log_size: 16MiB # a longer event would be cut in two
+    max_log_size: 16MiB # a longer event comes in pieces, which the connector puts together again
     storage: file_storage
     retry_on_failure:
       enabled: true
@@ -38,24 +55,40 @@ exporters:
   load_balancing:
     routing_key: attributes
     routing_attributes: [k8s.cluster.name]
+    # A line is check-pointed once it is in this queue, so the queue must be on disk too.
     sending_queue:
-      enabled: false # its consumers would reorder the lines; each converter has a queue below
+      storage: file_storage
+      num_consumers: 1 # more would reorder the lines of a block
+      block_on_overflow: true
+      sizer: bytes
+      queue_size: 2147483648 # 2 GiB, since it must hold any 100 lines that are read together
+      batch:
+        flush_timeout: 100ms
+        sizer: bytes
+        min_size: 262144
+        max_size: 25165824 # 24 MiB: more than the longest line, and less than a converter takes
+    retry_on_failure:
+      enabled: true
+      max_interval: 5s
+      max_elapsed_time: 0s
     resolver:
       # Every agent needs the same list. For a headless Service, use the dns resolver instead.
       static:
         hostnames: ${env:HINDSPAN_CONVERTERS}
     protocol:
       otlp:
+        timeout: 1m # time for the largest batch on a slow link
         tls:
-          insecure: ${env:HINDSPAN_INSECURE:-true}
+          ca_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/ca.crt
+          cert_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.crt
+          key_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.key
+          server_name_override: hindspan-converter # so that one certificate serves the whole pool
+          reload_interval: 1h
+        # A queue here could only be in memory.
         sending_queue:
-          num_consumers: 1 # more would reorder the lines of a block
-          block_on_overflow: true
-          batch:
-            flush_timeout: 100ms
-            min_size: 500
+          enabled: false
         retry_on_failure:
-          max_elapsed_time: 0s
+          enabled: false
 
 service:
   extensions: [file_storage]

@@ -4,6 +4,13 @@ receivers:
     protocols:
       grpc:
         endpoint: ${env:HINDSPAN_LISTEN:-localhost:4317}
+        max_recv_msg_size_mib: 32 # above an agent's largest batch, which would otherwise be lost
+        # Audit lines can hold secrets, and made-up lines would make up incidents.
+        tls:
+          client_ca_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/ca.crt
+          cert_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.crt
+          key_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.key
+          reload_interval: 1h
 
 processors:
   memory_limiter:
@@ -17,7 +24,8 @@ exporters:
   otlp_grpc:
     endpoint: ${env:HINDSPAN_BACKEND}
     tls:
-      insecure: ${env:HINDSPAN_INSECURE:-true}
+      insecure: ${env:HINDSPAN_INSECURE:-${hindspan:is-loopback:${env:HINDSPAN_BACKEND}}}
+      ca_file: ${env:HINDSPAN_BACKEND_CA:-}
     # The connector has the queue, and retries for as long as it runs.
     sending_queue:
       enabled: false

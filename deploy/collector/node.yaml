@@ -7,9 +7,14 @@ extensions:
 
 receivers:
   file_log:
+    # The kubelet renames a full 0.log to 0.log.20260304-100000, and later compresses that. A file is
+    # known by its first bytes, so reading goes on where it stopped, under any of these names.
     include:
-      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log
-      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log{,.*}
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log{,.*}
+    exclude:
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/*/*/*.tmp # still being compressed
+    compression: auto
     start_at: beginning # the start-up lines say who each process is
     include_file_path: true
     storage: file_storage
@@ -19,14 +24,23 @@ receivers:
     resource:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER:-default}
     operators:
+      # The next operator finds the pod in the path, unless that ends in .gz.
+      - type: add
+        field: attributes["log.file.path"]
+        value: EXPR(trimSuffix(attributes["log.file.path"], ".gz"))
       - type: container
+        max_log_size: 4MiB # the longest record that hindspan reads
   # Kubernetes 1.31 and later print no Trace blocks by default, so requests come from the audit log.
   file_log/audit:
     include:
       - ${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}
+      # Rotated by the API server, and by logrotate.
+      - ${hindspan:audit-backups:${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}}
+      - ${env:HINDSPAN_AUDIT_LOG:-/var/log/kubernetes/audit/audit.log}[.-][0-9]*
+    compression: auto
     start_at: beginning
     include_file_path: true
-    max_log_size: 16MiB # a longer event would be cut in two
+    max_log_size: 16MiB # a longer event comes in pieces, which the connector puts together again
     storage: file_storage
     retry_on_failure:
       enabled: true
@@ -41,7 +55,8 @@ exporters:
   otlp_grpc:
     endpoint: ${env:HINDSPAN_BACKEND:-localhost:4317}
     tls:
-      insecure: ${env:HINDSPAN_INSECURE:-true}
+      insecure: ${env:HINDSPAN_INSECURE:-${hindspan:is-loopback:${env:HINDSPAN_BACKEND:-localhost:4317}}}
+      ca_file: ${env:HINDSPAN_BACKEND_CA:-}
     # The connector has the queue, and retries for as long as it runs.
     sending_queue:
       enabled: false
