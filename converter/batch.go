@@ -80,7 +80,6 @@ func convert(ctx context.Context, options Options, consume Consumer, walk func(*
 
 	summary := b.describe()
 	summary.Coverage = coverage(b.lanes, b.offsets)
-	summary.addStatusFiles(b.lanes)
 	// A consumer that cancels the context may have dropped spans without an error of its own.
 	return summary, outcome(&summary, cmp.Or(err, context.Cause(ctx)), failures)
 }

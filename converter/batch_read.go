@@ -14,7 +14,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/scan"
-	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/parallel"
@@ -39,8 +38,6 @@ type reading struct {
 	failures []error
 	// tally belongs to the goroutine that walks, as the batch's summary does to the one that assembles.
 	tally Summary
-	// measured holds the readings of all metrics dumps.
-	measured []evidence.Signal
 }
 
 // piece is a chunk of a file, or the end of the file.
@@ -68,14 +65,14 @@ func (b *batch) read(ctx context.Context, walk func(*reading) error) (failures [
 		Stop:   stop,
 		Visit:  func(file input.File, text io.Reader) error { return r.visit(ctx, file, text) },
 		Failed: func(file input.File, err error) { r.fail(file, 0, err) },
+		NotFollowed: func(file input.File) {
+			r.tally.note(NoticeNotRead, file.Given, "this link to a folder was not followed; give it as a PATH of its own")
+		},
 	}
 	r.lexing = parallel.Start(b.lex, b.assemble)
 	walkErr := walk(r)
 	lexErr := r.lexing.Close()
 	r.addTally(&b.summary)
-	for _, reading := range r.measured {
-		b.outbox.addSignal(reading)
-	}
 	if errors.Is(walkErr, input.ErrStopped) {
 		b.summary.Stopped, b.summary.Unread = true, r.unread()
 		walkErr = nil
@@ -131,9 +128,6 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 	if bundle.IsContents(head) {
 		return r.readBundleContents(file, text)
 	}
-	if metrics.IsDump(head) {
-		return r.readMetrics(file, text)
-	}
 	if format != spanfile.None {
 		// It may well have been made from the logs beside it, whose spans would then come twice.
 		r.tally.note(NoticeSpanFilePassedOver, file.Given, "passed over a file of spans in a folder or archive; name it directly to read it")
@@ -149,27 +143,6 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 		content = ContentSpansInFolder
 	}
 	r.tally.addOther(file.Path, content)
-	return nil
-}
-
-// readMetrics reads a dump of Prometheus metrics, which gives signals and no spans.
-func (r *reading) readMetrics(file input.File, text io.Reader) error {
-	r.tally.Files++
-	r.tally.addOther(file.Path, ContentMetrics)
-	if r.batch.options.Signals == nil {
-		return nil
-	}
-	dump, err := metrics.Read(text)
-	if dump.FirstBadLine > 0 {
-		r.tally.note(NoticeBadMetrics, file.Given, fmt.Sprintf("line %d is no metric, and was passed over with any others like it; save the dump again, whole", dump.FirstBadLine))
-	}
-	for _, reading := range dump.Readings {
-		reading.File, reading.Source.Cluster = file.Path, r.cluster
-		r.measured = append(r.measured, reading)
-	}
-	if err != nil {
-		return input.ReadError{Err: err}
-	}
 	return nil
 }
 
@@ -237,8 +210,14 @@ func (b *batch) assemble(p piece) error {
 		return b.sortErr
 	}
 	file.stream.Close()
+	if file.stream.IsStatus {
+		b.summary.addOther(file.Path, ContentStatus)
+	}
+	if file.stream.Metrics != nil {
+		b.takeMetrics(file, file.stream.Metrics)
+	}
 	switch {
-	case file.stream.Known:
+	case file.stream.Known, file.stream.Metrics != nil:
 		b.summary.Files++
 	case p.failed: // it has an error of its own, and may well be a log
 	case file.Found:
@@ -249,4 +228,21 @@ func (b *batch) assemble(p piece) error {
 		b.summary.passOver(file.Given, file.binary)
 	}
 	return b.sortErr
+}
+
+// takeMetrics passes on the readings of a file's dumps.
+func (b *batch) takeMetrics(file *openFile, dumps *metrics.Reader) {
+	b.summary.addOther(file.Path, ContentMetrics)
+	for _, reading := range dumps.Finish() {
+		reading.File, reading.Source.Cluster = file.Path, file.cluster
+		b.outbox.addSignal(reading)
+	}
+	if line := dumps.FirstBadLine; line > 0 {
+		b.summary.note(NoticeBadMetrics, file.Given,
+			fmt.Sprintf("line %d is no metric, and was passed over with any others like it; save the dump again, whole", line))
+	}
+	if line := dumps.FirstDroppedLine; line > 0 {
+		b.summary.note(NoticeNotRead, file.Given,
+			fmt.Sprintf("it has too many different series, and those that first come from line %d on were not read; split the file", line))
+	}
 }

@@ -54,7 +54,10 @@ type Options struct {
 	// Progress is told how many bytes have been read. total is -1 for pipes. [Follow] does not call it.
 	Progress func(read, total int64)
 
-	// The last two concern only live input.
+	// The rest concern only live input.
+
+	// Notify is told at once of what [Follow] would otherwise say only at its end, such as that one of several pipes has ended.
+	Notify func(Notice)
 
 	// JoinWait is how long a live request is held for etcd's lines to arrive. It defaults to 3 seconds.
 	JoinWait time.Duration
@@ -97,7 +100,7 @@ type RecordError struct {
 	File string
 	Line int
 	// Code is one of cut, incomplete, no-header, bad-value, no-year, too-long,
-	// too-many-steps, too-deep, too-many-envelopes and cloud-audit-log. Reason is for people.
+	// too-many-steps, too-deep, too-many-envelopes, cloud-audit-log and bad-yaml. Reason is for people.
 	Code, Reason string
 }
 

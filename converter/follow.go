@@ -109,6 +109,9 @@ func (f *follower) receive(ctx context.Context, a arrival) error {
 	} else if !s.stream.Known {
 		f.pipeline.summary.passOver(a.path, false)
 	}
+	if len(f.open) > 0 && f.options.Notify != nil {
+		f.options.Notify(endedNotice(a))
+	}
 	return nil
 }
 
@@ -155,4 +158,13 @@ func plainText(source io.Reader) (io.Reader, error) {
 		return nil, errors.New("a file of spans cannot be followed; read it without following")
 	}
 	return input.Decode(buffered), nil
+}
+
+// endedNotice tells of a pipe that has ended while others go on, which would otherwise pass for a quiet log.
+func endedNotice(end arrival) Notice {
+	text := "this input has ended, so from now on its log is missing; kubectl logs -f ends when its container restarts"
+	if end.err != nil {
+		text = "this input cannot be read, so from now on its log is missing: " + input.WithoutPath(end.err).Error()
+	}
+	return Notice{File: end.path, Text: text, Code: NoticeInputEnded}
 }

@@ -44,6 +44,8 @@ const (
 	NoticeZoneAssumed        NoticeCode = "zone-assumed"
 	NoticeBadMetrics         NoticeCode = "bad-metrics"
 	NoticeNotCollected       NoticeCode = "not-collected"
+	NoticeNotRead            NoticeCode = "not-read"
+	NoticeInputEnded         NoticeCode = "input-ended"
 	NoticeEmptyLog           NoticeCode = "empty-log"
 	NoticeYearAssumed        NoticeCode = "year-assumed"
 	NoticeUnknownProgram     NoticeCode = "unknown-program"

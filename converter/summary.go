@@ -12,7 +12,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -177,15 +176,6 @@ func describeZone(lane *clock.Lane, offsets clock.Offsets) string {
 
 func zoneName(offset int64) string {
 	return time.Unix(0, 0).In(time.FixedZone("", int(offset/int64(time.Second)))).Format("-07:00")
-}
-
-// addStatusFiles lists the files whose lines tell of other programs.
-func (s *Summary) addStatusFiles(lanes []*clock.Lane) {
-	for _, lane := range lanes {
-		if file := (OtherFile{lane.Origin.Path, ContentStatus}); lane.Origin.Service == attr.Overseer && !slices.Contains(s.OtherFiles, file) {
-			s.addOther(file.File, file.Content)
-		}
-	}
 }
 
 func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {

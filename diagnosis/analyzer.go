@@ -42,7 +42,6 @@ type Analyzer struct {
 	signals    int
 	// measured holds each cluster's readings, which have no place in time.
 	measured map[string][]evidence.Signal
-	readings int
 }
 
 // New returns an empty Analyzer.
@@ -76,7 +75,7 @@ func (a *Analyzer) AddSignals(_ context.Context, signals []evidence.Signal) erro
 	for i := range signals {
 		s := &signals[i]
 		if s.Kind == evidence.Measured {
-			a.addReading(s)
+			a.measured[s.Source.Cluster] = append(a.measured[s.Source.Cluster], *s)
 			continue
 		}
 		f := factOfSignal(s)
@@ -87,13 +86,6 @@ func (a *Analyzer) AddSignals(_ context.Context, signals []evidence.Signal) erro
 	}
 	a.signals += len(signals)
 	return nil
-}
-
-func (a *Analyzer) addReading(s *evidence.Signal) {
-	if a.readings < mostReadings {
-		a.measured[s.Source.Cluster] = append(a.measured[s.Source.Cluster], *s)
-		a.readings++
-	}
 }
 
 func (a *Analyzer) countRequests(f *fact) {

@@ -10,9 +10,6 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// mostReadings bounds what is kept of all dumps.
-const mostReadings = 1 << 16
-
 // reading is one metric of one process. It has no date: it shows only that something happened since the process began.
 type reading struct {
 	evidence.Reading
@@ -22,6 +19,8 @@ type reading struct {
 	line                       int
 	// isDifference is set if an earlier dump has been subtracted.
 	isDifference bool
+	// instance is set where one dump holds the series of several processes.
+	instance string
 }
 
 type metrics []reading
@@ -29,15 +28,15 @@ type metrics []reading
 // newMetrics keeps, of several readings of one metric in one process, the difference between the last and the first.
 func newMetrics(signals []evidence.Signal) (all metrics) {
 	type series struct {
-		service, memberID, subject, file string
-		started                          int64
-		metric                           evidence.Metric
+		service, instance, memberID, subject, file string
+		started                                    int64
+		metric                                     evidence.Metric
 	}
 	var order []series
 	dumps := map[series][]reading{}
 	for _, s := range signals {
-		r := reading{s.Reading, s.Source.Service, s.Source.MemberID, s.Subject.Name, s.Start.UnixNano(), s.File, s.Line, false}
-		key := series{r.service, r.memberID, r.subject, "", r.started, r.Metric}
+		r := reading{s.Reading, s.Source.Service, s.Source.MemberID, s.Subject.Name, s.Start.UnixNano(), s.File, s.Line, false, s.Source.Instance}
+		key := series{r.service, r.instance, r.memberID, r.subject, "", r.started, r.Metric}
 		if r.started == 0 {
 			key.file = r.file // nothing shows two dumps to be of one process
 		}
@@ -111,7 +110,7 @@ func (ms metrics) alarms(all *members) (alarms []string) {
 	// etcd refuses writes once mostUnapplied are waiting.
 	const nearlyFull, mostUnapplied = 0.95, 5000
 	for _, r := range ms {
-		member := cmp.Or(all.nameOf(r.memberID), "etcd")
+		member := cmp.Or(all.nameOf(r.memberID), r.instance, "etcd")
 		var text string
 		switch {
 		case r.Metric == evidence.MetricHasLeader && r.Count == 0:
@@ -137,7 +136,7 @@ func (ms metrics) quotaOf(size reading) int64 { return ms.gaugeBeside(size, evid
 // gaugeBeside returns another gauge of the process that a reading is from, or 0.
 func (ms metrics) gaugeBeside(known reading, name evidence.Metric) int64 {
 	for _, r := range ms {
-		isSameProcess := r.memberID == known.memberID && r.started == known.started && (r.started > 0 || r.file == known.file)
+		isSameProcess := r.memberID == known.memberID && r.instance == known.instance && r.started == known.started && (r.started > 0 || r.file == known.file)
 		if r.Metric == name && isSameProcess {
 			return r.Count
 		}

@@ -77,6 +77,8 @@ func (in input) doubt(r *Report) string {
 		return "the input was not read to its end"
 	case slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeNotCollected }):
 		return "collect could not fetch some of the logs; see the notes"
+	case slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeNotRead }):
+		return "some of the input was not read; see the notes"
 	case in.options.Filtered:
 		return "the filters may have dropped it"
 	case couldShowNothing && len(in.summary.Coverage) > 0 && !in.any(hasLogs):

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"net"
 	"strings"
+	"sync"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -20,7 +21,12 @@ import (
 
 // Redactor gives a name the same stand-in wherever it occurs. It changes what it is given in place, and is safe
 // for concurrent use. A report is redacted if the traces, the signals and the summary all go through one Redactor.
-type Redactor struct{ standIns standIns }
+type Redactor struct {
+	standIns standIns
+
+	mu  sync.Mutex
+	ids ids
+}
 
 // New returns a Redactor with a fresh key, so that nobody can test guesses against its stand-ins.
 func New() *Redactor {
@@ -31,6 +37,7 @@ func New() *Redactor {
 
 // Traces redacts a message. A file of spans may come from any program, so every string in it is looked at.
 func (r *Redactor) Traces(traces ptrace.Traces) {
+	r.Expect(traces)
 	for _, resource := range traces.ResourceSpans().All() {
 		r.attributes(resource.Resource().Attributes())
 		resource.SetSchemaUrl(attr.SchemaURL)
@@ -47,6 +54,7 @@ func (r *Redactor) Traces(traces ptrace.Traces) {
 }
 
 func (r *Redactor) span(span ptrace.Span) {
+	r.replaceIDs(span)
 	span.SetName(r.spanName(span.Name()))
 	span.Status().SetMessage(r.failure(span.Status().Message()))
 	span.TraceState().FromRaw("")

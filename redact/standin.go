@@ -25,10 +25,15 @@ func (s *standIns) of(noun, name string) string {
 	if name == "" {
 		return ""
 	}
-	mac := hmac.New(sha256.New, s.key[:])
-	mac.Write([]byte(name))
-	long := hex.EncodeToString(mac.Sum(nil))[:longDigits]
+	long := hex.EncodeToString(s.sum([]byte(name)))[:longDigits]
 	return noun + "-" + s.shorten(long)
+}
+
+// sum is a hash that nobody without the key can repeat.
+func (s *standIns) sum(text []byte) []byte {
+	mac := hmac.New(sha256.New, s.key[:])
+	mac.Write(text)
+	return mac.Sum(nil)
 }
 
 // shorten never gives two names the same digits.

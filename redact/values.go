@@ -15,7 +15,6 @@ var (
 	uuid          = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 	versionNumber = regexp.MustCompile(`^\d\.\d{1,2}\.\d{1,2}\b`)
 	serverError   = regexp.MustCompile(`^5\d\d$`)
-	traceID       = regexp.MustCompile(`^[0-9a-f]{32}$`)
 	lineNumber    = regexp.MustCompile(`:\d+$`)
 )
 
@@ -72,7 +71,7 @@ func (r *Redactor) value(declared attr.Declaration, value string, around neighbo
 	case attr.SpanName:
 		return r.spanName(value)
 	case attr.TraceID:
-		return r.keepIf(traceID.MatchString(value), "id", value)
+		return r.traceIDText(value)
 	default:
 		return r.standIns.of("text", value)
 	}

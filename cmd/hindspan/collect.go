@@ -140,7 +140,7 @@ func (c *collection) run() error {
 	switch {
 	case result.IsEmpty():
 		err = errors.New("no bundle was written")
-	case failure != nil:
+	case failure != nil || result.LacksVitalPiece():
 		err = commitPartial(file, c.file, samefile.Inputs{})
 	default:
 		err = file.Commit()
@@ -167,7 +167,7 @@ func (c *collection) failureOf(result *collect.Result) error {
 	case c.interrupt.Err() != nil:
 		return errInterrupted
 	case !result.HasLogs:
-		return errors.New("no log of the control plane could be fetched")
+		return errors.New("no log of etcd or an API server could be fetched")
 	}
 	return nil
 }

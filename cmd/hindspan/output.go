@@ -1,25 +1,39 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/stoppable"
 	"github.com/hindspan/hindspan/internal/command/outfile"
 	"github.com/hindspan/hindspan/internal/command/samefile"
+	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 func (in *input) sources() samefile.Inputs { return samefile.Inputs{Paths: in.paths, Stdin: in.stdin} }
 
 // writeTo runs write on standard output, or on a file that replaces an older one only if it is whole.
-func (in *input) writeTo(name string, write func(io.Writer) error) error {
+func (in *input) writeTo(name string, isGzipped bool, write func(io.Writer) error) error {
 	if name == "" || name == "-" {
 		return in.writeToStdout(write)
 	}
 	if in.sources().IncludeName(name) {
 		return usagef("%s is both an input and the output", name)
+	}
+	if in.follow {
+		if err := in.setAsideIfCut(name); err != nil {
+			return err
+		}
 	}
 	// Opening a FIFO blocks until it has a reader.
 	file, err := stoppable.Call(in.interrupt.Done(), blockedOutputGrace, func() (*outfile.File, error) { return outfile.Create(name, in.follow) })
@@ -28,6 +42,9 @@ func (in *input) writeTo(name string, write func(io.Writer) error) error {
 	}
 	defer file.Abort()
 	in.cleanUp <- file.Abort
+	if isGzipped {
+		file.KeepAsWritten()
+	}
 	err = write(guard(in.interrupt, file))
 	if err == nil && !in.failsStrict() {
 		return file.Commit()
@@ -71,4 +88,26 @@ func onlyInputErrors(err error) bool {
 		}
 	}
 	return true
+}
+
+// setAsideIfCut renames an earlier output that ends in the middle of a message, as after a kill or on a full disk.
+// Whatever was appended to such a file could not be read.
+func (in *input) setAsideIfCut(name string) error {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // there is no earlier output
+	}
+	discard := func(context.Context, ptrace.Traces) error { return nil }
+	_, err = converter.Convert(in.interrupt, []string{name}, converter.Options{}, discard)
+	if !errors.As(err, new(*converter.InputError)) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	folder, file := filepath.Split(name)
+	stem, _, _ := strings.Cut(file, ".")
+	aside := folder + stem + "-cut-" + time.Now().UTC().Format("20060102T150405.000Z") + file[len(stem):]
+	if err := os.Rename(name, aside); err != nil {
+		return err
+	}
+	fmt.Fprintln(in.stderr, "hindspan:", terminal.Safe(name+" was cut short, so it is now "+aside+", and a new file begins"))
+	return nil
 }

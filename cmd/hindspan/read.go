@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/filter"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/closing"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/transform"
@@ -42,6 +45,7 @@ func (in *input) read(ctx context.Context, to consumers) error {
 	}
 	if in.follow {
 		convert = converter.Follow
+		options.Notify = func(n converter.Notice) { fmt.Fprintln(in.stderr, "hindspan:", terminal.Safe(n.String())) }
 	} else if !in.quiet && terminal.Of(in.stderr).Interactive {
 		bar = &progress{screen: in.stderr, started: time.Now()}
 		options.Progress = bar.set
@@ -70,14 +74,14 @@ func (in *input) read(ctx context.Context, to consumers) error {
 		}
 		return nil
 	}
-	links := transform.LinkPruner{Reach: transform.LinkReach}
+	links := transform.LinkPruner{Reach: transform.LinkReach, KeepsAll: !in.isFiltered() || to.keepLinks}
 	if in.follow {
 		links.Reach = 0 // a live trace cannot wait for more to come
 	}
 	var err error
 	in.summary, err = convert(ctx, in.paths, options, func(_ context.Context, traces ptrace.Traces) error {
-		in.filtered += in.filter.Traces(traces)
-		if !in.isFiltered() || to.keepLinks {
+		in.filtered += in.filterFor(traces).Traces(traces)
+		if links.KeepsAll && !in.redact { // which must have seen a link's target
 			return pass(traces)
 		}
 		return pass(links.Add(traces)...)
@@ -122,4 +126,22 @@ func (in *input) conclude(err error) error {
 
 func (in *input) isFiltered() bool {
 	return in.filter.ByContent() || !in.filter.Since.IsZero() || !in.filter.Until.IsZero()
+}
+
+// filterFor returns the filter for a message. Under --redact, --trace also takes the id that a trace is about to get.
+func (in *input) filterFor(traces ptrace.Traces) *filter.Filter {
+	f := in.filter
+	if !in.redact {
+		return &f
+	}
+	in.redactor.Expect(traces)
+	for _, prefix := range in.filter.IDs {
+		prefix = strings.ToLower(strings.ReplaceAll(prefix, "-", ""))
+		for _, root := range spantree.Build(traces) {
+			if strings.HasPrefix(in.redactor.TraceID(root.TraceID()).String(), prefix) {
+				f.IDs = append(slices.Clip(f.IDs), root.TraceID().String())
+			}
+		}
+	}
+	return &f
 }

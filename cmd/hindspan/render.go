@@ -34,7 +34,11 @@ func (in *input) open(o *outputFlags, write func(*formats.Format, io.Writer) err
 	if err != nil {
 		return usageError{err}
 	}
-	return in.writeTo(o.file, func(w io.Writer) error {
+	isGzipped := format != nil && format.IsGzipped
+	if isGzipped && outfile.Packing(o.file) == ".zst" {
+		return usagef("%s is compressed with gzip already, and its viewers cannot open zstd; leave .zst out of the name", format.Name)
+	}
+	return in.writeTo(o.file, isGzipped, func(w io.Writer) error {
 		isTerminal := terminal.Of(w).Interactive
 		if format == nil {
 			format = o.formats.Default(isTerminal)

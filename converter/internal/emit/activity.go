@@ -81,7 +81,7 @@ func (e *emitter) status(s *layout.Span, out ptrace.Span) {
 		return
 	}
 	out.Status().SetCode(ptrace.StatusCodeError)
-	out.Status().SetMessage(clean(message))
+	out.Status().SetMessage(quote(message))
 	errorType := cmp.Or(string(kind), attr.OtherError)
 	if code/100 == 5 {
 		errorType = strconv.Itoa(code)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/secrets"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -96,8 +97,10 @@ func (a *attributes) field(name, value string) {
 	switch name {
 	case "name", "namespace", "resourceVersion", "resource-version", "continue", "ID", "UID", "to":
 		a.str(a.fieldKey(name), value) // opaque, even when all digits
+	case "command", "cmd":
+		a.str(a.fieldKey(name), secrets.Redacted)
 	default:
-		a.typed(a.fieldKey(name), value)
+		a.typed(a.fieldKey(name), secrets.Quote(value))
 	}
 }
 

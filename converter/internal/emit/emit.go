@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/secrets"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -170,3 +171,6 @@ func clean(text string) string {
 	}
 	return text
 }
+
+// quote is clean for free text, which may also hold a secret.
+func quote(text string) string { return clean(secrets.Quote(text)) }

@@ -13,6 +13,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/secrets"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -105,7 +106,7 @@ func (e *emitter) blockFields(s *layout.Span) {
 				a.field(f.Key, f.Value)
 			}
 		case "url":
-			a.str(attr.URLPath, f.Value)
+			a.str(attr.URLPath, secrets.Quote(f.Value))
 		case "key":
 			a.str(semconv.StorageKey, f.Value)
 		case "limit":
@@ -128,7 +129,7 @@ func (e *emitter) blockFields(s *layout.Span) {
 			a.str(semconv.WebhookConfiguration, f.Value)
 		case "err", "error":
 			if f.Value != "<nil>" {
-				a.str(a.fieldKey(f.Key), f.Value)
+				a.str(a.fieldKey(f.Key), secrets.Quote(f.Value))
 			}
 		default:
 			a.field(f.Key, f.Value)
@@ -207,7 +208,7 @@ func (e *emitter) requestRecord(r *record.Request) {
 	}
 	a.str(semconv.AuditID, r.AuditID)
 	a.str(attr.URLPath, path)
-	a.str(attr.URLQuery, withoutCommand(query))
+	a.str(attr.URLQuery, secrets.Quote(query))
 	a.str(attr.UserName, r.User)
 	a.str(attr.UserAgent, r.UserAgent)
 	a.address(attr.ClientAddress, attr.ClientPort, r.Client)
@@ -240,18 +241,4 @@ func (e *emitter) requestRecord(r *record.Request) {
 			a.field(f.Key, f.Value)
 		}
 	}
-}
-
-// withoutCommand hides the command line of an exec session, which may hold secrets.
-func withoutCommand(query string) string {
-	if !strings.Contains(query, "command=") {
-		return query
-	}
-	pairs := strings.Split(query, "&")
-	for i, pair := range pairs {
-		if strings.HasPrefix(pair, "command=") {
-			pairs[i] = "command=REDACTED"
-		}
-	}
-	return strings.Join(pairs, "&")
 }

@@ -26,7 +26,7 @@ func (e *emitter) stall(s *layout.Span, out ptrace.Span) {
 		a.address(attr.PeerAddress, attr.PeerPort, event.Subject.Name)
 		a.str(attr.ErrorType, string(failure.Unreachable))
 		out.Status().SetCode(ptrace.StatusCodeError)
-		out.Status().SetMessage(event.Message)
+		out.Status().SetMessage(quote(event.Message))
 	}
 	for _, f := range event.Fields {
 		a.field(f.Key, f.Value)

@@ -15,23 +15,37 @@ import (
 
 // Lines returns text, which begins with head, in a form in which each line can be read by itself. Only a table needs changing.
 func Lines(head []byte, text io.Reader) io.Reader {
-	if !isAuditTable(head) {
+	separator, isTable := findAuditTable(head)
+	if !isTable {
 		return text
 	}
-	rows := csv.NewReader(text)
-	rows.FieldsPerRecord, rows.LazyQuotes, rows.ReuseRecord = -1, true, true
-	return &tableReader{rows: rows, line: 1}
+	return &tableReader{rows: newRows(text, separator), line: 1}
 }
 
-// isAuditTable reports whether text begins with the CSV header of a table that has
-// an audit event in each row, and each of its fields in a column, as AKS has.
-func isAuditTable(head []byte) bool {
-	header, _, _ := bytes.Cut(head, []byte("\n"))
-	if !bytes.Contains(header, []byte("AuditId")) {
-		return false
+func newRows(text io.Reader, separator rune) *csv.Reader {
+	rows := csv.NewReader(text)
+	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.ReuseRecord = separator, -1, true, true
+	return rows
+}
+
+// findAuditTable looks for the CSV header of a table that has an audit event in each row, and each of its
+// fields in a column, as AKS has. A spreadsheet may put a title above it, and use its language's separator.
+func findAuditTable(head []byte) (separator rune, found bool) {
+	for line := range bytes.Lines(head) {
+		if !bytes.Contains(line, []byte("AuditId")) {
+			continue
+		}
+		for _, separator := range ",;\t" {
+			if columns, err := newRows(bytes.NewReader(line), separator).Read(); err == nil && isHeader(columns) {
+				return separator, true
+			}
+		}
 	}
-	columns, err := csv.NewReader(bytes.NewReader(header)).Read()
-	return err == nil && slices.Contains(columns, "AuditId") && slices.Contains(columns, "Stage")
+	return 0, false
+}
+
+func isHeader(row []string) bool {
+	return slices.Contains(row, "AuditId") && slices.Contains(row, "Stage")
 }
 
 // tableReader turns such a table into one JSON object for each row, on the line on which the row began.
@@ -49,7 +63,10 @@ func (t *tableReader) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if t.columns == nil {
+		if t.columns == nil && !isHeader(row) {
+			continue // a title
+		}
+		if isHeader(row) { // which comes again where exports were joined
 			t.columns = slices.Clone(row)
 			if slices.ContainsFunc(row, func(name string) bool { return strings.HasSuffix(name, "[Local Time]") }) {
 				return 0, errors.New("its times are local ones with no zone; show them in UTC in the portal, and export again")

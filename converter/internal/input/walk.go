@@ -45,6 +45,8 @@ type Walker struct {
 	Visit func(File, io.Reader) error
 	// Failed is told of each file that could not be read to its end.
 	Failed func(File, error)
+	// NotFollowed is told of each link to a folder whose files will not be visited.
+	NotFollowed func(File)
 	// BytesRead counts bytes as they are on disk.
 	BytesRead atomic.Int64
 }
@@ -78,6 +80,10 @@ func (w *Walker) Walk(argument string) error {
 	}
 	return eachFile(argument, func(name string, _ int64, err error) error {
 		file := root.child(name)
+		if errors.Is(err, errLinkedFolder) {
+			w.NotFollowed(file)
+			return nil
+		}
 		if err != nil {
 			return w.reportFailure(file, ReadError{err})
 		}
@@ -125,11 +131,28 @@ func eachFile(root string, visit func(name string, size int64, err error) error)
 		if err != nil {
 			return visit(name, 0, err)
 		}
+		if info.IsDir() && !leadsInto(root, filepath.Join(root, name)) {
+			return visit(name, 0, errLinkedFolder)
+		}
 		if !info.Mode().IsRegular() {
 			return nil
 		}
 		return visit(name, info.Size(), nil)
 	})
+}
+
+var errLinkedFolder = errors.New("a link to a folder")
+
+// leadsInto reports whether a link's target lies in a folder, so that a walk of that folder reaches it anyway.
+func leadsInto(folder, link string) bool {
+	inside, err := filepath.Rel(realPath(folder), realPath(link))
+	return err == nil && filepath.IsLocal(inside)
+}
+
+func realPath(name string) string {
+	absolute, _ := filepath.Abs(name)              // both fail only if the file has just gone,
+	resolved, _ := filepath.EvalSymlinks(absolute) // and an empty path then lies in no folder
+	return resolved
 }
 
 func (w *Walker) open(file File, name string) error {

@@ -1,12 +1,13 @@
-// Package metrics reads a dump of Prometheus metrics from etcd, the API server or kine.
+// Package metrics reads dumps of Prometheus metrics from etcd, the API server or kine.
+//
+// A file may hold many dumps: of several processes, side by side under an instance label or one
+// after the other, and of one process again and again. Of each metric of each process only the
+// lowest and the highest reading are kept. For a histogram those are the first and the last,
+// and for a gauge one of them is the worst. So a loop of any length takes the same memory.
 package metrics
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
-	"io"
-	"regexp"
 	"strings"
 	"time"
 
@@ -18,118 +19,183 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-// mostReadings bounds what one dump gives.
-const mostReadings = 4096
+// mostSums bounds the memory for one file. A real process has under a hundred.
+const mostSums = 1 << 16
 
-var opensDump = regexp.MustCompile(`^\s*(# (HELP|TYPE) [a-z_:]\w* |(etcd|apiserver|aggregator|kine)_\w+(\{.*\})? [-+\d.e]+\r?\n)`)
-
-// IsDump reports whether a file that begins with head is a dump.
-func IsDump(head []byte) bool { return opensDump.Match(head) }
-
-// Dump is what a dump gave.
-type Dump struct {
-	// Readings lack their file and cluster.
-	Readings []evidence.Signal
+// Reader takes the wanted lines of one file. The zero value is ready to use.
+type Reader struct {
 	// FirstBadLine is that of the first wanted series that could not be read, or 0.
 	FirstBadLine int
+	// FirstDroppedLine is that of the first series for which there was no room, or 0.
+	FirstDroppedLine int
+
+	// dumps holds the latest dump of each scrape target, and open counts their sums.
+	dumps   map[string]*dump
+	targets []string
+	open    int
+	// ranges sums up the dumps that have ended.
+	ranges []readingRange
+	index  map[rangeKey]int
 }
 
-type reader struct {
-	Dump
-	process
+// dump is what one scrape of one process has given so far.
+type dump struct {
+	instance string
+	sums     []*sum
+	index    map[sumKey]*sum
+	// values holds each series that has come. One that comes again begins the next dump.
+	values     map[uint64]float64
+	lastSeries uint64
+	started    time.Time
+	memberID   string
 }
 
-// process is what one dump has given so far. A file may hold several, one after the other.
-type process struct {
-	sums  []*sum
-	index map[sumKey]*sum
-	// series holds the names, with labels, that have come. One that comes again begins the next dump.
-	series   map[uint64]bool
-	started  time.Time
-	memberID string
+type rangeKey struct {
+	sumKey
+	target, memberID string
+	started          time.Time
 }
 
-func newProcess() process {
-	return process{index: map[sumKey]*sum{}, series: map[uint64]bool{}, started: time.Unix(0, 0)}
-}
+type readingRange struct{ lowest, highest evidence.Signal }
 
-// Read parses only the lines that are wanted, each by itself: an API server's dump can have a million, and a cut one must not cost the rest.
-func Read(text io.Reader) (Dump, error) {
-	r := reader{process: newProcess()}
-	lines := bufio.NewReader(text)
-	var err error
-	for number := 1; err == nil; number++ {
-		var line []byte
-		line, err = lines.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) { // no wanted series is so long
-			number, err = number-1, nil
-			continue
-		}
-		r.readLine(strings.TrimSpace(string(line)), number, err == nil)
+// Add parses a line by itself, so that a cut one does not cost the rest.
+// It does not believe a line that lacks its end, since its number may be cut.
+func (r *Reader) Add(line string, number int, isWhole bool) {
+	parts := sample.FindStringSubmatch(strings.Trim(line, pasteMarks))
+	var series *dto.Metric
+	if parts != nil && isWhole {
+		series = parse(parts[1], parts[2])
 	}
-	r.endProcess()
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return r.Dump, err
-}
-
-func (r *reader) endProcess() {
-	for _, s := range r.sums {
-		r.Readings = append(r.Readings, evidence.Signal{
-			Kind: evidence.Measured, Start: r.started.UTC(), End: r.started.UTC(), Line: s.line, Count: 1,
-			Source:  evidence.Source{Service: s.metric.service, MemberID: r.memberID},
-			Subject: evidence.Subject{Type: s.metric.subject, Name: s.subject}, Reading: s.reading(),
-		})
-	}
-	r.process = newProcess()
-}
-
-// readLine does not believe a line that lacks its end, since its number may be cut.
-func (r *reader) readLine(line string, number int, isWhole bool) {
-	const startTime, serverID = "process_start_time_seconds", "etcd_server_id"
-	name := line[:max(strings.IndexAny(line, "{ "), 0)]
-	m, part := findMetric(name, line)
-	if m == nil && name != startTime && name != serverID {
-		return
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(line + "\n"))
-	if !isWhole || err != nil || len(families[name].GetMetric()) != 1 {
+	if series == nil {
 		r.FirstBadLine = cmp.Or(r.FirstBadLine, number)
 		return
 	}
-	id := xxh3.HashString(line[:max(strings.LastIndexAny(line, " \t"), 0)])
-	if r.series[id] {
-		r.endProcess()
-	}
-	r.series[id] = true
-	series := families[name].GetMetric()[0]
-	value := series.GetUntyped().GetValue()
-	switch name {
-	case startTime:
-		r.started = time.UnixMilli(int64(value * 1000))
-	case serverID:
-		r.memberID = label(series, "server_id")
+	name, value, hasTimestamp := nameOf(parts[1]), series.GetUntyped().GetValue(), parts[3] != ""
+	d, change := r.place(series, xxh3.HashString(parts[1]), hasTimestamp)
+	switch {
+	case d == nil:
+		r.FirstDroppedLine = cmp.Or(r.FirstDroppedLine, number)
+	case name == startTime:
+		d.started = time.UnixMilli(int64(value * 1000))
+	case name == serverID:
+		d.memberID = label(series, "server_id")
 	default:
-		r.add(m, part, series, number)
+		m, part := findMetric(name, line)
+		if s := r.sumOf(d, m, series, number); s != nil {
+			s.add(part, label(series, "le"), change)
+		}
 	}
 }
 
-func (r *reader) add(m *metric, part string, series *dto.Metric, line int) {
+func parse(series, value string) *dto.Metric {
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(series + " " + value + "\n"))
+	if found := families[nameOf(series)].GetMetric(); err == nil && len(found) == 1 {
+		return found[0]
+	}
+	return nil
+}
+
+// place returns the dump to which a sample belongs, or nil if there is no room, and how much the sample adds to it.
+func (r *Reader) place(series *dto.Metric, id uint64, hasTimestamp bool) (d *dump, change float64) {
+	target, value := targetOf(series), series.GetUntyped().GetValue()
+	d = r.dumps[target]
+	if d == nil && len(r.targets) == mostSums {
+		return nil, 0
+	}
+	if d == nil {
+		r.targets = append(r.targets, target)
+		d = r.begin(target, series)
+	}
+	earlier, isRepeat := d.values[id]
+	// An export of a range of time has all the samples of a series in a row. Each replaces the one before.
+	isLaterSample := hasTimestamp && id == d.lastSeries
+	if isRepeat && !isLaterSample {
+		r.end(target)
+		d, earlier = r.begin(target, series), 0
+	}
+	d.values[id], d.lastSeries = value, id
+	return d, value - earlier
+}
+
+// targetOf joins the labels with which Prometheus tells the processes that it scrapes apart.
+func targetOf(series *dto.Metric) (target string) {
+	for _, name := range [...]string{"cluster", "job", "instance", "pod", "node"} {
+		target += label(series, name) + "\n"
+	}
+	return target
+}
+
+func (r *Reader) begin(target string, series *dto.Metric) *dump {
+	if r.dumps == nil {
+		r.dumps, r.index = map[string]*dump{}, map[rangeKey]int{}
+	}
+	r.dumps[target] = &dump{
+		instance: cmp.Or(label(series, "pod"), label(series, "instance"), label(series, "node")),
+		index:    map[sumKey]*sum{}, values: map[uint64]float64{}, started: time.Unix(0, 0),
+	}
+	return r.dumps[target]
+}
+
+// sumOf returns the sum to which a series adds, or nil.
+func (r *Reader) sumOf(d *dump, m *metric, series *dto.Metric, line int) *sum {
 	key := sumKey{m, label(series, m.label)}
 	if m.name == evidence.MetricAdmissionTime && strings.HasSuffix(key.subject, "AdmissionWebhook") {
-		return // these two plug-ins only call the webhooks, which have a metric of their own
+		return nil // these two plug-ins only call the webhooks, which have a metric of their own
 	}
-	s := r.index[key]
-	if s == nil && len(r.Readings)+len(r.sums) >= mostReadings {
-		return
+	if s := d.index[key]; s != nil {
+		return s
 	}
-	if s == nil {
-		s = &sum{sumKey: key, line: line, buckets: map[float64]float64{}}
-		r.index[key], r.sums = s, append(r.sums, s)
+	if r.open+len(r.ranges) >= mostSums {
+		r.FirstDroppedLine = cmp.Or(r.FirstDroppedLine, line)
+		return nil
 	}
-	s.add(part, label(series, "le"), series.GetUntyped().GetValue())
+	s := newSum(key, line)
+	d.index[key], d.sums = s, append(d.sums, s)
+	r.open++
+	return s
+}
+
+// end folds a target's latest dump into the ranges.
+func (r *Reader) end(target string) {
+	d := r.dumps[target]
+	for _, s := range d.sums {
+		for _, reading := range s.readings() {
+			r.fold(rangeKey{s.sumKey, target, d.memberID, d.started}, evidence.Signal{
+				Kind: evidence.Measured, Start: d.started.UTC(), End: d.started.UTC(), Line: s.line, Count: 1,
+				Source:  evidence.Source{Service: s.metric.service, Instance: d.instance, MemberID: d.memberID},
+				Subject: evidence.Subject{Type: s.metric.subject, Name: s.subject}, Reading: reading,
+			})
+		}
+	}
+	r.open -= len(d.sums)
+}
+
+func (r *Reader) fold(key rangeKey, next evidence.Signal) {
+	at, isKnown := r.index[key]
+	switch {
+	case !isKnown:
+		r.index[key] = len(r.ranges)
+		r.ranges = append(r.ranges, readingRange{next, next})
+	case next.Reading.Count < r.ranges[at].lowest.Reading.Count:
+		r.ranges[at].lowest = next
+	case next.Reading.Count > r.ranges[at].highest.Reading.Count:
+		r.ranges[at].highest = next
+	}
+}
+
+// Finish returns the readings, which lack their file and cluster.
+func (r *Reader) Finish() (readings []evidence.Signal) {
+	for _, target := range r.targets {
+		r.end(target)
+	}
+	for _, each := range r.ranges {
+		readings = append(readings, each.lowest)
+		if each.highest != each.lowest {
+			readings = append(readings, each.highest)
+		}
+	}
+	return readings
 }
 
 func label(series *dto.Metric, name string) string {

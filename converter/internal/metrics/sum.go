@@ -24,14 +24,21 @@ type sum struct {
 	line int
 	// total is a gauge's value, or a histogram's seconds.
 	total float64
+	// lowest and highest are the extremes of a gauge that has several samples.
+	lowest, highest float64
 	// buckets holds the number of observations up to each bound.
 	buckets map[float64]float64
+}
+
+func newSum(key sumKey, line int) *sum {
+	return &sum{sumKey: key, line: line, lowest: math.Inf(1), highest: math.Inf(-1), buckets: map[float64]float64{}}
 }
 
 func (s *sum) add(part, bound string, value float64) {
 	const mostBuckets = 64
 	if part != bucketPart {
 		s.total += value
+		s.lowest, s.highest = min(s.lowest, s.total), max(s.highest, s.total)
 		return
 	}
 	upTo, err := strconv.ParseFloat(bound, 64)
@@ -41,12 +48,16 @@ func (s *sum) add(part, bound string, value float64) {
 	}
 }
 
-func (s *sum) reading() evidence.Reading {
-	r := evidence.Reading{Metric: s.metric.name}
+// readings returns a histogram's one reading, or a gauge's extremes.
+func (s *sum) readings() []evidence.Reading {
 	if s.metric.slow == 0 {
-		r.Count = int64(s.total)
-		return r
+		return []evidence.Reading{{Metric: s.metric.name, Count: int64(s.lowest)}, {Metric: s.metric.name, Count: int64(s.highest)}}
 	}
+	return []evidence.Reading{s.histogram()}
+}
+
+func (s *sum) histogram() evidence.Reading {
+	r := evidence.Reading{Metric: s.metric.name}
 	bounds := slices.Sorted(maps.Keys(s.buckets))
 	first, _ := slices.BinarySearch(bounds, s.metric.slow)
 	if first >= len(bounds)-1 {

@@ -62,6 +62,7 @@ const (
 	TooDeep
 	TooManyWrappers
 	CloudAuditLog
+	BadYAML
 	flawCount
 )
 
@@ -84,10 +85,12 @@ var flawTexts = [Flaws][2]string{
 	TooManyWrappers: {"record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
 	CloudAuditLog: {"entry of Google's Cloud Audit Logs, which do not say how long a request took",
 		"turn on GKE's control-plane logs for the API server, and export those"},
+	BadYAML: {"pod, node or event whose YAML is cut or broken", "save it again with kubectl get -o yaml, redirected to a file"},
 }
 
 var flawCodes = [Flaws]string{CutRecord: "cut", PartlyKept: "incomplete", NoHeader: "no-header", BadValue: "bad-value", NoYear: "no-year",
-	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes", CloudAuditLog: "cloud-audit-log"}
+	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes", CloudAuditLog: "cloud-audit-log",
+	BadYAML: "bad-yaml"}
 
 // Code is a name for programs, which must not change.
 func (f Flaw) Code() string { return flawCodes[f] }

@@ -72,7 +72,7 @@ func (l *lexer) manifest(c *context, raw string) {
 		return
 	}
 	for _, p := range statuslog.Read(raw) {
-		l.parsed(c, p)
+		l.add(c, parsedLine).parsed = p
 	}
 }
 

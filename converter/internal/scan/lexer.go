@@ -12,6 +12,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
@@ -26,6 +27,8 @@ const (
 	blockLine
 	heading
 	unfinishedLine
+	// metricLine is a line of a metrics dump. Its text is set only if it is wanted.
+	metricLine
 )
 
 // entry is what the lexer made of a line, or of a run of lines that only show the time.
@@ -41,6 +44,7 @@ type entry struct {
 	block      kubelog.Line
 	unfinished *unfinished
 	section    *unwrap.Section
+	metric     string
 }
 
 // isRun reports an entry that only shows the time.
@@ -65,7 +69,9 @@ type lexer struct {
 	// final is set when no later line can finish this one.
 	final bool
 	// multiline is set while lexing pretty-printed JSON.
-	multiline  bool
+	multiline bool
+	// skipsYAML is set for lines that have turned out to be no Kubernetes object.
+	skipsYAML  bool
 	lastLabels *record.Labels
 }
 
@@ -98,10 +104,14 @@ func (l *lexer) recycle() {
 // Lex reads the lines of a chunk. It is safe for concurrent use.
 func (s *Scanner) Lex(chunk input.Chunk) Lexed {
 	l := lexers.Get().(*lexer)
-	text := unwrap.Clean(chunk.Text)
 	l.entries, l.line, l.to, l.final = l.entries[:0], 0, 0, false
 	l.wantsSignals = s.WantsSignals
-	if text == "" && chunk.Overlong {
+	return l.lex(unwrap.Clean(chunk.Text), chunk.Split, chunk.Overlong)
+}
+
+// lex reads clean text. isSplit and isOverlong are as in a chunk.
+func (l *lexer) lex(text string, isSplit, isOverlong bool) Lexed {
+	if text == "" && isOverlong {
 		l.from = 0
 		l.flaw(&context{}, record.TooLong)
 	}
@@ -109,14 +119,14 @@ func (s *Scanner) Lex(chunk input.Chunk) Lexed {
 		l.from = l.to
 		line, _, whole := strings.Cut(text[l.from:], "\n")
 		l.to = min(l.from+len(line)+1, len(text))
-		if !whole && chunk.Split {
-			l.splitLine(line, chunk.Overlong)
+		if !whole && isSplit {
+			l.splitLine(line, isOverlong)
 			break
 		}
 		if len(line) > record.MaxLine {
 			l.splitLine(line, false)
 		} else {
-			l.wholeLine(line)
+			l.wholeLine(line, whole)
 		}
 		l.line++
 		l.skipQuiet(text, line)
@@ -139,7 +149,7 @@ func (l *lexer) splitLine(piece string, overlong bool) {
 	}
 }
 
-func (l *lexer) wholeLine(line string) {
+func (l *lexer) wholeLine(line string, hasEnd bool) {
 	if line == "" {
 		return
 	}
@@ -156,6 +166,11 @@ func (l *lexer) wholeLine(line string) {
 		} else if section, ok := unwrap.Heading(line); ok {
 			l.heading(section)
 			return
+		} else if l.metric(line, hasEnd) {
+			return
+		} else if !l.skipsYAML && opensYAML(line) {
+			l.unfinished(&c, yamlDocument, line)
+			return
 		}
 	}
 	if !l.final && opensDocument(line) {
@@ -170,6 +185,23 @@ func (l *lexer) wholeLine(line string) {
 		line = strings.ReplaceAll(strings.ReplaceAll(line, "#011", "\t"), "#012", " ")
 	}
 	l.text(c, line)
+}
+
+// metric reports whether a line belongs to a dump of metrics. It keeps the line's end, which shows that its number is whole.
+func (l *lexer) metric(line string, hasEnd bool) bool {
+	relevance := metrics.Judge(line)
+	followsAnother := len(l.entries) > 0 && l.entries[len(l.entries)-1].kind == metricLine
+	switch {
+	case relevance == metrics.NoMetric:
+		return false
+	case relevance == metrics.Wanted && l.wantsSignals && hasEnd:
+		l.add(&context{}, metricLine).metric = line + "\n"
+	case relevance == metrics.Wanted && l.wantsSignals:
+		l.add(&context{}, metricLine).metric = line
+	case !followsAnother:
+		l.add(&context{}, metricLine)
+	}
+	return true
 }
 
 func (l *lexer) heading(section unwrap.Section) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
+	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
@@ -36,6 +37,10 @@ type Stream struct {
 	source  Source
 	// Known is set once a line of a known log has been seen.
 	Known bool
+	// IsStatus is set once a pod, a node, an event or a line of systemd's about the control plane has.
+	IsStatus bool
+	// Metrics is set once a line of a metrics dump has.
+	Metrics *metrics.Reader
 	// SawAPIServer is set once a line of an API server has.
 	SawAPIServer bool
 	// Received is the time that a log shipper gave the lines being consumed, if any.
@@ -70,22 +75,26 @@ func (s *Stream) Scanner() *Scanner { return s.scanner }
 
 // Consume takes the stream's next chunk.
 func (s *Stream) Consume(chunk Lexed) {
-	handled := s.continuePending(chunk.text, 0, s.line)
+	s.applyAll(chunk, s.line)
+	s.line += chunk.lines
+	s.scanner.Lines += int64(chunk.lines)
+	s.blocks.detach()
+	chunk.lexer.recycle()
+}
+
+func (s *Stream) applyAll(chunk Lexed, firstLine int) {
+	handled := s.continuePending(chunk.text, 0, firstLine)
 	for i := range chunk.entries {
 		e := &chunk.entries[i]
 		if e.from < handled {
 			continue // its line has gone to finish an earlier one
 		}
-		s.apply(e, s.line+e.line)
+		s.apply(e, firstLine+e.line)
 		isLastOfLine := i+1 == len(chunk.entries) || chunk.entries[i+1].from > e.from
 		if s.pending != nil && isLastOfLine {
-			handled = s.continuePending(chunk.text, e.to, s.line+e.line+1)
+			handled = s.continuePending(chunk.text, e.to, firstLine+e.line+1)
 		}
 	}
-	s.line += chunk.lines
-	s.scanner.Lines += int64(chunk.lines)
-	s.blocks.detach()
-	chunk.lexer.recycle()
 }
 
 // continuePending offers lines to the pending one until it is finished or given up, and returns the offset reached.
@@ -170,6 +179,18 @@ func (s *Stream) apply(e *entry, line int) {
 		s.blocks.add(e, s.writer(e.labels), line)
 	case parsedLine:
 		s.applyParsed(e, line)
+	case metricLine:
+		s.addMetric(e.metric, line)
+	}
+}
+
+func (s *Stream) addMetric(text string, line int) {
+	if s.Metrics == nil {
+		s.Metrics = new(metrics.Reader)
+	}
+	if text != "" {
+		text, isWhole := strings.CutSuffix(text, "\n")
+		s.Metrics.Add(text, line, isWhole)
 	}
 }
 
@@ -182,6 +203,7 @@ func (s *Stream) applyParsed(e *entry, line int) {
 		return
 	}
 	s.Known = true
+	s.IsStatus = s.IsStatus || p.Component == record.Overseer
 	w := s.writer(e.labels)
 	if p.Time.Form == stamp.None {
 		return
@@ -197,7 +219,7 @@ func (s *Stream) applyParsed(e *entry, line int) {
 	program := w.program(p.Component)
 	extra := program.learn(p, at)
 	lane := program.lane(stretch)
-	until := at + e.until - p.Time.Nanos
+	until := at + max(e.until-p.Time.Nanos, 0)
 	if p.Component != record.Overseer {
 		program.cover(lane, at, until, line)
 	}

@@ -29,6 +29,7 @@ const (
 	runtimePiece reason = iota // CRI's P tag
 	dockerLine
 	prettyJSON
+	yamlDocument
 	cutBlockLine
 	cutObject
 	cutBody // an audit event that is cut inside a body
@@ -53,6 +54,7 @@ type unfinished struct {
 	// objects and skipped are the state of a pretty-printed document.
 	objects []openObject
 	skipped *jsonscan.Skipper
+	yaml    yamlState
 }
 
 func (l *lexer) unfinished(c *context, why reason, text string) {
@@ -63,9 +65,13 @@ func (l *lexer) unfinished(c *context, why reason, text string) {
 func (s *Stream) hold(u *unfinished, line int) {
 	s.release()
 	s.pending, s.pendingSince, u.line = u, s.scanner.now, line
-	if u.reason == prettyJSON {
+	switch u.reason {
+	case prettyJSON:
 		s.continueDocument(u.text, line)
-	} else {
+	case yamlDocument:
+		u.yaml.indent = indentOf(u.text)
+		s.continueYAML(u.text, line)
+	default:
 		u.joined, u.lastPiece = append(u.joined, u.text...), len(u.text)
 	}
 }
@@ -80,6 +86,8 @@ func (s *Stream) release() {
 	switch u.reason {
 	case prettyJSON:
 		s.relex(context{}, string(u.joined), u.line, lexDocument)
+	case yamlDocument:
+		s.endYAMLObject(u)
 	case runtimePiece, dockerLine:
 		s.relex(u.context, string(u.joined), u.line, lexFinal)
 	default:
@@ -92,6 +100,8 @@ func (s *Stream) offer(line string, number int) bool {
 	switch s.pending.reason {
 	case prettyJSON:
 		return s.continueDocument(line, number)
+	case yamlDocument:
+		return s.continueYAML(line, number)
 	case runtimePiece:
 		return s.continueRuntime(line, number)
 	case dockerLine:

@@ -25,9 +25,10 @@ type object struct {
 		NodeInfo *struct{}
 	}
 
-	InvolvedObject           struct{ Name string }
-	Reason, Message          string
-	LastTimestamp, EventTime string
+	// The API events.k8s.io says Regarding and Note for InvolvedObject and Message.
+	InvolvedObject, Regarding                         struct{ Name string }
+	Reason, Message, Note                             string
+	LastTimestamp, DeprecatedLastTimestamp, EventTime string
 }
 
 type container struct {
@@ -46,10 +47,15 @@ type termination struct {
 
 type condition struct{ Type, Status, LastTransitionTime string }
 
-// Read returns the damage that a manifest in JSON shows. It never looks at a message that a container left.
-func Read(manifest string) []record.Parsed {
+// MayShowStatus reports, from a glance, a manifest in JSON or YAML that may hold a pod, a node or an event.
+func MayShowStatus(manifest string) bool {
 	mentions := func(word string) bool { return strings.Contains(manifest, word) }
-	if !slices.ContainsFunc([]string{`"terminated"`, `"nodeInfo"`, `"involvedObject"`}, mentions) {
+	return slices.ContainsFunc([]string{"containerStatuses", "nodeInfo", "involvedObject", "regarding"}, mentions)
+}
+
+// Read returns what a manifest in JSON shows. It never looks at a message that a container left.
+func Read(manifest string) []record.Parsed {
+	if !MayShowStatus(manifest) {
 		return nil
 	}
 	var o object
@@ -64,6 +70,9 @@ type findings []record.Parsed
 func (f *findings) addObject(o *object) {
 	for i := range o.Items {
 		f.addObject(&o.Items[i])
+	}
+	if len(o.Status.ContainerStatuses) > 0 || o.Status.NodeInfo != nil || o.InvolvedObject.Name+o.Regarding.Name != "" {
+		*f = append(*f, record.Parsed{Component: record.Overseer}) // which shows what the file is, even if all is well
 	}
 	for _, c := range o.Status.ContainerStatuses {
 		if kube.IsControlPlaneProgram(c.Name) && mayHoldControlPlane(o.Metadata.Namespace) {
@@ -104,12 +113,13 @@ func (f *findings) addExit(pod string, t *termination) {
 }
 
 func (f *findings) addEvent(o *object) {
-	name, at := o.InvolvedObject.Name, cmp.Or(o.LastTimestamp, o.EventTime)
+	name, message := cmp.Or(o.InvolvedObject.Name, o.Regarding.Name), cmp.Or(o.Message, o.Note)
+	at := cmp.Or(o.LastTimestamp, o.DeprecatedLastTimestamp, o.EventTime)
 	isOurs := kube.IsControlPlanePod(name) && mayHoldControlPlane(o.Metadata.Namespace)
 	switch {
-	case o.Reason == "Unhealthy" && isOurs && !strings.HasPrefix(o.Message, "Startup"):
+	case o.Reason == "Unhealthy" && isOurs && !strings.HasPrefix(message, "Startup"):
 		f.add(at, record.Event{Signal: evidence.ProbeFailed, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: name}})
-	case o.Reason == "NodeNotReady" && strings.Contains(o.Message, "status is now"): // each of its pods gets one too
+	case o.Reason == "NodeNotReady" && strings.Contains(message, "status is now"): // each of its pods gets one too
 		f.add(at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.SubjectNode, Name: name}})
 	}
 }

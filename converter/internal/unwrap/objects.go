@@ -68,3 +68,10 @@ func hasKey(members []jsonscan.Member, key string) bool {
 	}
 	return false
 }
+
+// YAMLKey returns the key with which a line of YAML begins, after its indentation.
+func YAMLKey(content string) (key string, isKey bool) {
+	const longest = 128
+	key, rest, hasColon := strings.Cut(content[:min(len(content), longest)], ":")
+	return key, hasColon && (rest == "" || rest[0] == ' ') && isName(key)
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 )
 
@@ -127,7 +128,13 @@ func beginsLine(previous, line string) bool {
 		// Unless it is just where a wrapper's prefix or a klog header ended.
 		return !strings.HasSuffix(previous, " ")
 	}
-	return opensAlike(previous, line) || stamp.IsSyslog(line)
+	return opensAlike(previous, line) || stamp.IsSyslog(line) || isOfListing(previous) && isOfListing(line)
+}
+
+// isOfListing reports a line of YAML or of a metrics dump. Their longest lines often have the same width, with no wrapping.
+func isOfListing(line string) bool {
+	_, isKey := YAMLKey(line)
+	return isKey || strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "- ") || metrics.Judge(line) != metrics.NoMetric
 }
 
 func rejoin(text string, width int) string {

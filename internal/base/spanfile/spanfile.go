@@ -130,7 +130,7 @@ func Encode(traces ptrace.Traces, format Format) ([][]byte, error) {
 		second, secondErr := Encode(halves[1], format)
 		return append(first, second...), errors.Join(firstErr, secondErr)
 	case format == JSONLines:
-		return [][]byte{message, []byte("\n")}, nil
+		return [][]byte{append(message, '\n')}, nil
 	}
 	return [][]byte{binary.BigEndian.AppendUint32(nil, uint32(len(message))), message}, nil
 }

@@ -32,7 +32,7 @@ func advise(found search, version []byte, pieces []bundle.Piece) []string {
 	hasPods := len(found.containers) > 0
 	hasEtcd := has(func(c container) bool { return c.name == attr.Etcd })
 	wasRefused := slices.ContainsFunc(pieces, func(p bundle.Piece) bool { return strings.Contains(p.Problem, "(Forbidden)") })
-	lacksLogs := slices.ContainsFunc(pieces, func(p bundle.Piece) bool { return p.Vital && p.State != bundle.Whole })
+	lacksLogs := slices.ContainsFunc(pieces, isVitalAndNotWhole)
 
 	add(!hasPods && !found.failed, "This cluster has no control-plane pods. "+whereLogsAre(version))
 	add(wasRefused, "To fetch everything, an account must be able to get and list pods, events and nodes, get pods/log and /metrics, and get and create pods/portforward.")

@@ -37,7 +37,7 @@ type Collector struct {
 // Result is what a collection brought.
 type Result struct {
 	bundle.Contents
-	// HasLogs is set if any of any log came.
+	// HasLogs is set if any of etcd's or an API server's log came. The other logs cannot show what was slow.
 	HasLogs bool
 }
 
@@ -45,6 +45,11 @@ type Result struct {
 func (r *Result) IsEmpty() bool {
 	return !slices.ContainsFunc(r.Pieces, func(p bundle.Piece) bool { return p.Bytes > 0 })
 }
+
+// LacksVitalPiece reports a bundle on which no report could give an all-clear.
+func (r *Result) LacksVitalPiece() bool { return slices.ContainsFunc(r.Pieces, isVitalAndNotWhole) }
+
+func isVitalAndNotWhole(p bundle.Piece) bool { return p.Vital && p.State != bundle.Whole }
 
 // Run writes the bundle as a tar. If the context ends, what has come is still written. The error is only ever out's.
 func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Result, error) {
@@ -62,7 +67,7 @@ func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Res
 	pieces := c.fetchAll(ctx, requests)
 	result := &Result{}
 	for i, r := range requests {
-		result.HasLogs = result.HasLogs || r.kind == log && pieces[i].Bytes > 0
+		result.HasLogs = result.HasLogs || r.kind == log && r.isOfServer && pieces[i].Bytes > 0
 	}
 	c.contents.Pieces = append(c.contents.Pieces, pieces...)
 	c.contents.Advice = advise(found, version.reply, c.contents.Pieces)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/scratch"
 )
+
+// longestObject bounds a JSON reply, which is held in memory. The list of 5,000 nodes, the most that Kubernetes supports, fits.
+const longestObject = 128 << 20
 
 // fetched is what came of a request.
 type fetched struct {
@@ -53,7 +57,13 @@ func (k *Kubectl) copyReply(ctx context.Context, r request, out io.Writer) error
 
 func (k *Kubectl) fetchObject(ctx context.Context, r request, f *fetched) error {
 	var reply bytes.Buffer
-	if err := k.copyReply(ctx, r, &reply); err != nil {
+	keepWithinLimit := func(p []byte) (int, error) {
+		if reply.Len()+len(p) > longestObject {
+			return 0, fmt.Errorf("it is larger than the limit of %d MiB for JSON", longestObject>>20)
+		}
+		return reply.Write(p)
+	}
+	if err := k.copyReply(ctx, r, writerFunc(keepWithinLimit)); err != nil {
 		return err
 	}
 	kept, err := r.keep(reply.Bytes())

@@ -71,10 +71,16 @@ func (k *Kubectl) patiently(ctx context.Context, out io.Writer, fetch func(conte
 	defer cancel(nil)
 	silence := time.AfterFunc(k.Timeout, func() { cancel(fmt.Errorf("nothing came for %s, which --timeout can raise", k.Timeout)) })
 	defer silence.Stop()
-	return fetch(ctx, writerFunc(func(p []byte) (int, error) {
+	var writeErr error
+	fetchErr := fetch(ctx, writerFunc(func(p []byte) (n int, _ error) {
 		silence.Reset(k.Timeout)
-		return out.Write(p)
+		n, writeErr = out.Write(p)
+		return n, writeErr
 	}))
+	if writeErr != nil { // kubectl then dies of a broken pipe, which is only the effect
+		return fmt.Errorf("the reply could not be kept on this machine: %w", writeErr)
+	}
+	return fetchErr
 }
 
 type writerFunc func([]byte) (int, error)

@@ -14,6 +14,8 @@ type request struct {
 	arguments   []string
 	kind        requestKind
 	vital       bool
+	// isOfServer is set for a log of etcd's or an API server's.
+	isOfServer bool
 	// keep, for an object, returns the part of the reply that goes into the bundle.
 	keep func(reply []byte) ([]byte, error)
 }
@@ -78,12 +80,15 @@ func eventsRequest(namespace string, containers []container) request {
 // logRequests uses the folders of a must-gather, from which the converter takes the pod's name.
 func logRequests(c container, since []string) []request {
 	folder := path.Join("namespaces", c.namespace, "pods", c.pod, c.name)
-	arguments := slices.Concat([]string{"logs", "--namespace", c.namespace, c.pod, "--container", c.name, "--timestamps"}, since)
-	current := request{about: "log of " + c.pod, file: folder + "/current.log", kind: log, arguments: arguments, vital: kube.IsControlPlane(c.name)}
+	arguments := slices.Concat([]string{"logs", "--namespace", c.namespace, c.pod, "--container", c.name, "--timestamps", "--tail=-1"}, since)
+	current := request{about: "log of " + c.pod, file: folder + "/current.log", kind: log, arguments: arguments}
+	current.isOfServer = kube.IsControlPlane(c.name)
+	current.vital = current.isOfServer
 	if !c.hasPrevious {
 		return []request{current}
 	}
 	previous := request{about: "previous log of " + c.pod, file: folder + "/previous.log", kind: log, arguments: slices.Concat(arguments, []string{"--previous"})}
+	previous.isOfServer = current.isOfServer
 	return []request{current, previous}
 }
 

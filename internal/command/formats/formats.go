@@ -34,6 +34,8 @@ type Format struct {
 	DefaultOnTerminal, DefaultElsewhere bool
 	// Explains is set if the format needs the diagnosis on the spans.
 	Explains bool
+	// IsGzipped is set if the format is compressed by its nature, so that a name ending in .gz must not compress it again.
+	IsGzipped bool
 	// ShowsNotices is set if the output has the notices on the input, which the closing summary then need not repeat.
 	ShowsNotices bool
 	// New is nil for the commands whose results write themselves.
@@ -42,9 +44,9 @@ type Format struct {
 
 var table = []Format{
 	{Command: "convert", Name: "tree", DefaultOnTerminal: true, New: newTree},
-	{Command: "convert", Name: "jsonl", DefaultElsewhere: true, New: newJSONLines},
+	{Command: "convert", Name: "jsonl", Ending: ".jsonl", DefaultElsewhere: true, New: newJSONLines},
 	{Command: "convert", Name: "proto", Ending: ".pb", NotForTerminal: "is binary", New: newProto},
-	{Command: "convert", Name: "pprof", Ending: ".pprof", NotForTerminal: "is binary", Explains: true, New: newProfile},
+	{Command: "convert", Name: "pprof", Ending: ".pprof", NotForTerminal: "is binary", Explains: true, IsGzipped: true, New: newProfile},
 	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true, New: newText},
 	{Command: "report", Name: "markdown", Ending: ".md", New: newMarkdown},
 	{Command: "report", Name: "json", Ending: ".json", New: newJSON},
@@ -81,7 +83,7 @@ func (s Set) list() string {
 func (s Set) Help() string {
 	var defaults []string
 	for _, f := range s {
-		if f.Ending != "" {
+		if f.Ending != "" && !f.DefaultElsewhere {
 			defaults = append(defaults, f.Name+" for -o *"+f.Ending)
 		}
 	}
@@ -103,7 +105,21 @@ func (s Set) Chosen(name, ending string) (*Format, error) {
 	if name != "" {
 		return nil, fmt.Errorf("unknown format %q: use %s", name, s.list())
 	}
-	return nil, nil
+	return nil, s.refuseForeign(ending)
+}
+
+// refuseForeign fails for an ending that names another command's format, since the file would not be what its name says.
+func (s Set) refuseForeign(ending string) error {
+	if ending == ".json" && slices.Contains(s.Names(), "jsonl") {
+		return nil // the Collector gives its JSON Lines this ending too
+	}
+	for _, f := range table {
+		if ending != "" && f.Ending == ending {
+			return fmt.Errorf("%s writes no %s files, but %s does; to write another format under this name, add --format %s",
+				s[0].Command, ending, f.Command, s.list())
+		}
+	}
+	return nil
 }
 
 // Default returns the format for an output that is a terminal, or is not.

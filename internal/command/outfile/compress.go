@@ -10,10 +10,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// flushCloser is a writer that must be closed to finish its output.
-type flushCloser interface {
+// packer compresses. After Close, Reset begins another member of the same file, and readers join the members.
+type packer interface {
 	io.WriteCloser
-	Flush() error
+	Reset(io.Writer)
 }
 
 // Ending returns the ending of a name that shows its format, such as .pb in spans.pb.gz.
@@ -30,12 +30,21 @@ func Ending(name string) (string, error) {
 }
 
 // compressor returns nil unless the name asks for compression.
-func compressor(name string, w io.Writer) (flushCloser, error) {
-	switch strings.ToLower(filepath.Ext(name)) {
+func compressor(name string, w io.Writer) (packer, error) {
+	switch Packing(name) {
 	case ".gz", ".tgz":
 		return gzip.NewWriter(w), nil
 	case ".zst":
 		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
 	}
 	return nil, nil
+}
+
+// Packing returns the ending by which a name asks for compression, or "".
+func Packing(name string) string {
+	switch ending := strings.ToLower(filepath.Ext(name)); ending {
+	case ".gz", ".tgz", ".zst":
+		return ending
+	}
+	return ""
 }

@@ -13,7 +13,7 @@ import (
 // File is written under a temporary name until Commit. It compresses if its name ends in .gz or .zst.
 type File struct {
 	file       *os.File
-	compressor flushCloser
+	compressor packer
 	final      string
 	// direct is set when there is no temporary name.
 	direct bool
@@ -69,10 +69,15 @@ func (f *File) Write(p []byte) (int, error) {
 	}
 	n, err := f.compressor.Write(p)
 	if err == nil && f.direct {
-		err = f.compressor.Flush()
+		// Each write is a whole member, so that a kill leaves a file that can be read and appended to.
+		err = f.compressor.Close()
+		f.compressor.Reset(f.file)
 	}
 	return n, f.failure(err)
 }
+
+// KeepAsWritten turns compression off, for content that is compressed already. Call it before the first Write.
+func (f *File) KeepAsWritten() { f.compressor = nil }
 
 // Fd lets a caller find out whether the file is a terminal.
 func (f *File) Fd() uintptr { return f.file.Fd() }

@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
 )
 
 // Stater is an open file.
@@ -29,7 +31,7 @@ func (in Inputs) IncludeName(name string) bool {
 }
 
 // Include reports whether a file is an input, by whatever name or link. In a
-// folder only logs count, so that an earlier result there may be replaced.
+// folder only evidence counts, so that an earlier result there may be replaced.
 func (in Inputs) Include(file fs.FileInfo) bool {
 	if !file.Mode().IsRegular() {
 		return false // a terminal, for one, is both input and output
@@ -39,7 +41,7 @@ func (in Inputs) Include(file fs.FileInfo) bool {
 		if err != nil {
 			continue
 		}
-		if os.SameFile(file, info) || info.IsDir() && isLogIn(path, file) {
+		if os.SameFile(file, info) || info.IsDir() && isEvidenceIn(path, file) {
 			return true
 		}
 	}
@@ -56,7 +58,7 @@ func (in Inputs) stat(path string) (fs.FileInfo, error) {
 	return nil, fs.ErrInvalid
 }
 
-func isLogIn(folder string, file fs.FileInfo) bool {
+func isEvidenceIn(folder string, file fs.FileInfo) bool {
 	found := ""
 	// What cannot be walked here will not be read either.
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, _ fs.DirEntry, _ error) error {
@@ -67,12 +69,16 @@ func isLogIn(folder string, file fs.FileInfo) bool {
 		}
 		return nil
 	})
-	return found != "" && isLog(found)
+	return found != "" && isEvidence(found)
 }
 
-func isLog(path string) bool {
+// isEvidence reports a file from which a run would take anything: a log, a metrics dump, a status or a bundle's list.
+// Spans are not, since those in a folder are passed over.
+func isEvidence(path string) bool {
 	// Only the summary matters, so the first spans end the reading.
 	endAtOnce := func(context.Context, ptrace.Traces) error { return io.EOF }
-	summary, _ := converter.Convert(context.Background(), []string{path}, converter.Options{}, endAtOnce)
-	return summary.Files > 0 && summary.Lines > 0
+	options := converter.Options{Signals: func(context.Context, []evidence.Signal) error { return nil }}
+	summary, _ := converter.Convert(context.Background(), []string{path}, options, endAtOnce)
+	isList := func(f converter.OtherFile) bool { return f.Content == converter.ContentBundleList }
+	return summary.Files > 0 && summary.Lines > 0 || slices.ContainsFunc(summary.OtherFiles, isList)
 }

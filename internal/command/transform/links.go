@@ -4,34 +4,30 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/internal/base/recent"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 )
 
-const (
-	// LinkReach is how many spans may lie between a link and a later target. They leave the join close together.
-	LinkReach = 16 << 10
-	// tracesRemembered is how many, at least, may lie between it and an earlier one.
-	tracesRemembered = 1 << 17
-)
+// LinkReach is how many spans may lie between a link and a later target. They leave the join close together.
+const LinkReach = 16 << 10
 
 // LinkPruner removes the links to traces that a filter has dropped. It holds
 // messages back for a while, since a link's target may come after it.
 type LinkPruner struct {
 	// Reach is how many spans are held back. With 0, links to later messages are removed too.
 	Reach int
+	// KeepsAll makes it only hold the messages back.
+	KeepsAll bool
 
-	waiting         []ptrace.Traces
-	waitingSpans    int
-	recent, earlier map[pcommon.TraceID]struct{}
+	waiting      []ptrace.Traces
+	waitingSpans int
+	kept         recent.Map[pcommon.TraceID, struct{}]
 }
 
 // Add takes a message that has passed the filter, and returns those that are ready.
 func (p *LinkPruner) Add(traces ptrace.Traces) []ptrace.Traces {
 	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
-		if p.recent == nil || len(p.recent) == tracesRemembered {
-			p.recent, p.earlier = map[pcommon.TraceID]struct{}{}, p.recent
-		}
-		p.recent[span.TraceID()] = struct{}{}
+		p.kept.Put(span.TraceID(), struct{}{})
 	})
 	if count := traces.SpanCount(); count > 0 {
 		p.waiting = append(p.waiting, traces)
@@ -55,7 +51,6 @@ func (p *LinkPruner) release(keep int) (ready []ptrace.Traces) {
 }
 
 func (p *LinkPruner) dangles(link ptrace.SpanLink) bool {
-	_, isRecent := p.recent[link.TraceID()]
-	_, isEarlier := p.earlier[link.TraceID()]
-	return !isRecent && !isEarlier
+	_, isKept := p.kept.Get(link.TraceID())
+	return !isKept && !p.KeepsAll
 }
