@@ -11,8 +11,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
-	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/tally"
 	"github.com/hindspan/hindspan/internal/base/extsort"
 )
 
@@ -53,6 +53,8 @@ type batch struct {
 	sorter  *extsort.Sorter
 	sortErr error
 	buffer  []byte
+	// lanes is set once all has been read.
+	lanes []*clock.Lane
 	// now is the end of the record that is being replayed.
 	now int64
 }
@@ -62,24 +64,27 @@ func convert(ctx context.Context, options Options, consume Consumer, walk func(*
 	defer b.sorter.Close()
 	// All logs move on together, and copies of a record end within rounding of each other.
 	pace := pace{copyWait: stamp.Second, requestWait: join.Window, maxHeld: math.MaxInt, reached: func(string) int64 { return b.now }}
-	b.pipeline = newPipeline(options, consume, pace, scan.Sink{Lane: b.addLane, Record: b.store})
+	b.pipeline = newPipeline(options, consume, pace, b.store)
 
 	failures, err := b.read(ctx, walk)
 	if err != nil {
 		return b.summary, err
 	}
-	b.scanner.RejoinSplitBlocks()
-	b.summary.noteAssumedYears(clock.ShareDatesAndZones(b.lanes, b.scanner.NotAfter))
-	scan.ShareIdentities(b.lanes)
+	b.scanner.Halves.Rejoin()
+	b.lanes = b.inventory.Lanes()
+	b.summary.noteAssumedYears(clock.ShareDatesAndZones(b.lanes, b.inventory.NotAfter))
+	b.inventory.ShareZones()
+	b.inventory.Identify()
 	b.offsets = clock.Estimate(b.lanes)
 	err = b.sortErr
 	if err == nil {
 		err = b.replay(ctx)
 	}
-	b.scanner.ReportStrayTails()
+	b.scanner.Halves.ReportStrayTails()
 
 	summary := b.describe()
-	summary.Coverage = coverage(b.lanes, b.offsets)
+	summary.Coverage, summary.Inventory = coverage(b.lanes, b.offsets), b.inventory.Instances()
+	summary.Unreadable = len(failures)
 	// A consumer that cancels the context may have dropped spans without an error of its own.
 	return summary, outcome(&summary, cmp.Or(err, context.Cause(ctx)), failures)
 }
@@ -95,15 +100,17 @@ func outcome(s *Summary, err error, failures []error) error {
 	return errors.Join(failures...)
 }
 
-func (b *batch) addLane(lane *clock.Lane) {
-	lane.Index = len(b.lanes)
-	b.lanes = append(b.lanes, lane)
-}
-
 func (b *batch) store(lane *clock.Lane, r *record.Record, _ int64) {
-	lane.KeepAnchor(r, len(b.lanes))
+	lane.KeepAnchor(r, b.inventory.LaneCount())
+	if b.options.SignalsOnly && r.Calls == nil && r.Signal() == "" {
+		return
+	}
 	b.buffer = r.Append(b.buffer[:0])
+	due := r.End()
+	if r.Calls != nil && !lane.Origin.Audit {
+		due += tally.RequestLineDelay
+	}
 	if b.sortErr == nil {
-		b.sortErr = b.sorter.Add(lane.Index, r.End(), b.buffer)
+		b.sortErr = b.sorter.Add(lane.Index, due, b.buffer)
 	}
 }

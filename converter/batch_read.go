@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/inventory"
 	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/internal/base/attr"
@@ -174,6 +175,7 @@ func (r *reading) passOn(ctx context.Context, file input.File, source io.Reader,
 	}
 	err := spanfile.Read(source, format, func(traces ptrace.Traces) error {
 		r.progress()
+		spanfile.Upgrade(traces)
 		r.adopt(traces)
 		return r.batch.outbox.consumeTraces(ctx, traces)
 	}, onDamage)
@@ -203,7 +205,7 @@ func (b *batch) lex(p piece) piece {
 func (b *batch) assemble(p piece) error {
 	file := p.file
 	if file.stream == nil {
-		file.stream = b.scanner.Open(scan.Source{Path: file.Path, Given: file.Given, Cluster: file.cluster})
+		file.stream = b.scanner.Open(inventory.Source{Path: file.Path, Given: file.Given, Cluster: file.cluster})
 	}
 	if !p.last {
 		file.stream.Consume(p.lexed)

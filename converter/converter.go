@@ -42,6 +42,9 @@ type Options struct {
 	// never overlap with each other or with the consumer's. Files of spans have no signals.
 	Signals SignalConsumer
 
+	// SignalsOnly makes no spans, which saves time when only the signals are wanted. Failures that would have gone on a span are then left out too.
+	SignalsOnly bool
+
 	// The next four concern paths, so [New] has no use for them.
 
 	// Separate makes each path a cluster of its own, so that nothing joins across paths.
@@ -100,7 +103,7 @@ type RecordError struct {
 	File string
 	Line int
 	// Code is one of cut, incomplete, no-header, bad-value, no-year, too-long,
-	// too-many-steps, too-deep, too-many-envelopes, cloud-audit-log and bad-yaml. Reason is for people.
+	// too-many-steps, too-deep, too-many-envelopes, cloud-audit-log, bad-yaml and undated-crash. Reason is for people.
 	Code, Reason string
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/inventory"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
@@ -26,7 +27,8 @@ const (
 	// A source is forgotten after forgetAfter without a line, or when there are more than maxSources.
 	forgetAfter = 6 * stamp.Hour
 	maxSources  = 10000
-	maxLanes    = 4096
+	// maxLogs bounds what the inventory keeps of one cluster: months of daily restarts.
+	maxLogs = 256
 )
 
 // Source is the log that a line comes from.
@@ -58,6 +60,8 @@ type Converter struct {
 	sources  map[sourceKey]*liveSource
 	now      int64
 	buffer   []byte
+	// scanned holds the records whose writers the inventory has not looked at yet.
+	scanned []join.Item
 	// reached holds, for each cluster with an API server's log, the time that all such logs had passed at the last Advance.
 	reached map[string]int64
 }
@@ -73,14 +77,15 @@ type liveSource struct {
 }
 
 // mayClaim reports whether the source could still bring a request that waited for etcd.
-func (s *liveSource) mayClaim() bool { return s.stream.SawAPIServer || !s.stream.Known }
+func (s *liveSource) mayClaim() bool { return s.stream.File.SawAPIServer() || !s.stream.Known }
 
 // New returns a Converter that hands its spans to consume. If consume fails,
 // the error is returned and the same spans are offered again at the next call.
 func New(options Options, consume Consumer) *Converter {
 	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}}
 	pace := pace{requestWait: int64(cmp.Or(options.JoinWait, defaultJoinWait)), maxHeld: cmp.Or(options.MaxHeld, defaultMaxHeld), reached: c.logsReached}
-	c.pipeline = newPipeline(options, consume, pace, scan.Sink{Lane: c.addLane, Record: c.take})
+	c.pipeline = newPipeline(options, consume, pace, c.take)
+	c.pipeline.inventory.MostLogs = maxLogs
 	return c
 }
 
@@ -101,7 +106,7 @@ func (c *Converter) Push(ctx context.Context, source Source, line Line) error {
 
 func (c *Converter) push(ctx context.Context, s *liveSource, chunk input.Chunk) error {
 	s.seen = c.now
-	s.stream.Consume(s.stream.Scanner().Lex(chunk))
+	s.stream.Consume(c.pipeline.scanner.Lex(chunk))
 	s.stream.CloseEndedBlocks() // live lines come in order, so no more of such a block can follow
 	c.pipeline.summary.Bytes += int64(len(chunk.Text))
 	if s.stream.Known && !s.counted {
@@ -111,6 +116,7 @@ func (c *Converter) push(ctx context.Context, s *liveSource, chunk input.Chunk) 
 	if c.Held() <= c.pipeline.pace.maxHeld && c.pipeline.load() <= 1 {
 		return nil
 	}
+	c.admitScanned()
 	c.pipeline.relieve(c.now)
 	return c.deliver(ctx)
 }
@@ -141,8 +147,8 @@ func (c *Converter) source(source Source) *liveSource {
 	return s
 }
 
-func (s Source) describe(cluster string) scan.Source {
-	d := scan.Source{Given: cmp.Or(s.Path, s.ID), Cluster: cluster, OwnIDs: s.Cluster != ""}
+func (s Source) describe(cluster string) inventory.Source {
+	d := inventory.Source{Given: cmp.Or(s.Path, s.ID), Cluster: cluster, OwnIDs: s.Cluster != ""}
 	if s.Path != "" {
 		d.Path = input.Name(s.Path)
 	}
@@ -173,23 +179,26 @@ func (c *Converter) forget(key sourceKey) {
 	delete(c.sources, key)
 }
 
-// addLane keeps the first lanes, which are enough for the notices.
-func (c *Converter) addLane(lane *clock.Lane) {
-	if len(c.pipeline.lanes) < maxLanes {
-		c.pipeline.lanes = append(c.pipeline.lanes, lane)
-	}
-}
-
 // take moves a record from the scanner to the pipeline.
 func (c *Converter) take(lane *clock.Lane, scanned *record.Record, arrived int64) {
 	// A copy, so that a held record does not keep all the text that came with it.
 	c.buffer = scanned.Append(c.buffer[:0])
 	r := decode(string(c.buffer), lane)
 	if lane.Dated() {
-		c.pipeline.add(join.Prepare(r, arrived))
+		c.scanned = append(c.scanned, join.Prepare(r, arrived))
 	} else {
 		c.pipeline.skipUndated(r)
 	}
+}
+
+// admitScanned moves records on to the pipeline, once it is known whose they are.
+func (c *Converter) admitScanned() {
+	c.pipeline.inventory.Identify()
+	for _, item := range c.scanned {
+		c.pipeline.add(item)
+	}
+	clear(c.scanned)
+	c.scanned = c.scanned[:0]
 }
 
 // Advance tells the converter the time, and hands over the traces that have waited long enough.
@@ -200,14 +209,15 @@ func (c *Converter) take(lane *clock.Lane, scanned *record.Record, arrived int64
 // seconds, or for 65 seconds and JoinWait if those logs are quiet.
 func (c *Converter) Advance(ctx context.Context, now time.Time) error {
 	c.now = max(c.now, now.UnixNano())
-	c.pipeline.scanner.SetNow(c.now)
+	c.pipeline.inventory.Now = c.now
 	clear(c.reached)
 	for _, key := range c.sourceKeys() {
 		c.tend(key)
 	}
-	c.pipeline.scanner.RejoinSplitBlocks()
+	c.pipeline.scanner.Halves.Rejoin()
+	c.admitScanned()
 	c.pipeline.advance(c.now)
-	c.pipeline.scanner.ReportStrayTails()
+	c.pipeline.scanner.Halves.ReportStrayTails()
 	return c.deliver(ctx)
 }
 
@@ -219,7 +229,7 @@ func (c *Converter) tend(key sourceKey) {
 	if c.now-s.seen > forgetAfter {
 		c.forget(key)
 	} else if s.mayClaim() {
-		c.reached[key.cluster] = min(c.logsReached(key.cluster), s.stream.Reached())
+		c.reached[key.cluster] = min(c.logsReached(key.cluster), s.stream.File.Reached())
 	}
 }
 
@@ -235,9 +245,10 @@ func (c *Converter) Flush(ctx context.Context) error {
 	for _, key := range c.sourceKeys() {
 		c.sources[key].stream.Close()
 	}
-	c.pipeline.scanner.RejoinSplitBlocks()
+	c.pipeline.scanner.Halves.Rejoin()
+	c.admitScanned()
 	c.pipeline.flush()
-	c.pipeline.scanner.ReportStrayTails()
+	c.pipeline.scanner.Halves.ReportStrayTails()
 	return c.deliver(ctx)
 }
 
@@ -250,7 +261,9 @@ func (c *Converter) deliver(ctx context.Context) error {
 }
 
 // Held returns the number of records that are waiting to be joined or handed over.
-func (c *Converter) Held() int { return c.pipeline.held + c.pipeline.outbox.waitingTraces() }
+func (c *Converter) Held() int {
+	return len(c.scanned) + c.pipeline.held + c.pipeline.outbox.waitingTraces()
+}
 
 // Summary returns the counts so far.
 func (c *Converter) Summary() Summary { return c.pipeline.describe() }

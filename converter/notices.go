@@ -155,9 +155,13 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	type process struct{ cluster, name string }
 	type file struct{ given, service string }
 	hasControlPlane := slices.ContainsFunc(lanes, func(lane *clock.Lane) bool { return kube.IsControlPlane(lane.Origin.Service) })
-	tracedProcesses, tracedFiles := map[process]bool{}, map[file]bool{}
+	tracedProcesses, tracedFiles, hasRecords := map[process]bool{}, map[file]bool{}, map[process]bool{}
+	audited := map[string]bool{}
 	for _, lane := range lanes {
-		if o := lane.Origin; lane.Traces > 0 {
+		o := lane.Origin
+		audited[o.Cluster] = audited[o.Cluster] || o.Audit
+		hasRecords[process{o.Cluster, o.Process}] = hasRecords[process{o.Cluster, o.Process}] || lane.Records > 0
+		if lane.Traces > 0 {
 			tracedProcesses[process{o.Cluster, o.Process}] = true
 			tracedFiles[file{o.Given, o.Service}] = true
 		}
@@ -165,22 +169,26 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	for _, lane := range lanes {
 		o := lane.Origin
 		traced := tracedProcesses[process{o.Cluster, o.Process}] || tracedFiles[file{o.Given, o.Service}]
-		if traced || o.Audit {
+		if traced || o.Audit || o.Status || o.Bystander || audited[o.Cluster] && o.Service == attr.APIServer {
 			continue
 		}
 		if o.Service == attr.UnknownService && !hasControlPlane {
 			s.noteOnce(NoticeUnknownProgram, o.Given, "nothing shows these klog lines to be the API server's; if they are, name the file kube-apiserver.log or include its start")
 		}
-		if text := silence(o, lane.Stretch != nil); text != "" {
+		if text := silence(o, lane.Stretch != nil, hasRecords[process{o.Cluster, o.Process}]); text != "" {
 			s.noteOnce(NoticeNoTraces, o.Given, text)
 		}
 	}
 }
 
-func silence(o *record.Origin, textLog bool) string {
+func silence(o *record.Origin, textLog, hasRecords bool) string {
 	const firstWithoutBlocks = 31
 	minor := kube.Minor(o.Version)
 	switch {
+	case o.Service == attr.APIServer && hasRecords: // request lines
+		return ""
+	case o.Service == attr.Etcd && hasRecords && !textLog:
+		return "etcd's slow requests have no steps, since its log has no trace records; etcd 3.4 needs --logger=zap for them, and 3.3 has none"
 	case o.Service == attr.Etcd && textLog:
 		return "etcd's text log has no trace records, so its slow requests have no steps; etcd 3.4 needs --logger=zap for them, and 3.3 has none"
 	case o.Service == attr.Etcd:
@@ -201,6 +209,9 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 	}
 	api, etcd := map[string][]clock.Period{}, map[string][]clock.Period{}
 	for _, lane := range lanes {
+		if lane.Origin.Bystander {
+			continue
+		}
 		switch o := lane.Origin; o.Service {
 		case attr.Etcd:
 			etcd[o.Cluster] = append(etcd[o.Cluster], lane.Periods()...)

@@ -15,6 +15,8 @@ const (
 	// spansPerMessage keeps the work on one message within a core's cache.
 	spansPerMessage   = 256
 	signalsPerMessage = 256
+	// requestsPerSignal is how many counted requests take as much memory as a signal.
+	requestsPerSignal = 8
 )
 
 // outbox gathers what leaves the joins into messages, each for one call of a consumer.
@@ -28,6 +30,7 @@ type outbox struct {
 	trees   []layout.Tree
 	spans   int
 	signals []evidence.Signal
+	weight  int
 
 	// These two are written only by deliver, which may have a goroutine of its own.
 	sentTraces, sentSpans int
@@ -67,7 +70,7 @@ func (o *outbox) addSignal(s evidence.Signal) {
 		return
 	}
 	o.signals = append(o.signals, s)
-	if len(o.signals) >= signalsPerMessage {
+	if o.weight += 1 + s.Count/requestsPerSignal; o.weight >= signalsPerMessage {
 		o.closeSignals()
 	}
 }
@@ -88,7 +91,7 @@ func (o *outbox) closeTraces() {
 func (o *outbox) closeSignals() {
 	if len(o.signals) > 0 {
 		o.ready = append(o.ready, message{signals: o.signals})
-		o.signals = nil
+		o.signals, o.weight = nil, 0
 	}
 }
 

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
+	"github.com/hindspan/hindspan/converter/internal/inventory"
 	"github.com/hindspan/hindspan/converter/internal/join"
+	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -23,16 +25,18 @@ const joinBudget = 150 << 20
 // That time is on the driver's own clock, on which every record has an arrival.
 // For complete logs it is the time in the logs, and a record arrives when it ends.
 type pipeline struct {
-	pace    pace
-	scanner *scan.Scanner
-	outbox  outbox
-	// lanes and offsets are what the driver knows of the logs and their clocks.
-	lanes   []*clock.Lane
+	pace      pace
+	scanner   *scan.Scanner
+	outbox    outbox
+	inventory *inventory.Builder
+	// offsets is what the driver knows of the logs' clocks.
 	offsets clock.Offsets
 
 	// tally takes the signals that the joins have no use for.
 	tally tally.Tally
-	joins map[string]*join.Engine
+	// requests and joins have an entry for each cluster.
+	requests map[string]*tally.Requests
+	joins    map[string]*join.Engine
 	// held counts the records in the joins, and meanSize is the size of recent ones.
 	held     int
 	meanSize int64
@@ -52,17 +56,18 @@ type pace struct {
 	reached func(cluster string) int64
 }
 
-func newPipeline(options Options, consume Consumer, pace pace, sink scan.Sink) *pipeline {
-	scanner := scan.NewScanner(options.Timezone, sink)
-	scanner.WantsSignals = options.Signals != nil
+func newPipeline(options Options, consume Consumer, pace pace, sink inventory.Sink) *pipeline {
+	builder := &inventory.Builder{Location: options.Timezone, Sink: sink}
 	if !options.NotAfter.IsZero() {
-		scanner.NotAfter = options.NotAfter.UnixNano()
+		builder.NotAfter = options.NotAfter.UnixNano()
 	}
 	return &pipeline{
-		pace:    pace,
-		scanner: scanner,
-		outbox:  outbox{consumeTraces: consume, consumeSignals: options.Signals},
-		joins:   map[string]*join.Engine{},
+		pace:      pace,
+		inventory: builder,
+		scanner:   &scan.Scanner{Inventory: builder, WantsSignals: options.Signals != nil},
+		outbox:    outbox{consumeTraces: consume, consumeSignals: options.Signals},
+		requests:  map[string]*tally.Requests{},
+		joins:     map[string]*join.Engine{},
 	}
 }
 
@@ -79,8 +84,8 @@ func decode(packed string, lane *clock.Lane) *record.Record {
 
 // skipUndated reports a record whose year is not known. Every log has a start and a period, which are no loss.
 func (p *pipeline) skipUndated(r *record.Record) {
-	if kind := r.Signal(); kind != evidence.Started && kind != evidence.Covered && !r.IsEvidenceOnly() {
-		p.scanner.Problems.Add(scan.Problem{Flaw: record.NoYear, File: r.Origin.Given, Line: r.Line})
+	if kind := r.Signal(); kind == evidence.Crashed || kind == evidence.Fatal || kind != evidence.Started && kind != evidence.Covered && !r.IsEvidenceOnly() {
+		p.scanner.Problems.Add(record.Problem{Flaw: record.NoYear, File: r.Origin.Given, Line: r.Line})
 	}
 }
 
@@ -88,9 +93,15 @@ func (p *pipeline) skipUndated(r *record.Record) {
 func (p *pipeline) add(item join.Item) {
 	const recordsInMean = 64
 	r := item.Record()
-	if r.IsEvidenceOnly() {
+	switch {
+	case r.Calls != nil:
+		p.count(r)
+		return
+	case r.IsEvidenceOnly():
 		p.tally.Add(r, p.outbox.addSignal)
 		return
+	case p.requests[r.Origin.Cluster] != nil:
+		p.requests[r.Origin.Cluster].Answered(item.AuditID())
 	}
 	engine := p.joins[r.Origin.Cluster]
 	if engine == nil {
@@ -102,18 +113,41 @@ func (p *pipeline) add(item join.Item) {
 	p.meanSize += (r.Size() - p.meanSize) / recordsInMean
 }
 
+// count takes a batch of requests. Its time is also the clock by which unanswered requests are given up.
+func (p *pipeline) count(batch *record.Record) {
+	requests := p.requests[batch.Origin.Cluster]
+	if requests == nil {
+		requests = new(tally.Requests)
+		p.requests[batch.Origin.Cluster] = requests
+	}
+	if signal, hasRequests := requests.Add(batch); hasRequests {
+		p.outbox.addSignal(signal)
+	}
+	p.addUnanswered(requests.Decide(batch.End(), false, p.inventory.EndOfAuditLog))
+}
+
+func (p *pipeline) addUnanswered(all []tally.Unanswered) {
+	for _, request := range all {
+		p.outbox.addSignal(request.Counted)
+		if request.Hung != nil {
+			p.summary.Records++
+			p.outbox.addTraces([]layout.Tree{join.Alone(request.Hung)})
+		}
+	}
+}
+
 // admitted is told of each record that is not a copy of another.
 func (p *pipeline) admitted(r *record.Record) {
 	if r.Incomplete {
-		p.scanner.Problems.Add(scan.Problem{Flaw: record.PartlyKept, File: r.Origin.Given, Line: r.Line})
+		p.scanner.Problems.Add(record.Problem{Flaw: record.PartlyKept, File: r.Origin.Given, Line: r.Line})
 	}
-	p.scanner.NoteConverted(r)
-	if r.Signal() == "" {
+	p.scanner.Halves.NoteConverted(r)
+	if r.IsSlowWork() {
 		p.summary.Records++
-		return
 	}
-	p.summary.addEvent(r)
-	p.outbox.addEvent(r)
+	if r.Signal() != "" {
+		p.outbox.addEvent(r)
+	}
 }
 
 // load is how full the joins are. At 1 they are full.
@@ -155,6 +189,9 @@ func (p *pipeline) relieve(now int64) {
 // flush moves everything to the outbox.
 func (p *pipeline) flush() {
 	p.settle(func(string) join.Horizon { return join.EndOfInput })
+	for _, cluster := range slices.Sorted(maps.Keys(p.requests)) {
+		p.addUnanswered(p.requests[cluster].Decide(0, true, p.inventory.EndOfAuditLog))
+	}
 }
 
 func (p *pipeline) settle(horizon func(cluster string) join.Horizon) {
@@ -170,14 +207,15 @@ func (p *pipeline) settle(horizon func(cluster string) join.Horizon) {
 // describe returns the summary so far.
 func (p *pipeline) describe() Summary {
 	s := p.summary
-	s.Events, s.Notices = slices.Clone(s.Events), slices.Clone(s.Notices)
+	s.Notices = slices.Clone(s.Notices)
+	lanes := p.inventory.Lanes()
 	s.Traces, s.Spans = s.Traces+p.outbox.sentTraces, s.Spans+p.outbox.sentSpans
 	s.Lines, s.Skipped = p.scanner.Lines, skipped(&p.scanner.Problems)
 	for _, cluster := range slices.Sorted(maps.Keys(p.joins)) {
 		counts := p.joins[cluster].Counts
 		s.addCounts(counts)
 		s.noteUnplaced(counts)
-		if p.scanner.HasNamedZone() {
+		if p.inventory.Location != nil {
 			s.noteDoubtfulZone(counts)
 		}
 	}
@@ -185,8 +223,8 @@ func (p *pipeline) describe() Summary {
 		s.note(NoticeOverloaded, "", "more records were waiting at once than the limit allows, so some left without being joined; none was lost")
 	}
 	s.noteCorrections(p.offsets.Corrections)
-	s.noteGuessedZones(p.lanes, p.offsets)
-	s.noteSilences(p.lanes)
-	s.noteNoOverlap(p.lanes)
+	s.noteGuessedZones(lanes, p.offsets)
+	s.noteSilences(lanes)
+	s.noteNoOverlap(lanes)
 	return s
 }

@@ -34,7 +34,6 @@ func TestSignals(t *testing.T) {
 		"webhook-failed 40s-40s kube-apiserver logs/api.log:1 {webhook policy.example.com}",
 		"request-timed-out 50s-50s kube-apiserver logs/api.log:2 {path /api/v1/nodes}",
 	})
-	same(t, "the summary's events", len(spans.Summary.Events), 3)
 	same(t, "a notice's code", string(spans.Summary.Notices[0].Code), string(converter.NoticeFailuresUnplaced))
 }
 
@@ -49,7 +48,7 @@ func TestNoSignalIsDroppedAtACap(t *testing.T) {
 	for _, s := range spans.Signals {
 		counts[s.Kind]++
 	}
-	same(t, "starts, periods, and events in the summary", fmt.Sprint(counts[evidence.Started], counts[evidence.Covered], len(spans.Summary.Events)), "5000 5000 1000")
+	same(t, "starts and periods", fmt.Sprint(counts[evidence.Started], counts[evidence.Covered]), "5000 5000")
 }
 
 func TestAnErrorOfTheSignalConsumerEndsTheRun(t *testing.T) {

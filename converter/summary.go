@@ -10,7 +10,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
-	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
@@ -20,6 +19,8 @@ type Summary struct {
 	// Files counts the logs and span files, PassedOver the unrelated and binary files.
 	Files, PassedOver int
 	Bytes, Lines      int64
+	// Unreadable counts the files that could not be read to their end, each of which is an [*InputError].
+	Unreadable int
 	// Stopped is set when Options.Stop ended the reading. Unread is then the
 	// bytes that were left, or -1 if a pipe makes that unknown.
 	Stopped bool
@@ -41,8 +42,8 @@ type Summary struct {
 	Coverage []Coverage
 	// OtherFiles holds the first thousand files that are no logs. It is empty for live input.
 	OtherFiles []OtherFile
-	// Events holds the first thousand, in order of time. Options.Signals gets them all.
-	Events []Event
+	// Inventory says which processes wrote the logs, and how each of their runs ended. It is empty for live input.
+	Inventory []evidence.Instance
 }
 
 // Skipped is the records that were skipped for one reason.
@@ -94,7 +95,7 @@ type Content string
 // The contents. The last three are passed over.
 const (
 	ContentMetrics Content = "metrics"
-	// ContentStatus is damage in Kubernetes' objects or the journal, which is read only if Options.Signals is set.
+	// ContentStatus is the status of pods and nodes, events, or what systemd and the kernel say of the control plane.
 	ContentStatus Content = "status"
 	ContentSpans  Content = "spans"
 	// ContentBundleList is what hindspan collect asked for, and what came.
@@ -113,39 +114,7 @@ func (s *Summary) addOther(file string, content Content) {
 }
 
 // Period is a span of time.
-type Period struct{ Start, End time.Time }
-
-// Event is a change that a log shows but that has no duration.
-type Event struct {
-	Kind                       EventKind
-	Time                       time.Time
-	Cluster, Service, Instance string
-	File                       string
-	Line                       int
-}
-
-// EventKind says what happened.
-type EventKind string
-
-// The kinds of event.
-const (
-	EventStarted     EventKind = "started"
-	EventMemberAdded EventKind = "member added"
-	EventLeaseLost   EventKind = "lease lost"
-)
-
-const maxEvents = 1000
-
-var eventKinds = map[evidence.Kind]EventKind{evidence.Started: EventStarted, evidence.MemberAdded: EventMemberAdded, evidence.LeaseLost: EventLeaseLost}
-
-func (s *Summary) addEvent(r *record.Record) {
-	kind, isEvent := eventKinds[r.Signal()]
-	if !isEvent || len(s.Events) == maxEvents {
-		return
-	}
-	o := r.Origin
-	s.Events = append(s.Events, Event{kind, time.Unix(0, r.End()).UTC(), o.Cluster, o.Service, o.InstanceName(), o.Path, r.Line})
-}
+type Period = evidence.Period
 
 func (s *Summary) addCounts(c join.Counts) {
 	s.Duplicates += c.Duplicates
@@ -193,7 +162,7 @@ func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
 		key := log{o.Given, o.Service, o.Labels, o.Identity, o.Audit}
 		if _, known := index[key]; !known {
 			index[key] = len(all)
-			all = append(all, Coverage{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName(), Version: o.Version, File: o.Path, Audit: o.Audit, Voters: o.Voters})
+			all = append(all, Coverage{Cluster: o.Cluster, Service: o.Service, Instance: o.InstanceName, Version: o.Version, File: o.Path, Audit: o.Audit, Voters: o.Voters})
 			periods = append(periods, nil)
 		}
 		c := &all[index[key]]
@@ -205,13 +174,13 @@ func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
 	}
 	for i := range all {
 		for _, p := range clock.Union(periods[i]) {
-			all[i].Periods = append(all[i].Periods, Period{time.Unix(0, p.Start).UTC(), time.Unix(0, p.End).UTC()})
+			all[i].Periods = append(all[i].Periods, Period{Start: time.Unix(0, p.Start).UTC(), End: time.Unix(0, p.End).UTC()})
 		}
 	}
 	return slices.DeleteFunc(all, func(c Coverage) bool { return len(c.Periods) == 0 })
 }
 
-func skipped(problems *scan.Problems) []Skipped {
+func skipped(problems *record.Problems) []Skipped {
 	var all []Skipped
 	for flaw, count := range problems.Counts {
 		if count == 0 {

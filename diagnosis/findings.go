@@ -1,135 +1,177 @@
 package diagnosis
 
 import (
-	"cmp"
-	"slices"
+	"fmt"
 	"time"
 
+	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
+// Incident is one period of trouble with one cause. Incidents with different causes may overlap.
+type Incident struct {
+	Start      time.Time  `json:"start"`
+	End        time.Time  `json:"end"`
+	Cluster    string     `json:"cluster,omitempty"`
+	Cause      Cause      `json:"cause"`
+	Culprit    string     `json:"culprit"`
+	Confidence Confidence `json:"confidence"`
+	Summary    string     `json:"summary"`
+	// Scope says whether one etcd member was affected, or all.
+	Scope string `json:"members,omitempty"`
+	// Chain is what set the incident off and what followed, in order. ChainTimes has the time of each.
+	Chain           []string      `json:"chain,omitempty"`
+	ChainTimes      []time.Time   `json:"chain_times,omitempty"`
+	Requests        int           `json:"requests"`
+	EtcdCalls       int           `json:"etcd_calls"`
+	Failed          int           `json:"failed"`
+	FailedEtcdCalls int           `json:"failed_etcd_calls"`
+	Worst           time.Duration `json:"worst_ns"`
+	Evidence        []Evidence    `json:"evidence,omitempty"`
+	Damage          []string      `json:"damage,omitempty"`
+	Next            string        `json:"next"`
+	// Title is that of its finding.
+	Title        string `json:"title"`
+	ActionNeeded bool   `json:"action_needed"`
+	// Traces counts the traces that belong to it, stalls included.
+	Traces int     `json:"traces"`
+	Events []Event `json:"events,omitempty"`
+	// Finding is the index of its finding in Report.Findings.
+	Finding int `json:"finding"`
+	// Ongoing is set if nothing shows it to be over when the logs end.
+	Ongoing bool `json:"ongoing"`
+	// AllRequests counts the requests in its time, quick ones too, if a log has them all.
+	AllRequests int `json:"all_requests,omitempty"`
+	// Effects is what Damage words.
+	Effects []Effect `json:"effects,omitempty"`
+	// FailedClients and FailedResources say whose requests failed and on what, the commonest first.
+	FailedClients   []Count `json:"failed_clients,omitempty"`
+	FailedResources []Count `json:"failed_resources,omitempty"`
+	// Stalls holds up to 64 of the stalls that show the cause, and Refused up to ten of the requests that failed without a trace.
+	Stalls  []Stall   `json:"stalls,omitempty"`
+	Refused []Request `json:"refused,omitempty"`
+}
+
+// Evidence is a fact, and the record that shows it.
+type Evidence struct {
+	Text    string `json:"text"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	TraceID string `json:"trace_id,omitempty"`
+}
+
+// Event is a signal that belongs to an incident.
+type Event struct {
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
+	// Member is the etcd member that logged it, if one did.
+	Member string `json:"member,omitempty"`
+	// Server is the API server that logged it, if one with a name did.
+	Server string `json:"server,omitempty"`
+	Damage bool   `json:"damage,omitempty"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+}
+
+// Finding is all the incidents with one cause and culprit.
+type Finding struct {
+	Cause     Cause     `json:"cause"`
+	Title     string    `json:"title"`
+	Culprit   string    `json:"culprit"`
+	Cluster   string    `json:"cluster,omitempty"`
+	Start     time.Time `json:"start"`
+	End       time.Time `json:"end"`
+	Incidents int       `json:"incidents"`
+	// Every is the mean time between incidents, if there are three or more.
+	Every        time.Duration `json:"every_ns,omitempty"`
+	Requests     int           `json:"requests"`
+	EtcdCalls    int           `json:"etcd_calls"`
+	Failed       int           `json:"failed"`
+	Worst        time.Duration `json:"worst_ns"`
+	ActionNeeded bool          `json:"action_needed"`
+	// WorstIncident is the index in Report.Incidents of the worst one.
+	WorstIncident int `json:"worst_incident"`
+	// Confidence is the lowest of its incidents'.
+	Confidence Confidence `json:"confidence"`
+	// Signs adds up what showed the cause over all its incidents, such as "11 slow syncs, the longest 3.20 s". It may be empty.
+	Signs   string `json:"signs,omitempty"` // Ongoing is set if one of its incidents is.
+	Ongoing bool   `json:"ongoing"`
+
+	// index is its place in Report.Findings.
+	index int
+}
+
+// Holds reports whether an incident of the same report is one of the finding's.
+func (f *Finding) Holds(i *Incident) bool {
+	return i.Cause == f.Cause && i.Culprit == f.Culprit && i.Title == f.Title && i.Cluster == f.Cluster && (f.Culprit != "" || i.Finding == f.index)
+}
+
+// Name is the finding's title with its culprit.
+func (f *Finding) Name() string { return name(f.Title, f.Culprit) }
+
+// Name is that of the incident's finding.
+func (i *Incident) Name() string { return name(i.Title, i.Culprit) }
+
+func name(title, culprit string) string {
+	if culprit == "" {
+		return title
+	}
+	return title + " (" + culprit + ")"
+}
+
+// Effect is one piece of an incident's damage.
+type Effect struct {
+	Kind EffectKind `json:"kind"`
+	// Count is how many requests it concerns, or how often it happened.
+	Count int    `json:"count"`
+	Text  string `json:"text"`
+	// Time, File and Line are those of its first line. Harm to requests has none.
+	Time time.Time `json:"time,omitzero"`
+	File string    `json:"file,omitempty"`
+	Line int       `json:"line,omitempty"`
+}
+
+// String words the effect with its time and its place.
+func (e Effect) String() string {
+	if e.Time.IsZero() {
+		return e.Text
+	}
+	text := e.Text + " at " + e.Time.Format(time.TimeOnly)
+	if e.Count > 1 {
+		text += ", " + words.Count(e.Count, "time") + " in all"
+	}
+	return fmt.Sprintf("%s (%s:%d)", text, e.File, e.Line)
+}
+
+// EffectKind says what sort of damage an effect is. More will be added.
+type EffectKind string
+
+// The kinds of effect.
 const (
-	// detailedIncidents is how many incidents keep their evidence, beside the worst of each finding.
-	detailedIncidents = 2000
-	// fewestForARate is how many incidents a finding needs before their mean interval says anything.
-	fewestForARate = 3
+	EffectFailedRequests = EffectKind(incident.FailedRequests)
+	EffectFailedCalls    = EffectKind(incident.FailedCalls)
+	// EffectLateRenewals is lease renewals that failed, or took long enough to lose a leader election.
+	EffectLateRenewals = EffectKind(incident.LateRenewals)
+	EffectLostLease    = EffectKind(incident.LostLease)
+	EffectRestart      = EffectKind(incident.Restart)
+	// EffectExit is a process that exited, or was stopped or killed. EffectStuck is one that did not finish its start.
+	EffectExit         = EffectKind(incident.Exit)
+	EffectStuck        = EffectKind(incident.Stuck)
+	EffectFailedProbe  = EffectKind(incident.FailedProbe)
+	EffectNodeNotReady = EffectKind(incident.NodeNotReady)
 )
 
-// incidentLog collects incidents and groups them into findings.
-type incidentLog struct {
-	incidents []Incident
-	findings  []Finding
-	index     map[findingKey]int
-	// serials counts the incidents that have been begun.
-	serials int32
-	traces  []membership
-	// unlisted counts the incidents that were let go, and sincePruning those added since that was last done.
-	unlisted, sincePruning int
+// Count is a number of requests that have a name in common.
+type Count struct {
+	Name     string `json:"name"`
+	Requests int    `json:"requests"`
 }
 
-type findingKey struct {
-	cluster, culprit, title string
-	cause                   Cause
-}
-
-func (i *Incident) finding() findingKey { return findingKey{i.Cluster, i.Culprit, i.Title, i.Cause} }
-
-func isWorse(a, b *Incident) bool {
-	return cmp.Or(cmp.Compare(a.Failed, b.Failed), cmp.Compare(a.Worst, b.Worst)) > 0
-}
-
-func (l *incidentLog) add(incident Incident) {
-	f := l.findingOf(&incident)
-	f.count(&incident)
-	l.incidents = append(l.incidents, incident)
-	lesser := len(l.incidents) - 1
-	if isWorse(&incident, &l.incidents[f.WorstIncident]) {
-		f.WorstIncident, lesser = lesser, f.WorstIncident
-	}
-	if lesser >= detailedIncidents && lesser != f.WorstIncident {
-		l.incidents[lesser].Evidence, l.incidents[lesser].Events = nil, nil
-	}
-	l.sincePruning++
-	if l.sincePruning >= max(listedIncidents/2, len(l.findings)) {
-		l.prune()
-	}
-}
-
-func (f *Finding) count(incident *Incident) {
-	f.Incidents++
-	f.Requests += incident.Requests
-	f.EtcdCalls += incident.EtcdCalls
-	f.Failed += incident.Failed
-	f.Worst = max(f.Worst, incident.Worst)
-	f.ActionNeeded = f.ActionNeeded || incident.ActionNeeded
-	f.harmed = f.harmed || len(incident.Damage) > 0
-	if incident.Confidence.rank() < f.Confidence.rank() {
-		f.Confidence = incident.Confidence
-	}
-	f.signs = f.signs.plus(incident.signs)
-	if f.signs.count > 0 {
-		f.Signs = words.Count(f.signs.count, f.signs.example) + ", the longest " + length(f.signs.longest)
-	}
-	f.Start = at(min(f.Start.UnixNano(), incident.Start.UnixNano()))
-	f.End = at(max(f.End.UnixNano(), incident.End.UnixNano()))
-	if f.Incidents >= fewestForARate {
-		f.Every = incident.Start.Sub(f.Start) / time.Duration(f.Incidents-1)
-	}
-}
-
-// findingOf returns the finding of an incident. A new one has the next to be added as its worst.
-func (l *incidentLog) findingOf(i *Incident) *Finding {
-	key := i.finding()
-	if _, known := l.index[key]; !known {
-		if l.index == nil {
-			l.index = map[findingKey]int{}
-		}
-		l.index[key] = len(l.findings)
-		l.findings = append(l.findings, Finding{Cause: i.Cause, Title: i.Title, Culprit: i.Culprit, Cluster: i.Cluster,
-			Start: i.Start, End: i.End, Confidence: i.Confidence, WorstIncident: len(l.incidents)})
-	}
-	return &l.findings[l.index[key]]
-}
-
-// finish returns the incidents in order of time, and the findings worst first.
-func (l *incidentLog) finish() ([]Incident, []Finding) {
-	l.prune()
-	order := l.indexesBy(func(a, b *Incident) int { return a.Start.Compare(b.Start) })
-	incidents, newIndex := make([]Incident, len(order)), make([]int, len(order))
-	for i, old := range order {
-		incidents[i], newIndex[old] = l.incidents[old], i
-	}
-	findings := append([]Finding{}, l.findings...)
-	for i := range findings {
-		findings[i].WorstIncident = newIndex[findings[i].WorstIncident]
-	}
-	for i := range incidents {
-		if !l.findingOf(&incidents[i]).ActionNeeded {
-			incidents[i].Next = "Nothing, unless this grows worse."
-		}
-	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(b.gravity()-a.gravity(), cmp.Compare(b.Worst, a.Worst)) })
-	return incidents, findings
-}
-
-// indexesBy returns the indexes of the incidents in an order, with equals as they were added.
-func (l *incidentLog) indexesBy(compare func(a, b *Incident) int) []int {
-	order := make([]int, len(l.incidents))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(&l.incidents[a], &l.incidents[b]), a-b) })
-	return order
-}
-
-func (f *Finding) gravity() int { return gravity(f.ActionNeeded, f.harmed) }
-
-func gravity(actionNeeded, harmed bool) int {
-	switch {
-	case !actionNeeded:
-		return 0
-	case !harmed:
-		return 1
-	}
-	return 2
+// Stall is a time for which a member was held up.
+type Stall struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Name is that of its span.
+	Name   string `json:"name"`
+	Member string `json:"member,omitempty"`
 }

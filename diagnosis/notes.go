@@ -2,44 +2,98 @@ package diagnosis
 
 import (
 	"fmt"
+	"strings"
+	"time"
 
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis/internal/detect"
+	"github.com/hindspan/hindspan/diagnosis/internal/fact"
+	"github.com/hindspan/hindspan/diagnosis/internal/incident"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// readingsNoted is how many of a cluster's slowest metrics get a note.
-const readingsNoted = 3
-
+// notes lists what was assumed, skipped or missing, and what happened that is no finding.
 func (in input) notes() []string {
-	all := []string{"Only slow requests are traced (from 500 ms in the API server, 100 ms in etcd), so the times here describe the slow tail, not all traffic."}
-	if in.options.Filtered {
-		all = append(all, "Filters dropped some traces, and may have dropped the evidence for a cause with them.")
+	all := []string{}
+	say := func(holds bool, note string) {
+		if holds {
+			all = append(all, note)
+		}
 	}
-	if in.signals == 0 && in.totals.Traces > 0 {
-		all = append(all, "Converted spans do not show what time each log covered, nor restarts, errors or quick failures. Give the logs themselves for a firmer verdict.")
-	}
-	if in.unlisted > 0 {
-		all = append(all, "The findings count "+words.Count(in.unlisted, "slighter incident")+" that the list of incidents has no room for. Narrow the time with --since and --until to see them.")
-	}
-	for _, c := range in.clusters {
-		all = append(all, c.notes()...)
+	say(in.summary.Unreadable > 0, "Some of the input could not be read, so this report may be missing evidence.")
+	say(in.options.Filtered, "Filters dropped some traces, and may have dropped the evidence for a cause with them.")
+	say(!in.hasSignals && in.totals.Traces > 0,
+		"Converted spans do not show what time each log covered, nor restarts, errors or quick failures. Give the logs themselves for a firmer verdict.")
+	say(in.Unlisted > 0, "The findings count "+words.Count(in.Unlisted, "slighter incident")+
+		" that the list of incidents has no room for. Narrow the time with --since and --until to see them.")
+	for _, c := range in.Clusters {
+		all = append(all, notesOn(c)...)
 	}
 	for _, s := range in.summary.Skipped {
 		all = append(all, fmt.Sprintf("Problem in %s: %s (%s).", words.Count(s.Count, "record"), s.Reason, s.Places()))
 	}
 	for _, notice := range in.summary.Notices {
-		all = append(all, notice.String()+".")
+		// The findings count such failures and name what failed. An etcd without traces was simply quick.
+		isSaidBetter := notice.Code == converter.NoticeFailuresUnplaced || strings.HasPrefix(notice.Text, "no etcd trace records")
+		say(!isSaidBetter, notice.String()+".")
 	}
 	return all
 }
 
-func (c *cluster) notes() []string {
-	notes := append(c.metrics.alarms(&c.usual.members), c.recent.unplaced...)
-	if more := c.recent.moreUnplaced; more > 0 {
-		notes = append(notes, "And "+words.Number(more)+" more like these.")
+// shownInNote is how many like things one note names.
+const shownInNote = 3
+
+func notesOn(c *incident.Judged) (notes []string) {
+	add := func(lead string, things []string, more int) {
+		if more += len(things) - shownInNote; more > 0 {
+			things = append(things[:min(len(things), shownInNote)], "and "+words.Number(more)+" more")
+		}
+		if len(things) > 0 {
+			notes = append(notes, lead+strings.Join(things, "; ")+".")
+		}
 	}
-	slow := c.metrics.slowFor(tooSlow)
-	for _, r := range slow[:min(len(slow), readingsNoted)] {
-		notes = append(notes, fmt.Sprintf("%s (%s:%d).", r.describe(&c.usual.members), r.file, r.line))
+	add("When the metrics were dumped, ", places(c.Alarms()), 0)
+	var during, outside []string
+	for _, aside := range c.Asides {
+		f := aside.First
+		text := fmt.Sprintf("%s at %s (%s:%d)", aside.Text, fact.At(f.Start).Format(time.DateTime), f.File, f.Line)
+		if c.Logs.IsNear(f.Start) {
+			during = append(during, text)
+		} else {
+			outside = append(outside, text)
+		}
+	}
+	add("With no incident to explain it, ", during, c.MoreAsides)
+	add("Outside the time of these logs, ", outside, 0)
+	for _, row := range c.FailedOpen.ByCount()[:min(len(c.FailedOpen.ByCount()), shownInNote)] {
+		notes = append(notes, fmt.Sprintf("The webhook %s failed open %s, so those requests went through unchecked.", row.Name, words.Count(row.Count, "time")))
+	}
+	if slow := undatedSlowness(c); len(slow) > 0 {
+		add("A dump cannot date it, but ", places(slow), 0)
+	}
+	if c.Bystanders > 0 {
+		notes = append(notes, words.Count(c.Bystanders, "slow record")+" of other programs became spans, but say nothing of the control plane.")
 	}
 	return notes
+}
+
+func places(citations []fact.Citation) (all []string) {
+	for _, c := range citations {
+		all = append(all, fmt.Sprintf("%s (%s:%d)", c.Text, c.File, c.Line))
+	}
+	return all
+}
+
+// undatedSlowness returns the slow readings of a cluster's dumps that no log could have shown.
+func undatedSlowness(c *incident.Judged) (all []fact.Citation) {
+	if c.Logs.ShowsRequests {
+		return nil
+	}
+	for _, r := range c.Metrics.Histograms().SlowFor(detect.TooSlow) {
+		if r.Service != attr.Etcd || !c.Logs.ShowsStorage {
+			all = append(all, c.Cite(r))
+		}
+	}
+	return all
 }

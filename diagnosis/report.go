@@ -1,8 +1,11 @@
 package diagnosis
 
 import (
-	"slices"
 	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 )
 
 // Report is the whole result. Its JSON form is documented in docs/report.md.
@@ -27,7 +30,15 @@ type Report struct {
 	// Unread holds the commonest of the control plane's warnings that were not understood.
 	Unread []Warning `json:"unread"`
 	Notes  []string  `json:"notes"`
-	traces []membership
+	// Timeline tells the gravest incidents as one story. It is empty if nothing needs action.
+	Timeline []Moment `json:"timeline"`
+	// Coverage says which logs were judged, and for what time.
+	Coverage []Coverage `json:"coverage"`
+	// Routine words the starts, planned restarts and leader transfers that the logs show.
+	Routine []string `json:"routine"`
+	// Databases is empty unless a log gives the size of etcd's database at several times.
+	Databases []Database `json:"databases"`
+	traces    incident.Traces
 }
 
 // Verdict is the answer in a sentence or two.
@@ -58,17 +69,6 @@ type Rate struct {
 	Requests int           `json:"requests"`
 }
 
-// Event is a signal that belongs to an incident.
-type Event struct {
-	Time time.Time `json:"time"`
-	Text string    `json:"text"`
-	// Member is the etcd member that logged it, if one did.
-	Member string `json:"member,omitempty"`
-	Damage bool   `json:"damage,omitempty"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-}
-
 // Member is one etcd member over the whole input.
 type Member struct {
 	Name    string `json:"name"`
@@ -89,7 +89,7 @@ type Warning struct {
 	Text    string `json:"text"`
 	Service string `json:"service"`
 	Count   int    `json:"count"`
-	// Alarming is set if its words suggest slowness or failure, other than at a start or a stop.
+	// Alarming is set if a serving process logged it, and its words suggest trouble or it is an error that kept coming.
 	Alarming bool   `json:"alarming"`
 	File     string `json:"file"`
 	Line     int    `json:"line"`
@@ -111,9 +111,6 @@ type Totals struct {
 	Stalls          int `json:"stalls"`
 }
 
-// Cause is the id of a reason for trouble. More will be added.
-type Cause string
-
 // Confidence is how far the evidence rules out other causes.
 type Confidence string
 
@@ -123,85 +120,6 @@ const (
 	ConfidenceMedium Confidence = "medium"
 	ConfidenceLow    Confidence = "low"
 )
-
-func (c Confidence) rank() int {
-	return slices.Index([]Confidence{ConfidenceLow, ConfidenceMedium, ConfidenceHigh}, c)
-}
-
-// Incident is one period of trouble with one cause. Incidents with different causes may overlap.
-type Incident struct {
-	Start      time.Time  `json:"start"`
-	End        time.Time  `json:"end"`
-	Cluster    string     `json:"cluster,omitempty"`
-	Cause      Cause      `json:"cause"`
-	Culprit    string     `json:"culprit"`
-	Confidence Confidence `json:"confidence"`
-	Summary    string     `json:"summary"`
-	// Scope says whether one etcd member was affected, or all.
-	Scope string `json:"members,omitempty"`
-	// Chain is what set the incident off and what followed, in order. ChainTimes has the time of each.
-	Chain           []string      `json:"chain,omitempty"`
-	ChainTimes      []time.Time   `json:"chain_times,omitempty"`
-	Requests        int           `json:"requests"`
-	EtcdCalls       int           `json:"etcd_calls"`
-	Failed          int           `json:"failed"`
-	FailedEtcdCalls int           `json:"failed_etcd_calls"`
-	Worst           time.Duration `json:"worst_ns"`
-	Evidence        []Evidence    `json:"evidence,omitempty"`
-	Damage          []string      `json:"damage,omitempty"`
-	Next            string        `json:"next"`
-	// Title is that of its finding.
-	Title        string `json:"title"`
-	ActionNeeded bool   `json:"action_needed"`
-	// Traces counts the traces that belong to it, stalls included.
-	Traces int     `json:"traces"`
-	Events []Event `json:"events,omitempty"`
-
-	harm   harm
-	signs  harmed
-	chain  chain
-	serial int32
-}
-
-// Evidence is a fact, and the record that shows it.
-type Evidence struct {
-	Text    string `json:"text"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	TraceID string `json:"trace_id,omitempty"`
-}
-
-// Finding is all the incidents with one cause and culprit.
-type Finding struct {
-	Cause     Cause     `json:"cause"`
-	Title     string    `json:"title"`
-	Culprit   string    `json:"culprit"`
-	Cluster   string    `json:"cluster,omitempty"`
-	Start     time.Time `json:"start"`
-	End       time.Time `json:"end"`
-	Incidents int       `json:"incidents"`
-	// Every is the mean time between incidents, if there are three or more.
-	Every        time.Duration `json:"every_ns,omitempty"`
-	Requests     int           `json:"requests"`
-	EtcdCalls    int           `json:"etcd_calls"`
-	Failed       int           `json:"failed"`
-	Worst        time.Duration `json:"worst_ns"`
-	ActionNeeded bool          `json:"action_needed"`
-	// WorstIncident is the index in Report.Incidents of the worst one.
-	WorstIncident int `json:"worst_incident"`
-	// Confidence is the lowest of its incidents'.
-	Confidence Confidence `json:"confidence"`
-	// Signs adds up what showed the cause over all its incidents, such as "11 slow syncs, the longest 3.20 s". It may be empty.
-	Signs string `json:"signs,omitempty"`
-	signs harmed
-	// harmed is set if any of its incidents did damage.
-	harmed bool
-}
-
-// Holds reports whether an incident is one of the finding's.
-func (f *Finding) Holds(i *Incident) bool {
-	return i.finding() == findingKey{f.Cluster, f.Culprit, f.Title, f.Cause}
-}
 
 // Row is one line of a table.
 type Row struct {
@@ -227,4 +145,45 @@ type Request struct {
 	TraceID  string        `json:"trace_id"`
 }
 
-func at(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
+// IncidentOf returns the index in Incidents of the one that a trace belongs to. A report that was read from JSON knows of none.
+func (r *Report) IncidentOf(cluster string, trace pcommon.TraceID) (index int, belongs bool) {
+	return r.traces.IncidentOf(cluster, trace.String())
+}
+
+// Coverage is the time for which one log of one instance has lines, within the time that was judged.
+type Coverage struct {
+	Cluster  string `json:"cluster,omitempty"`
+	Service  string `json:"service"`
+	Instance string `json:"instance"`
+	Audit    bool   `json:"audit"`
+	// Shows is what the log's silence rules out.
+	Shows Shows     `json:"shows"`
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Covered is less than the time from Start to End if the log has gaps.
+	Covered time.Duration `json:"covered_ns"`
+}
+
+// Shows says what a log would have shown.
+type Shows string
+
+// What logs show.
+const (
+	ShowsAllRequests  Shows = "all requests"
+	ShowsSlowRequests Shows = "slow requests"
+	ShowsStorage      Shows = "storage"
+	ShowsErrors       Shows = "errors"
+)
+
+// Database is the growth of one member's database, since it last shrank.
+type Database struct {
+	Cluster    string    `json:"cluster,omitempty"`
+	Member     string    `json:"member"`
+	Start      time.Time `json:"start"`
+	End        time.Time `json:"end"`
+	StartBytes int64     `json:"start_bytes"`
+	EndBytes   int64     `json:"end_bytes"`
+	QuotaBytes int64     `json:"quota_bytes,omitempty"`
+	// FullAt is when it will reach the quota. It is zero unless the growth has been steady.
+	FullAt time.Time `json:"full_at,omitzero"`
+}

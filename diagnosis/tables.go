@@ -2,130 +2,90 @@ package diagnosis
 
 import (
 	"cmp"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
+	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
 
-const (
-	rowsKept = 10
-	// mostNames bounds a tally. Past it the lighter half is dropped, so only heavy names are sure to be exact.
-	mostNames = 4096
-)
+// rowsKept is the length of each table.
+const rowsKept = 10
 
-// tally adds up time by name.
-type tally struct {
-	rows  map[string]*Row
-	total int64
-}
-
-func (t *tally) add(name, meaning string, duration int64) {
-	if name == "" {
-		return
-	}
-	row := t.rows[name]
-	if row == nil {
-		if t.rows == nil {
-			t.rows = map[string]*Row{}
-		} else if len(t.rows) == mostNames {
-			for _, light := range t.top(mostNames)[mostNames/2:] {
-				delete(t.rows, light.Name)
-			}
-		}
-		row = &Row{Name: strings.Clone(name), Meaning: meaning}
-		t.rows[row.Name] = row
-	}
-	row.Count++
-	row.Total += time.Duration(duration)
-	row.Worst = max(row.Worst, time.Duration(duration))
-	t.total += duration
-}
-
-// addTime adds to a row without counting.
-func (t *tally) addTime(name, meaning string, duration int64) {
-	t.add(name, meaning, duration)
-	t.rows[name].Count--
-}
-
-func (t *tally) top(n int) []Row {
-	sorted := slices.SortedFunc(maps.Values(t.rows), func(a, b *Row) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Name, b.Name)) })
-	rows := make([]Row, min(n, len(sorted)))
-	for i := range rows {
-		rows[i] = *sorted[i]
-		rows[i].Share = float64(int(float64(rows[i].Total)/float64(max(t.total, 1))*1e4)) / 1e4
-	}
-	return rows
-}
-
-// first returns the heaviest row, or an empty one.
-func (t *tally) first() Row { return append(t.top(1), Row{})[0] }
-
+// tables adds up slow time by what it went on, and by whose it was.
 type tables struct {
-	time, clients, resources, keys, webhooks tally
+	time, clients, resources, keys, webhooks fact.Tally
 	slowest                                  []Request
 }
 
-var annotationNames = [kindsOfTime][2]string{
-	onQueue:       {"queued", "waiting in API priority and fairness"},
-	beforeHandler: {"before the handler", "authentication, authorization or queueing"},
-	onStorage:     {"etcd, as the API server saw it", "from the audit event"},
-	onWebhook:     {"admission webhooks", "from the audit event"},
-	onResponse:    {"writing the response", "from the audit event"},
-}
-
 // add takes a trace with its facts.
-func (t *tables) add(root *spantree.Node, found []fact) {
+func (t *tables) add(root *spantree.Node, found []fact.Fact) {
 	for i := range found {
-		if f := &found[i]; f.kind == callFact {
-			t.keys.add(f.object, "", f.duration())
+		if f := &found[i]; f.Kind == fact.Call {
+			t.keys.Add(f.Object, 1, f.Duration())
 		}
 	}
-	if len(found) > 0 && root.CountsAsSlowTime() {
-		t.addRoot(root, &found[len(found)-1])
+	f := &found[len(found)-1]
+	isRefusedAtOnce := f.Failed && f.Duration() < cluster.ShortestLogged
+	if !root.CountsAsSlowTime() || isRefusedAtOnce {
+		return
 	}
-}
-
-func (t *tables) addRoot(root *spantree.Node, f *fact) {
-	eachShare(root, func(n *spantree.Node, kind spent, self int64) {
-		name, meaning := n.LoggedName(), n.Meaning()
-		switch webhook := webhookOf(n); {
-		case webhook != "":
-			name, meaning = "webhook "+webhook, "waiting for the webhook"
-			if n.Kind != semconv.KindStep && len(n.Children) > 0 {
-				t.time.addTime(clip(name), meaning, self) // its step counts the call
-				return
-			}
-			t.webhooks.add(clip(webhook), "", self)
-		case n.IsStorage():
-			name = n.Service + ": " + name
-		case n.HasLink(semconv.LinkCandidate) && kind == onStorage:
-			name, meaning = "etcd, linked but not joined", "waiting for etcd work that fits several requests"
-		case n.Kind == semconv.KindRequest && annotationNames[kind][0] != "":
-			name, meaning = annotationNames[kind][0], annotationNames[kind][1]
-		}
-		if meaning == "" && kind == onStorage && !n.IsEtcd() {
-			meaning = "waiting for storage, beyond what etcd logged"
-		} else if meaning == "" && n.Kind != semconv.KindStep {
-			meaning = "not covered by any logged step"
-		}
-		t.time.add(clip(name), meaning, self)
-	})
-	t.clients.add(f.client, "", f.duration())
-	t.resources.add(clip(root.Str(semconv.K8sResource)), "", f.duration())
-	took := time.Duration(f.duration())
+	fact.EachShare(root, t.addShare)
+	t.clients.Add(f.Client, 1, f.Duration())
+	t.resources.Add(fact.Clip(root.Str(semconv.K8sResource)), 1, f.Duration())
+	took := time.Duration(f.Duration())
 	if len(t.slowest) < rowsKept || took > t.slowest[rowsKept-1].Duration {
-		t.slowest = append(t.slowest, Request{Start: at(f.start), Duration: took, Name: f.name, Client: f.client,
-			Object: f.object, Error: f.message, File: f.file, Line: f.line, TraceID: f.traceID})
+		t.slowest = append(t.slowest, Request{fact.At(f.Start), took, f.Name, f.Client, f.Object, f.Message, f.File, f.Line, f.TraceID})
 		slices.SortStableFunc(t.slowest, func(a, b Request) int { return cmp.Compare(b.Duration, a.Duration) })
 		t.slowest = t.slowest[:min(len(t.slowest), rowsKept)]
 	}
 }
 
+func (t *tables) addShare(n *spantree.Node, kind fact.Spent, self int64) {
+	name, meaning, count := n.LoggedName(), n.Meaning(), int64(1)
+	switch webhook := fact.WebhookOf(n); {
+	case webhook != "":
+		name, meaning = "webhook "+webhook, "waiting for the webhook"
+		if n.Kind != semconv.KindStep && len(n.Children) > 0 {
+			count = 0 // its step counts the call
+		} else {
+			t.webhooks.Add(fact.Clip(webhook), 1, self)
+		}
+	case n.IsStorage():
+		name = n.Service + ": " + name
+	case n.HasLink(semconv.LinkCandidate) && kind == fact.OnStorage:
+		name, meaning = "etcd, linked but not joined", "waiting for etcd work that fits several requests"
+	case n.Kind == semconv.KindRequest && kind == fact.BeforeHandler:
+		name, meaning = "before the handler", "authentication, authorization or queueing"
+	case strings.HasPrefix(name, "Txn call "):
+		name = "Txn call" // which Kubernetes logs as completed, succeeded or failed
+		meaning = "writing the object to storage"
+	}
+	if meaning == "" && kind == fact.OnStorage && !n.IsEtcd() {
+		meaning = "waiting for storage, beyond what etcd logged"
+	} else if meaning == "" && n.Kind != semconv.KindStep {
+		meaning = "not covered by any logged step"
+	}
+	if row := t.time.Add(fact.Clip(name), count, self); row != nil {
+		row.Meaning = cmp.Or(row.Meaning, meaning)
+	}
+}
+
 func (t *tables) fill(r *Report) {
-	r.Time, r.Clients, r.Resources = t.time.top(rowsKept), t.clients.top(rowsKept), t.resources.top(rowsKept)
-	r.Keys, r.Webhooks, r.Slowest = t.keys.top(rowsKept), t.webhooks.top(rowsKept), append([]Request{}, t.slowest...)
+	r.Time, r.Clients, r.Resources = topRows(&t.time), topRows(&t.clients), topRows(&t.resources)
+	r.Keys, r.Webhooks, r.Slowest = topRows(&t.keys), topRows(&t.webhooks), append([]Request{}, t.slowest...)
+}
+
+func topRows(t *fact.Tally) []Row {
+	const precision = 1e4
+	all, rows := t.ByTime(), []Row{}
+	for _, row := range all[:min(len(all), rowsKept)] {
+		share := math.Floor(float64(row.Total)/float64(max(t.Total, 1))*precision) / precision
+		rows = append(rows, Row{row.Name, row.Meaning, int(row.Count), time.Duration(row.Total), time.Duration(row.Worst), share})
+	}
+	return rows
 }

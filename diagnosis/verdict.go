@@ -1,24 +1,23 @@
 package diagnosis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis/internal/detect"
+	"github.com/hindspan/hindspan/diagnosis/internal/fact"
+	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-// healthyShare is the part of all requests that a healthy API server does not fail.
-const healthyShare = 0.99
-
 // input is all that is known of what was judged, and so of what it can and cannot show.
 type input struct {
-	*Analyzer
-	summary  *converter.Summary
-	clusters []*cluster
-	// unlisted counts the incidents that only the findings tell of.
-	unlisted int
+	*gathered
+	*incident.Result
+	summary *converter.Summary
 }
 
 func (in input) verdict(r *Report) Verdict {
@@ -26,115 +25,163 @@ func (in input) verdict(r *Report) Verdict {
 	switch doubt := in.doubt(r); {
 	case len(r.Findings) > 0 && r.Findings[0].ActionNeeded:
 		v = Verdict{Status: StatusAction, ActionNeeded: true, Text: describeWorst(r)}
-	case r.Totals.Traces == 0 && in.summary.Spans > 0:
+	case in.options.Filtered && r.Totals.Traces == 0:
 		return Verdict{Status: StatusInconclusive, Text: "No trace passed the filters."}
 	case r.Totals.Traces == 0 && len(in.summary.Skipped) > 0:
 		first := in.summary.Skipped[0]
 		v = Verdict{Status: StatusInconclusive, Text: fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)}
 	case doubt != "":
-		v = Verdict{Status: StatusInconclusive, Text: "Inconclusive: nothing that needs action was found, but " + doubt + "." + describeBrief(r)}
-	case len(r.Findings) > 0:
-		v.Text = "Nothing needs action." + describeBrief(r)
+		v = Verdict{Status: StatusInconclusive, Text: "Inconclusive: nothing that needs action was found, but " + doubt + "." + describeMinor(r)}
 	default:
-		v.Text = "Nothing slow was found in these logs."
-	}
-	if v.Status == StatusOK && !in.any(func(c *cluster) bool { return c.usual.showsRequests }) {
-		v.Text += " This is about storage alone, since no log here would show a slow request."
+		v.Text = "Nothing needs action " + vouchedFor(r) + "." + describeMinor(r)
 	}
 	if in.options.Filtered {
 		v.Text += " This rests only on what passed the filters; run without them to check the cause."
 	}
-	if in.any(func(c *cluster) bool { return len(c.usual.members.clusterIDs) > 1 }) {
+	if in.any(func(c *incident.Judged) bool { return len(c.Members.ClusterIDs) > 1 }) {
 		v.Text += " The input holds more than one etcd cluster; if they serve different Kubernetes clusters, give each its own PATH and add --separate."
 	}
 	return v
 }
 
-func (in input) any(test func(*cluster) bool) bool { return slices.ContainsFunc(in.clusters, test) }
+func (in input) any(test func(*incident.Judged) bool) bool {
+	return slices.ContainsFunc(in.Clusters, test)
+}
 
 // doubt says why finding nothing does not show health, or is empty if it does.
 func (in input) doubt(r *Report) string {
-	isBlind := func(c *cluster) bool {
-		return !c.usual.showsRequests && !c.usual.showsStorage
+	return cmp.Or(in.doubtAboutCluster(r), in.doubtAboutInput(r))
+}
+
+// doubtAboutCluster looks for signs of trouble that make no finding.
+func (in input) doubtAboutCluster(r *Report) string {
+	if len(r.Unread) > 0 && r.Unread[0].Alarming {
+		return fmt.Sprintf("some errors were not understood, such as the one at %s:%d", r.Unread[0].File, r.Unread[0].Line)
 	}
-	couldShowNothing := len(in.clusters) == 0 || in.any(isBlind)
-	hasLogs := func(c *cluster) bool { return len(c.logs.byWriter) > 0 }
-	failed := 0 // other than during a start or a stop
-	for _, f := range r.Findings {
-		failed += f.Failed
+	for _, c := range in.Clusters {
+		if f := c.Unready; f != nil {
+			return fmt.Sprintf("%s had not finished its start when its log ends (%s:%d)", f.Actor(), f.File, f.Line)
+		}
+		if len(c.Alarms()) > 0 || len(undatedSlowness(c)) > 0 {
+			return "the metrics show trouble that no log dates; see the notes"
+		}
 	}
-	switch {
-	case len(r.Unread) > 0 && r.Unread[0].Alarming:
-		w := r.Unread[0]
-		return fmt.Sprintf("some alarming lines were not understood, such as %s:%d", w.File, w.Line)
-	case in.any(func(c *cluster) bool { return len(c.metrics.alarms(&c.usual.members)) > 0 }):
-		return "the metrics show trouble that no log dates; see the notes"
-	case failed >= manyRefusals && !atLeast(r.Totals.AllRequests-failed, healthyShare, r.Totals.AllRequests):
+	failed := 0
+	for _, i := range in.Incidents {
+		if !i.IsHarmless {
+			failed += i.Harm.Failures.Count + i.Harm.Refusals.Count
+		}
+	}
+	if failed >= detect.ManyRefusals && !fact.AtLeast(r.Totals.AllRequests-failed, incident.HealthyShare, r.Totals.AllRequests) {
 		return words.Count(failed, "request") + " failed, a few at a time"
+	}
+	return ""
+}
+
+// doubtAboutInput looks for what could have hidden trouble.
+func (in input) doubtAboutInput(r *Report) string {
+	hasNotice := func(code converter.NoticeCode) bool {
+		return slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == code })
+	}
+	isBlind := func(c *incident.Judged) bool { return !c.Logs.ShowsRequests && !c.Logs.ShowsStorage }
+	switch {
 	case len(in.summary.Skipped) > 0:
 		return "some records could not be used; see the notes"
 	case in.summary.Stopped:
 		return "the input was not read to its end"
-	case slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeNotCollected }):
+	case in.summary.Unreadable > 0:
+		return "some of the input could not be read"
+	case hasNotice(converter.NoticeNotCollected):
 		return "collect could not fetch some of the logs; see the notes"
-	case slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeNotRead }):
+	case hasNotice(converter.NoticeNotRead):
 		return "some of the input was not read; see the notes"
 	case in.options.Filtered:
 		return "the filters may have dropped it"
-	case couldShowNothing && len(in.summary.Coverage) > 0 && !in.any(hasLogs):
+	case len(r.Coverage) == 0 && len(in.summary.Coverage) > 0:
 		return "no log covers the time that was asked for"
-	case couldShowNothing:
+	case len(r.Coverage) == 0 && r.Totals.Traces > 0:
+		return "converted spans show no errors, crashes or quick failures. Give the logs themselves"
+	case len(r.Coverage) == 0 || in.any(isBlind):
 		return "this input could not have shown a slow request. Add etcd's log or the audit log"
 	}
 	return ""
 }
 
-func nameOfFinding(f *Finding) string {
-	if f.Culprit == "" {
-		return f.Title
+// vouchedFor words the time for which a log would have shown trouble.
+func vouchedFor(r *Report) string {
+	period := func(kinds ...Shows) string {
+		var start, end time.Time
+		for _, c := range r.Coverage {
+			if !slices.Contains(kinds, c.Shows) {
+				continue
+			}
+			if start.IsZero() || c.Start.Before(start) {
+				start = c.Start
+			}
+			if c.End.After(end) {
+				end = c.End
+			}
+		}
+		if start.IsZero() {
+			return ""
+		}
+		return "from " + words.Period(start, end)
 	}
-	return f.Title + " (" + f.Culprit + ")"
+	if text := period(ShowsAllRequests, ShowsSlowRequests); text != "" {
+		return text
+	}
+	if text := period(ShowsStorage); text != "" {
+		return "in etcd " + text + ". No log here would show a slow API request"
+	}
+	return "in these logs"
 }
 
-func describeBrief(r *Report) string {
+func describeMinor(r *Report) string {
 	if len(r.Findings) == 0 {
 		return ""
 	}
-	worst := &r.Findings[0]
 	incidents := 0
 	for i := range r.Findings {
 		incidents += r.Findings[i].Incidents
 	}
+	worst := &r.Findings[0]
 	text := " " + words.Count(incidents, "minor incident")
 	if worst.Worst > 0 {
 		text += ", the worst " + words.Duration(worst.Worst)
 	}
-	if r.Totals.Failed+r.Totals.FailedEtcdCalls == 0 {
-		text += ", and no slow request failed"
-	}
-	return text + ". The likeliest cause: " + nameOfFinding(worst) + "."
+	return text + ": " + worst.Name() + "."
 }
 
 func describeWorst(r *Report) string {
 	worst := &r.Findings[0]
-	incident := &r.Incidents[worst.WorstIncident]
-	text := nameOfFinding(worst)
-	when := " at " + worst.Start.Format(time.RFC3339)
-	switch {
+	i := &r.Incidents[worst.WorstIncident]
+	text := worst.Name()
+	when := " at " + worst.Start.Format(time.DateTime) + " UTC"
+	switch harm := words.Harm(worst.Requests, worst.EtcdCalls, worst.Worst, worst.Failed); {
 	case worst.Worst > 0:
-		text += ": " + words.SlowAndFailed(worst.Requests, worst.EtcdCalls, worst.Worst, worst.Failed) + "."
-	case worst.Failed > 0:
-		text += when + ": " + words.Count(worst.Failed, "request") + " failed."
-	case worst.Cause == CauseUnknown && len(incident.Damage) > 0:
-		text += when + ": " + incident.Damage[0] + "."
+		text += ": " + harm + "."
+	case harm != "":
+		text += when + ": " + harm + "."
+	case worst.Signs != "":
+		text += ": " + worst.Signs + ", the first" + when + ". " + i.Summary
 	default:
-		text += when + ". " + incident.Summary
+		text += when + ". " + i.Summary
 	}
-	if incident.Confidence == ConfidenceLow && worst.Cause != CauseUnknown {
+	if i.Confidence == ConfidenceLow && worst.Cause != CauseUnknown {
 		text += " The cause is a guess."
 	}
-	if len(r.Findings) > 1 {
-		text += " " + words.Count(len(r.Findings)-1, "more finding") + " below."
+	if worst.Ongoing {
+		text += " It is not over when the logs end."
+	}
+	more := 0
+	for _, f := range r.Findings[1:] {
+		more += count(f.ActionNeeded)
+	}
+	switch {
+	case more == 1:
+		text += " One more finding needs action."
+	case more > 1:
+		text += " " + words.Number(more) + " more findings need action."
 	}
 	return text
 }

@@ -23,18 +23,9 @@ type Signal struct {
 	Count int
 	// Amount is a number whose meaning the kind gives.
 	Amount int64
-	// Request is set for [Served] and [Refused], and Reading for [Measured].
-	Request Request
+	// Calls is set for [Counted], and Reading for [Measured].
+	Calls   *Calls
 	Reading Reading
-}
-
-// Request describes API requests that are counted together.
-type Request struct {
-	// Client is as in the spans' hindspan.client.
-	Client          string
-	Group, Resource string
-	// FailureStatus is the HTTP status, or 0 for any that is no failure of the server's.
-	FailureStatus int
 }
 
 // Source is the process that logged. Its first four fields are as on the resource of its spans.
@@ -42,6 +33,8 @@ type Source struct {
 	Cluster, Service, Instance, Version string
 	// Audit is set for an API server's audit log.
 	Audit bool
+	// Bystander is set for a program that is no part of the control plane, such as an application or its own etcd.
+	Bystander bool
 	// Voters is the size of the etcd cluster by this log's own word, or 0.
 	Voters int
 	// MemberID and ClusterID are etcd's, in hex, if known.
@@ -65,24 +58,30 @@ const (
 	Compacted Kind = "compacted"
 	// RequestTimedOut is a request that the API server gave up on, and that has no span. The subject is its path.
 	RequestTimedOut Kind = "request-timed-out"
+	// RequestAbandoned is a request whose deadline passed, or whose client hung up, while it was being handled. The subject is its path.
+	RequestAbandoned Kind = "request-abandoned"
+	// LeaseAcquired is a program that has become the leader.
+	LeaseAcquired Kind = "lease-acquired"
 	// WebhookFailed is a failed call to a webhook, from a request that has no span.
 	WebhookFailed Kind = "webhook-failed"
-)
-
-// Requests, from audit events and request lines. Each is counted once, in one of these. Watches and streams are left out.
-const (
-	// Refused is requests that ended in 429 or a 5xx too quickly to have a span.
-	Refused Kind = "refused"
-	// Served is all other requests, slow ones included.
-	Served Kind = "served"
 )
 
 // What etcd says of itself. Where there is a subject, it is the peer.
 const (
 	// NoSpace is the alarm that the database has reached its quota.
 	NoSpace Kind = "no-space"
-	// DiskFailed is a write that the disk refused.
-	DiskFailed Kind = "disk-failed"
+	// SpaceFreed is the end of that alarm.
+	SpaceFreed Kind = "space-freed"
+	// DatabaseLocked is a start that cannot open its database.
+	DatabaseLocked Kind = "database-locked"
+	// MaintenanceFailed is a compaction or a defragmentation that ended in an error.
+	MaintenanceFailed Kind = "maintenance-failed"
+	// Configured is a list of the cluster's members. The message has the voters' ids, a semicolon, and the learners' ids.
+	Configured Kind = "configured"
+	// MemberRemoved is the removal of the subject from the cluster.
+	MemberRemoved Kind = "member-removed"
+	// LeaderKnown names the subject as the leader.
+	LeaderKnown Kind = "leader-known"
 	// ReadDelayed is a read that had no answer from raft for as long as the signal lasts.
 	ReadDelayed Kind = "read-delayed"
 	// NoLeader is work that was refused for want of a leader.
@@ -107,6 +106,13 @@ const (
 
 // Failures of what a program depends on.
 const (
+	// Failed is an error whose message names the fault, such as damaged data, a full disk or an expired certificate.
+	// Where there is a subject, it is the other party.
+	Failed Kind = "failed"
+	// LoginRefused is a client whose credentials were not accepted, by the server's word or its own.
+	LoginRefused Kind = "login-refused"
+	// CacheFailed is a watch cache that has to be filled again. The subject is its resource.
+	CacheFailed Kind = "cache-failed"
 	// StorageFailed is an error from etcd, kine or its database, as any program reports it.
 	StorageFailed Kind = "storage-failed"
 	// AuthenticationFailed and AuthorizationFailed are calls to their webhooks that got no answer.
@@ -126,6 +132,17 @@ const (
 
 // What happened to the control plane's processes and to nodes.
 const (
+	// Serving is a process that has finished its start.
+	Serving Kind = "serving"
+	// Crashed is a panic or a fatal error of the Go runtime, and Fatal a line after which a program exits by itself.
+	Crashed Kind = "crashed"
+	Fatal   Kind = "fatal"
+	// StartTimedOut is a unit that systemd ended because its start took too long.
+	StartTimedOut Kind = "start-timed-out"
+	// Listed is a pod of the control plane that exists, by its status. Its time is that of its container's start.
+	Listed Kind = "listed"
+	// NodeFirstSeen is a node that the controller manager meets for the first time.
+	NodeFirstSeen Kind = "node-first-seen"
 	// Stopping is a process that was asked to stop, by its own word.
 	Stopping Kind = "stopping"
 	// Exited is a container or a unit that ended with the exit code in Amount.
@@ -146,7 +163,9 @@ const (
 const (
 	// UnreadAlarm is one whose words suggest slowness or failure, or a timing in an unknown form.
 	UnreadAlarm Kind = "unread-alarm"
-	// UnreadWarning is any other.
+	// UnreadError is any other error.
+	UnreadError Kind = "unread-error"
+	// UnreadWarning is any other warning.
 	UnreadWarning Kind = "unread-warning"
 )
 
@@ -179,6 +198,8 @@ const (
 	SubjectProvider SubjectType = "provider"
 	// SubjectCustomResource is a custom resource, as resource.group.
 	SubjectCustomResource SubjectType = "custom-resource"
+	// SubjectResource is a resource, such as secrets.
+	SubjectResource SubjectType = "resource"
 	// SubjectText is any other name or text.
 	SubjectText SubjectType = "text"
 )

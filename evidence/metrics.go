@@ -45,5 +45,12 @@ const (
 	MetricProposalsApplied   Metric = "etcd_server_proposals_applied_total"
 	MetricIsLeader           Metric = "etcd_server_is_leader"
 	MetricHasLeader          Metric = "etcd_server_has_leader"
-	MetricAPIServiceDown     Metric = "aggregator_unavailable_apiservice"
+	// MetricStoredObjects counts the objects of a resource. Kubernetes 1.34 renamed it to MetricResourceObjects.
+	MetricStoredObjects   Metric = "apiserver_storage_objects"
+	MetricResourceObjects Metric = "apiserver_resource_objects"
+	// MetricObjectBytes is the mean size of a resource's objects, from 1.34.
+	MetricObjectBytes Metric = "apiserver_resource_size_estimate_bytes"
+	// MetricQueueRefusals counts the 429s of a priority level.
+	MetricQueueRefusals  Metric = "apiserver_flowcontrol_rejected_requests_total"
+	MetricAPIServiceDown Metric = "aggregator_unavailable_apiservice"
 )

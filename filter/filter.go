@@ -11,6 +11,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -62,11 +63,60 @@ func (f *Filter) Traces(traces ptrace.Traces) (dropped int) {
 	return before - traces.SpanCount()
 }
 
-// Signals removes, in place, the signals that lie outside the time. The other conditions are about traces only.
+// Signals returns, in the same slice, what passes of the signals. The time applies to all of them but metrics, which have
+// none. The other conditions apply to requests, and leave out those failures that do not show whose request it was.
 func (f *Filter) Signals(signals []evidence.Signal) []evidence.Signal {
-	return slices.DeleteFunc(signals, func(s evidence.Signal) bool {
-		return s.Kind != evidence.Measured && !f.overlaps(s.Start, s.End) // a dump has no time
+	if !f.isSet() {
+		return signals
+	}
+	kept := signals[:0]
+	for _, s := range signals {
+		if s.Kind == evidence.Measured || f.overlaps(s.Start, s.End) && f.narrow(&s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// narrow cuts a signal down to the part that passes, and reports whether any is left.
+func (f *Filter) narrow(s *evidence.Signal) bool {
+	switch s.Kind {
+	case evidence.Covered, evidence.Counted:
+		if s.Start.Before(f.Since) {
+			s.Start = f.Since
+		}
+		if !f.Until.IsZero() && s.End.After(f.Until) {
+			s.End = f.Until
+		}
+		return s.Calls == nil || f.narrowCalls(s)
+	case evidence.RequestTimedOut, evidence.RequestAbandoned:
+		object, _ := kube.ParsePath(s.Subject.Name)
+		return len(f.Clients)+len(f.IDs) == 0 && f.MinDuration == 0 && f.takesResource(object.Resource, object.Subresource)
+	default:
+		return true
+	}
+}
+
+func (f *Filter) narrowCalls(s *evidence.Signal) bool {
+	if len(f.IDs) > 0 || len(f.Services) > 0 && !slices.Contains(f.Services, s.Source.Service) {
+		return false
+	}
+	passes := make([]bool, len(s.Calls.Requests))
+	for i := range passes {
+		r := &s.Calls.Requests[i]
+		isFromClient := func(wanted string) bool { return isClient(wanted, r.Agent, r.User, r.Address) }
+		passes[i] = (!f.Errors || r.IsFailure) && f.takesResource(r.Resource, r.Subresource) &&
+			(len(f.Clients) == 0 || slices.ContainsFunc(f.Clients, isFromClient))
+	}
+	s.Calls.Calls = slices.DeleteFunc(s.Calls.Calls, func(c evidence.Call) bool {
+		return !passes[c.Request] || c.Duration < int64(f.MinDuration) || !f.overlaps(time.Unix(0, c.End-c.Duration), time.Unix(0, c.End))
 	})
+	s.Count = len(s.Calls.Calls)
+	return s.Count > 0
+}
+
+func (f *Filter) takesResource(resource, subresource string) bool {
+	return len(f.Resources) == 0 || slices.ContainsFunc(f.Resources, func(wanted string) bool { return isResource(wanted, resource, subresource) })
 }
 
 func (f *Filter) overlaps(start, end time.Time) bool {
@@ -98,13 +148,19 @@ func hasAny(root *spantree.Node, values []string, fits func(*spantree.Node, stri
 func isOfService(n *spantree.Node, service string) bool { return n.Service == service }
 
 func isAboutResource(n *spantree.Node, wanted string) bool {
-	name := n.Str(semconv.K8sResource)
-	return name != "" && (strings.EqualFold(wanted, name) || strings.EqualFold(wanted, name+"/"+n.Str(semconv.K8sSubresource)))
+	return isResource(wanted, n.Str(semconv.K8sResource), n.Str(semconv.K8sSubresource))
+}
+
+func isResource(wanted, resource, subresource string) bool {
+	return resource != "" && (strings.EqualFold(wanted, resource) || strings.EqualFold(wanted, resource+"/"+subresource))
 }
 
 func isFromClient(n *spantree.Node, wanted string) bool {
-	names := strings.ToLower(n.Str(attr.UserAgent) + "\n" + n.Str(attr.UserName))
-	return wanted == n.Str(attr.ClientAddress) || strings.Contains(names, strings.ToLower(wanted))
+	return isClient(wanted, n.Str(attr.UserAgent), n.Str(attr.UserName), n.Str(attr.ClientAddress))
+}
+
+func isClient(wanted, agent, user, address string) bool {
+	return wanted == address || strings.Contains(strings.ToLower(agent+"\n"+user), strings.ToLower(wanted))
 }
 
 // hasID also looks at the audit id, since a request whose id was used before has a trace id of its own.

@@ -5,6 +5,7 @@ package redact
 import (
 	"crypto/rand"
 	"net"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -129,9 +130,35 @@ func (r *Redactor) Signals(signals []evidence.Signal) {
 		s.Source.MemberID = r.standIns.of("member", s.Source.MemberID)
 		s.Source.ClusterID = r.standIns.of("cluster", s.Source.ClusterID)
 		s.Subject.Name = r.subject(s.Subject)
-		s.Message = r.failure(s.Message)
-		s.Request.Client = r.value(attr.Declared[semconv.Client], s.Request.Client, neighbours{})
-		s.Request.Group, s.Request.Resource = r.group(s.Request.Group), r.resource(s.Request.Resource)
+		if s.Kind == evidence.Configured {
+			s.Message = memberID.ReplaceAllStringFunc(s.Message, func(id string) string { return r.standIns.of("member", id) })
+		} else {
+			s.Message = r.failure(s.Message)
+		}
+		if s.Calls != nil {
+			r.calls(s.Calls)
+		}
+	}
+}
+
+// calls gives names the stand-ins that they have in spans.
+func (r *Redactor) calls(batch *evidence.Calls) {
+	for i := range batch.Calls {
+		call := &batch.Calls[i]
+		if resource := batch.Requests[call.Request].Resource; resource != "" {
+			call.Name = r.objectName(resource, call.Name)
+		} else {
+			call.Name = r.urlPath(call.Name)
+		}
+	}
+	for i := range batch.Requests {
+		q := &batch.Requests[i]
+		q.Client, q.Agent = r.userAgent(q.Client), r.userAgent(q.Agent)
+		q.User, q.Address = r.standIns.of("user", q.User), r.standIns.of("address", q.Address)
+		q.Verb = r.value(attr.Declared[semconv.K8sVerb], q.Verb, neighbours{})
+		q.Group, q.Resource, q.Subresource = r.group(q.Group), r.resource(q.Resource), r.subresource(q.Subresource)
+		q.Namespace, q.Webhook = r.standIns.of("namespace", q.Namespace), r.standIns.of("webhook", q.Webhook)
+		q.Reason, q.PriorityLevel = r.failure(q.Reason), r.standIns.of("text", q.PriorityLevel)
 	}
 }
 
@@ -142,6 +169,8 @@ func (r *Redactor) subject(s evidence.Subject) string {
 		return r.urlPath(s.Name)
 	case evidence.SubjectText:
 		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT", "text", s.Name) // etcd's alarms
+	case evidence.SubjectResource:
+		return r.resource(s.Name)
 	case evidence.SubjectCustomResource:
 		resource, group, _ := strings.Cut(s.Name, ".")
 		return r.resource(resource) + "." + r.group(group)
@@ -175,9 +204,23 @@ func (r *Redactor) Summary(s *converter.Summary) {
 	for i := range s.OtherFiles {
 		s.OtherFiles[i].File = r.file(s.OtherFiles[i].File)
 	}
-	for i := range s.Events {
-		e := &s.Events[i]
-		r.source(&e.Cluster, &e.Service, &e.Instance, &e.File)
+	for i := range s.Inventory {
+		r.instanceInInventory(&s.Inventory[i])
+	}
+}
+
+func (r *Redactor) instanceInInventory(i *evidence.Instance) {
+	r.source(&i.Cluster, &i.Service, &i.Name, new(string))
+	i.Version, i.ClusterID, i.Node = version(i.Version), r.standIns.of("cluster", i.ClusterID), r.standIns.of("node", i.Node)
+	for n, id := range i.MemberIDs {
+		i.MemberIDs[n] = r.standIns.of("member", id)
+	}
+	for n := range i.Logs {
+		i.Logs[n].File = r.file(i.Logs[n].File)
+	}
+	for n := range i.Runs {
+		run := &i.Runs[n]
+		run.StartFile, run.EndFile, run.Reason = r.file(run.StartFile), r.file(run.EndFile), r.failure(run.Reason)
 	}
 }
 
@@ -188,3 +231,6 @@ func (r *Redactor) source(cluster, service, instance, file *string) {
 	*service = r.program("program", *service)
 	*file = r.file(*file)
 }
+
+// memberID matches each word in a list of etcd members.
+var memberID = regexp.MustCompile(`[^ ;]+`)

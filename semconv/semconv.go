@@ -52,6 +52,8 @@ const (
 	KindLayer = "layer"
 	// KindIncident is the root of a trace that shows one incident whole.
 	KindIncident = "incident"
+	// KindCause is what --explain puts under a wait, to name its reason.
+	KindCause = "cause"
 )
 
 // What --explain adds.
@@ -76,6 +78,8 @@ const (
 	VerdictDamage = "hindspan.verdict.damage"
 	// VerdictNext is what to do.
 	VerdictNext = "hindspan.verdict.next"
+	// About repeats VerdictSummary under a key that sorts before all others, so that a viewer shows it first.
+	About = "about"
 )
 
 // Where the time went, and for whom.
@@ -84,6 +88,8 @@ const (
 	Activity = "hindspan.activity"
 	// Client is the short name of a request's client, as the report prints it.
 	Client = "hindspan.client"
+	// Bystander, on a resource, marks a program that is no part of the control plane.
+	Bystander = "hindspan.bystander"
 )
 
 // Values of Activity.
@@ -117,6 +123,8 @@ const (
 	// ActivityCompute is work that does no I/O.
 	ActivityCompute = "compute"
 	// ActivityUnknown is time of which the log says nothing.
+	// ActivityAudit is writing the audit log.
+	ActivityAudit   = "audit"
 	ActivityUnknown = "unknown"
 )
 
@@ -151,6 +159,8 @@ const (
 	LongRunning = "hindspan.long_running"
 	// TimedOut is true when the apiserver gave up on the request.
 	TimedOut = "hindspan.timed_out"
+	// Unfinished marks a request that was received and never answered. It lasts until its log ends or its server dies.
+	Unfinished = "hindspan.unfinished"
 	// FailedWebhook names an admission webhook whose call failed during the request.
 	FailedWebhook = "hindspan.failed_webhook"
 	// WebhookName is the name of the admission webhook that was called, or the custom resource of a conversion webhook.
@@ -237,6 +247,8 @@ const (
 	LinkOriginal = "original"
 	// LinkReadRound leads from a read to the linearizableReadLoop round that it shared.
 	LinkReadRound = "read round"
+	// LinkIncident goes from a cause span to the trace of its incident.
+	LinkIncident = "incident"
 )
 
 // Stalls.

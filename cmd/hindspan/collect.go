@@ -14,6 +14,7 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/command/collect"
+	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/outfile"
 	"github.com/hindspan/hindspan/internal/command/samefile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
@@ -62,10 +63,10 @@ func (a *app) collectCommand() *cobra.Command {
 	command.RunE = func(*cobra.Command, []string) error {
 		a.ran = true
 		if err := c.parseFlags(time.Now()); err != nil {
-			return usageError{err}
+			return job.UsageError{Err: err}
 		}
 		if c.dryRun {
-			_, err := io.WriteString(a.stdout, c.collector.Commands())
+			_, err := io.WriteString(a.Stdout, c.collector.Commands())
 			return err
 		}
 		return c.run()
@@ -90,7 +91,7 @@ func (c *collection) parseFlags(now time.Time) (err error) {
 		return errors.New("--format must be text or json")
 	case kubectl.Timeout <= 0:
 		return errors.New("--timeout must be above 0")
-	case c.file == "-" && terminal.Of(c.stdout).Interactive:
+	case c.file == "-" && terminal.Of(c.Stdout).Interactive:
 		return errors.New("a bundle is binary: redirect it, or give -o a file")
 	case c.file != "-" && !endsWell:
 		return fmt.Errorf("the name of a bundle must end in one of %s", strings.Join(bundleEndings, " "))
@@ -107,7 +108,7 @@ func sinceForKubectl(text string, now time.Time) ([]string, error) {
 	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
 		return []string{"--since=" + text}, nil
 	}
-	since, err := parseTime(text, time.UTC, now)
+	since, err := job.ParseTime(text, time.UTC, now)
 	if clock, isUndated := timeofday.Parse(text, time.UTC); isUndated {
 		since, err = clock.Latest(now), nil
 	}
@@ -131,8 +132,8 @@ func (c *collection) run() error {
 		return err
 	}
 	defer file.Abort()
-	c.cleanUp <- file.Abort
-	result, err := c.collector.Run(c.interrupt, file, time.Now())
+	c.CleanUp <- file.Abort
+	result, err := c.collector.Run(c.Interrupt, file, time.Now())
 	if err != nil {
 		return err
 	}
@@ -141,11 +142,11 @@ func (c *collection) run() error {
 	case result.IsEmpty():
 		err = errors.New("no bundle was written")
 	case failure != nil || result.LacksVitalPiece():
-		err = commitPartial(file, c.file, samefile.Inputs{})
+		err = job.CommitPartial(file, c.file, samefile.Inputs{})
 	default:
 		err = file.Commit()
 	}
-	writeErr := collectionWriters[c.format](result, c.stdout)
+	writeErr := collectionWriters[c.format](result, c.Stdout)
 	if err == nil {
 		c.say("Wrote " + c.file + ". Next: " + c.name() + " report " + terminal.Quote(c.file))
 	}
@@ -153,19 +154,19 @@ func (c *collection) run() error {
 }
 
 func (c *collection) toStdout() error {
-	compressed := gzip.NewWriter(guard(c.interrupt, c.stdout))
-	result, err := c.collector.Run(c.interrupt, compressed, time.Now())
+	compressed := gzip.NewWriter(job.Guard(c.Interrupt, c.Stdout))
+	result, err := c.collector.Run(c.Interrupt, compressed, time.Now())
 	if err != nil {
 		return err
 	}
-	return errors.Join(compressed.Close(), collectionWriters[c.format](result, c.stderr), c.failureOf(result))
+	return errors.Join(compressed.Close(), collectionWriters[c.format](result, c.Stderr), c.failureOf(result))
 }
 
 // failureOf is nil if the bundle is worth a report, even with pieces missing.
 func (c *collection) failureOf(result *collect.Result) error {
 	switch {
-	case c.interrupt.Err() != nil:
-		return errInterrupted
+	case c.Interrupt.Err() != nil:
+		return job.ErrInterrupted
 	case !result.HasLogs:
 		return errors.New("no log of etcd or an API server could be fetched")
 	}
@@ -174,6 +175,6 @@ func (c *collection) failureOf(result *collect.Result) error {
 
 func (c *collection) say(line string) {
 	if !c.quiet {
-		fmt.Fprintln(c.stderr, terminal.Safe(line))
+		fmt.Fprintln(c.Stderr, terminal.Safe(line))
 	}
 }

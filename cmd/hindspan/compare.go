@@ -2,20 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/command/compare"
-	"github.com/hindspan/hindspan/internal/command/formats"
 )
-
-var comparisonWriters = map[string]func(*compare.Comparison, io.Writer) error{
-	"text": (*compare.Comparison).WriteText, "markdown": (*compare.Comparison).WriteMarkdown, "json": (*compare.Comparison).WriteJSON,
-}
 
 func (a *app) compareCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -27,50 +18,15 @@ func (a *app) compareCommand() *cobra.Command {
 	}
 	var split string
 	command.Flags().StringVar(&split, "split", "", "compare one input before and after this `time`")
-	output := newOutputFlags(command)
 	in := a.newInput(command, false)
+	in.addOutputFlags(command)
+	failOn := addFailOnFlag(command, "exit 3 if the change is this `word`: worse", string(compare.Worse))
 	command.RunE = in.runE(func(ctx context.Context) error {
-		return in.open(output, func(format *formats.Format, w io.Writer) error {
-			c, err := in.compare(ctx, split)
-			if err != nil {
-				in.summary = converter.Summary{} // there is no partial result to keep
-				return err
-			}
-			return comparisonWriters[format.Name](c, w)
-		})
+		if err := failOn.check(); err != nil {
+			return err
+		}
+		change, err := in.Compare(ctx, split)
+		return failOn.gate(err, change == compare.Worse, "it is worse")
 	})
 	return command
-}
-
-// compare fails if any input cannot be read, since what is missing could pass for an improvement.
-func (in *input) compare(ctx context.Context, split string) (*compare.Comparison, error) {
-	options := diagnosis.Options{Filtered: in.filter.ByContent()}
-	before, after := compare.NewSide(options), compare.NewSide(options)
-	defer before.Close()
-	defer after.Close()
-	var summaries [2]converter.Summary
-	if split != "" {
-		both := &compare.Split{Before: before, After: after}
-		if err := in.parseTimeFlag("--split", split, &both.At); err != nil {
-			return nil, usageError{err}
-		}
-		if err := in.conclude(in.read(ctx, consumers{traces: both.AddTraces, signals: both.AddSignals, keepLinks: true})); err != nil {
-			return nil, err
-		}
-		// The summary's count of spans is of both sides, and would make a quiet one look filtered.
-		in.summary.Spans = 0
-		return compare.Sides(before, after, [2]converter.Summary{in.summary, in.summary})
-	}
-	paths := in.paths
-	if len(paths) != len(summaries) {
-		return nil, usageError{errors.New("compare takes two PATHs, or --split and any number")}
-	}
-	for n, side := range []*compare.Side{before, after} {
-		in.paths, in.filtered = paths[n:n+1], 0
-		if err := in.conclude(in.read(ctx, consumers{traces: side.AddTraces, signals: side.AddSignals, keepLinks: true})); err != nil {
-			return nil, err
-		}
-		summaries[n] = in.summary
-	}
-	return compare.Sides(before, after, summaries)
 }

@@ -1,12 +1,7 @@
 package main
 
 import (
-	"context"
-	"errors"
-
 	"github.com/spf13/cobra"
-
-	"github.com/hindspan/hindspan/internal/command/formats"
 )
 
 func (a *app) convertCommand() *cobra.Command {
@@ -18,18 +13,9 @@ func (a *app) convertCommand() *cobra.Command {
   hindspan convert must-gather.tar.gz -o spans.jsonl
   hindspan convert logs/ -o slow.pprof`,
 	}
-	output := newOutputFlags(command)
 	in := a.newInput(command, true)
+	in.addOutputFlags(command)
 	in.addExplainFlag(command)
-	command.RunE = in.runE(func(ctx context.Context) error {
-		return in.render(output, func(renderer formats.Renderer) error {
-			_, readErr := in.readSpans(ctx, consumers{traces: renderer.Add})
-			finishErr := renderer.Finish(nil)
-			if errors.Is(readErr, finishErr) { // a failed write shows in both
-				return readErr
-			}
-			return errors.Join(readErr, finishErr)
-		})
-	})
+	command.RunE = in.runE(in.Convert)
 	return command
 }

@@ -9,40 +9,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
-// usageError is a mistake in the command line.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
-
-func usagef(format, value string) error { return usageError{fmt.Errorf(format, value)} }
-
-// separate undoes errors.Join, at any depth.
-func separate(err error) []error {
-	if usage, ok := err.(usageError); ok { //nolint:errorlint // only this layer is to be taken off
-		return separate(usage.error)
-	}
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return []error{err}
-	}
-	var all []error
-	for _, each := range joined.Unwrap() {
-		all = append(all, separate(each)...)
-	}
-	return all
-}
-
 // complain prints each error on a line of its own.
 func (a *app) complain(err error) {
-	for _, each := range separate(err) {
+	for _, each := range job.Separate(err) {
 		text := terminal.Safe(each.Error())
 		if !a.ran { // cobra's suggestions have lines of their own
 			text = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(text)
 		}
-		fmt.Fprintln(a.stderr, "hindspan:", text)
+		fmt.Fprintln(a.Stderr, "hindspan:", text)
 	}
 }
 

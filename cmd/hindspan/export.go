@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/command/delivery"
+	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
@@ -48,11 +48,11 @@ func (a *app) exportCommand() *cobra.Command {
 	in := a.newInput(command, true)
 	in.addExplainFlag(command)
 	command.RunE = in.runE(func(ctx context.Context) (err error) {
-		if options.ShiftToNow && in.follow {
-			return usagef("%s needs the end of the input, so it cannot go with --follow", "--shift-to-now")
+		if options.ShiftToNow && in.Follow {
+			return job.Usagef("%s needs the end of the input, so it cannot go with --follow", "--shift-to-now")
 		}
 		if config.Timeout < 0 || config.RetryFor < 0 || !(config.Rate >= 0) {
-			return usagef("%s cannot be negative", "--timeout, --retry-for and --rate")
+			return job.Usagef("%s cannot be negative", "--timeout, --retry-for and --rate")
 		}
 		if config.RetryFor == 0 {
 			config.RetryFor = -1
@@ -60,50 +60,22 @@ func (a *app) exportCommand() *cobra.Command {
 		if config.Headers, err = parseHeaders(headers); err != nil {
 			return err
 		}
-		config.Notify = func(message string) { fmt.Fprintln(a.stderr, "hindspan:", terminal.Safe(message)) }
-		if in.follow {
+		config.Notify = func(message string) { fmt.Fprintln(a.Stderr, "hindspan:", terminal.Safe(message)) }
+		if in.Follow {
 			config.RetryEvery = followRetryEvery
 		}
 		server, err := exporter.NewOTLP(config)
 		if err != nil {
-			return usageError{err}
+			return job.UsageError{Err: err}
 		}
 		defer server.Close()
-		options.Live = in.follow
-		options.Inputs = in.sources()
 		options.Warn = config.Notify
 		options.Resend = resendCommand(flags, server.Endpoint(), config.Headers)
-		err = in.export(ctx, server, options)
+		err = in.Export(ctx, server, options)
 		if err != nil && len(headers) > 0 {
-			hideMissingPaths(err, in.paths)
+			hideMissingPaths(err, in.Paths)
 		}
 		return err
 	})
 	return command
-}
-
-func (in *input) export(ctx context.Context, server *exporter.OTLP, options delivery.Options) error {
-	// A signal is the normal end of --follow, so what is held gets a moment to be sent.
-	const grace = 5 * time.Second
-	sending := in.interrupt
-	if in.follow {
-		var cancel context.CancelCauseFunc
-		sending, cancel = context.WithCancelCause(ctx)
-		defer context.AfterFunc(in.interrupt, func() { time.AfterFunc(grace, func() { cancel(errInterrupted) }) })()
-	}
-	d := delivery.New(sending, server, options)
-	report, readErr := in.readSpans(ctx, consumers{traces: d.Export, drain: true})
-	err := in.conclude(errors.Join(readErr, d.Finish()))
-	verdict := ""
-	if report != nil {
-		verdict = report.Verdict.Text
-	}
-	if !in.quiet && in.summary.Files > 0 {
-		d.Report(in.stderr, verdict)
-	}
-	loss := d.Loss()
-	if loss == nil && in.summary.Stopped && !in.follow {
-		loss = errInterrupted
-	}
-	return errors.Join(err, loss)
 }

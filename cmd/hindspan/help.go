@@ -37,7 +37,7 @@ func (a *app) name() string {
 
 // help takes the place of cobra's, which does not wrap.
 func (a *app) help(command *cobra.Command, _ []string) {
-	_, _ = io.WriteString(a.stdout, a.helpText(command, terminal.Of(a.stdout).Width)) // there is nowhere to report a failure
+	_, _ = io.WriteString(a.Stdout, a.helpText(command, terminal.Of(a.Stdout).Width)) // there is nowhere to report a failure
 }
 
 func (a *app) helpText(command *cobra.Command, width int) string {

@@ -3,16 +3,15 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	_ "time/tzdata" // zone names must work on a machine that has none
 
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/internal/base/release"
+	"github.com/hindspan/hindspan/internal/command/job"
 )
 
 const (
@@ -23,11 +22,7 @@ const (
 
 // app is one run of the command.
 type app struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	// interrupt ends at the first SIGINT, SIGTERM or SIGHUP. The second runs cleanUp and exits.
-	interrupt context.Context
-	cleanUp   chan func()
+	job.Terminal
 	// isPlugin is set when kubectl runs the program.
 	isPlugin bool
 	// ran is set once the command line has been accepted.
@@ -36,22 +31,22 @@ type app struct {
 
 func main() {
 	tuneMemory()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, cleanUp: make(chan func(), 1)}
+	a := &app{Terminal: job.Terminal{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, CleanUp: make(chan func(), 1)}}
 	a.watchSignals()
 	os.Exit(a.run(a.adoptName(os.Args)))
 }
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.collectCommand(), a.reportCommand(), a.inspectCommand(), a.compareCommand(), a.convertCommand(), a.exportCommand(), a.versionCommand(),
+		a.collectCommand(), a.reportCommand(), a.topCommand(), a.inspectCommand(), a.compareCommand(), a.convertCommand(), a.exportCommand(), a.versionCommand(),
 	}
 }
 
 func (a *app) run(arguments []string) int {
 	root := &cobra.Command{
 		Use:   "hindspan",
-		Short: "Turn etcd and kube-apiserver logs into traces, and say what was slow",
-		Long: "Turn etcd and kube-apiserver logs into traces, and say what was slow.\n\n" +
+		Short: "Turn etcd and kube-apiserver logs into traces, and say what went wrong",
+		Long: "Turn etcd and kube-apiserver logs into traces, and say what went wrong.\n\n" +
 			"Under the name " + pluginFile + ", anywhere on the PATH, this program is a kubectl plugin: kubectl hindspan.",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: a.name()},
 		Example: `  hindspan collect -o bundle.tar.gz
@@ -66,17 +61,17 @@ func (a *app) run(arguments []string) int {
 	root.SetHelpFunc(a.help)
 	root.SetFlagErrorFunc(withoutValues)
 	root.SetArgs(arguments)
-	root.SetIn(a.stdin)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
 	refuseUnknownTopics(root)
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0
 	}
 	a.complain(hideUnknownCommand(err, arguments))
-	if errors.As(err, new(usageError)) || !a.ran {
-		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	if errors.As(err, new(job.UsageError)) || !a.ran {
+		fmt.Fprintf(a.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return exitUsage
 	}
 	if errors.Is(err, errGate) {

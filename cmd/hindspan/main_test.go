@@ -22,6 +22,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/waterfall"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
@@ -57,7 +58,7 @@ func TestScripts(t *testing.T) {
 		},
 		// exits CODE ARGUMENTS... runs hindspan in this process.
 		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-			a := &app{stdin: strings.NewReader(""), stdout: ts.Stdout(), stderr: ts.Stderr(), interrupt: context.Background(), cleanUp: make(chan func(), 1)}
+			a := &app{Terminal: job.Terminal{Stdin: strings.NewReader(""), Stdout: ts.Stdout(), Stderr: ts.Stderr(), Interrupt: context.Background(), CleanUp: make(chan func(), 1)}}
 			if code := fmt.Sprint(a.run(args[1:])); code != args[0] {
 				ts.Fatalf("exit code %s", code)
 			}
@@ -78,7 +79,7 @@ func TestScripts(t *testing.T) {
 func output(t *testing.T, arguments ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	a := &app{stdout: &stdout, stderr: &stderr, interrupt: t.Context(), cleanUp: make(chan func(), 1)}
+	a := &app{Terminal: job.Terminal{Stdout: &stdout, Stderr: &stderr, Interrupt: t.Context(), CleanUp: make(chan func(), 1)}}
 	if code := a.run(arguments); code != 0 {
 		t.Fatalf("exit %d: %s", code, &stderr)
 	}
@@ -134,7 +135,7 @@ func TestEveryFlagAndJSONFieldIsDocumented(t *testing.T) {
 }
 
 func TestTheTreeFitsAnyScreen(t *testing.T) {
-	spans := spantest.Convert(t, new(input).options, spantest.Recording("k1.34-etcd3.7-ha"))
+	spans := spantest.Convert(t, converter.Options{}, spantest.Recording("k1.34-etcd3.7-ha"))
 	for _, width := range []int{40, 80, 100, 250} {
 		var out strings.Builder
 		if err := waterfall.New(&out, terminal.Screen{Width: width}).Export(t.Context(), spans.Messages[0]); err != nil {

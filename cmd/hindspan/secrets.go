@@ -13,6 +13,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
@@ -22,7 +23,7 @@ func parseHeaders(pairs []string) (http.Header, error) {
 	for _, pair := range pairs {
 		at := strings.IndexAny(pair, "=:")
 		if at <= 0 {
-			return nil, usagef("%s must be name=value", "--header")
+			return nil, job.Usagef("%s must be name=value", "--header")
 		}
 		headers.Add(strings.TrimSpace(pair[:at]), strings.TrimSpace(pair[at+1:]))
 	}
@@ -32,7 +33,7 @@ func parseHeaders(pairs []string) (http.Header, error) {
 // hideMissingPaths takes the names out of the errors about arguments that are no files.
 // In "--header Authorization=Bearer TOKEN" without quotes, the token is such an argument.
 func hideMissingPaths(err error, paths []string) {
-	for _, each := range separate(err) {
+	for _, each := range job.Separate(err) {
 		var missing *converter.InputError
 		if errors.As(each, &missing) && slices.Contains(paths, missing.File) && !exists(missing.File) {
 			missing.File = "a PATH (not shown, since it may be part of a --header that needs quotes)"

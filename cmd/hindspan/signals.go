@@ -2,62 +2,32 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
-	"github.com/hindspan/hindspan/internal/base/stoppable"
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/job"
 )
 
-// blockedOutputGrace is how long a write may stay blocked after an interrupt.
-const blockedOutputGrace = 2 * time.Second
-
-var (
-	errInterrupted   = errors.New("interrupted")
-	errOutputBlocked = fmt.Errorf("%w while nothing was reading the output, which is therefore incomplete", errInterrupted)
-)
-
-// watchSignals makes the first signal end a.interrupt, and the second the process.
+// watchSignals makes the first signal end a.Interrupt, and the second the process.
 func (a *app) watchSignals() {
 	interrupt, cancel := context.WithCancelCause(context.Background())
-	a.interrupt = interrupt
+	a.Interrupt = interrupt
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	a.stderr = guard(interrupt, a.stderr)
+	a.Stderr = job.Guard(interrupt, a.Stderr)
 	go func() {
 		<-signals
-		cancel(errInterrupted)
+		cancel(job.ErrInterrupted)
 		<-signals
-		if len(a.cleanUp) > 0 {
-			(<-a.cleanUp)()
+		if len(a.CleanUp) > 0 {
+			(<-a.CleanUp)()
 		}
-		fmt.Fprintln(a.stderr, "hindspan: interrupted again; quitting without saving what is held")
+		fmt.Fprintln(a.Stderr, "hindspan: interrupted again; quitting without saving what is held")
 		os.Exit(exitFailure)
 	}()
-}
-
-// guard returns a writer that cannot stay blocked after an interrupt, as one to a full pipe would.
-func guard(interrupt context.Context, w io.Writer) io.Writer {
-	if terminal.Of(w).Interactive {
-		return w
-	}
-	return guarded{stoppable.Writer(w, interrupt.Done(), blockedOutputGrace)}
-}
-
-type guarded struct{ writer io.Writer }
-
-func (g guarded) Write(p []byte) (int, error) {
-	n, err := g.writer.Write(p)
-	if errors.Is(err, stoppable.ErrStopped) {
-		err = errOutputBlocked
-	}
-	return n, err
 }

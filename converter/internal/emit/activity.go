@@ -2,11 +2,13 @@ package emit
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -26,6 +28,8 @@ func (e *emitter) activity(s *layout.Span) string {
 		return kube.Stalls[s.Notes().StallType].Activity
 	case s.Kind == layout.Layer:
 		return s.Notes().Layer.Activity
+	case s.Kind == layout.Step && s.Activity == kube.Admission && wasApplyingPatch(s):
+		return semconv.ActivityCompute
 	case s.Kind == layout.Step:
 		return s.Activity.In(e.resource)
 	}
@@ -90,4 +94,16 @@ func (e *emitter) status(s *layout.Span, out ptrace.Span) {
 	if s.Item == 0 {
 		e.attributes.str(semconv.FailedWebhook, failure.WebhookIn(message))
 	}
+}
+
+// wasApplyingPatch reports a step of a storage call whose time the request's own block shows to have passed before admission began.
+func wasApplyingPatch(step *layout.Span) bool {
+	for s := step.Parent; s != nil; s = s.Parent {
+		if s.Role == kube.Handler {
+			return slices.ContainsFunc(s.Record.Block.Items, func(item record.Item) bool {
+				return item.Name == "About to check admission control" && 2*item.Duration > step.Duration()
+			})
+		}
+	}
+	return false
 }

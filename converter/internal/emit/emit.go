@@ -93,7 +93,7 @@ func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
 		e.source(s.Record)
 	}
 	e.attributes.str(semconv.Activity, e.activity(s))
-	e.attributes.flag(semconv.Estimated, s.Estimated || s.Record.TimedByWrapper)
+	e.attributes.flag(semconv.Estimated, s.Estimated || s.Record.TimedByWrapper || s.Record.Guessed)
 	e.markStorageCaller(s, out)
 	e.status(s, out)
 	notes := s.Notes()

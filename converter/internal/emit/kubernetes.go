@@ -191,6 +191,7 @@ func (e *emitter) request(s *layout.Span, out ptrace.Span) {
 	e.server(out)
 	out.SetName(withResource(cmp.Or(requestNames[subject.Verb], "Request"), &subject.Object))
 	e.subject(&subject)
+	a.flag(semconv.Unfinished, s.Record.Unfinished)
 	if s.Estimated {
 		a.int(semconv.LoggedDuration, s.Record.Duration)
 	}

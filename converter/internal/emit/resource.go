@@ -11,10 +11,10 @@ import (
 
 // resource is what makes the resources of two origins the same.
 type resource struct {
-	service, cluster string
-	labels           record.Labels
-	identity         record.Identity
-	extra            *record.Field
+	service, cluster, instance string
+	labels                     record.Labels
+	identity                   record.Identity
+	extra                      *record.Field
 }
 
 // spans returns the list to which an origin's spans go.
@@ -23,7 +23,7 @@ func (e *emitter) spans(o *record.Origin) ptrace.SpanSlice {
 	if ok {
 		return spans
 	}
-	key := resource{service: o.Service, cluster: o.Cluster, labels: o.Labels, identity: o.Identity}
+	key := resource{service: o.Service, cluster: o.Cluster, instance: o.InstanceName, labels: o.Labels, identity: o.Identity}
 	if len(o.Extra) > 0 {
 		key.extra = &o.Extra[0]
 	}
@@ -40,7 +40,7 @@ func (e *emitter) newResource(o *record.Origin) ptrace.SpanSlice {
 	var a attributes
 	a.str(attr.ServiceName, o.Service)
 	a.str(attr.ServiceVersion, o.Version)
-	a.str(attr.ServiceInstance, o.InstanceName())
+	a.str(attr.ServiceInstance, o.InstanceName)
 	a.str(attr.Cluster, o.Cluster)
 	a.str(attr.Node, o.Node)
 	a.str(attr.Namespace, o.Namespace)
@@ -50,6 +50,7 @@ func (e *emitter) newResource(o *record.Origin) ptrace.SpanSlice {
 	a.str(semconv.EtcdMemberName, o.Name)
 	a.str(semconv.EtcdMemberID, o.MemberID)
 	a.str(semconv.EtcdClusterID, o.ClusterID)
+	a.flag(semconv.Bystander, o.Bystander)
 	if o.Voters > 0 {
 		a.int(semconv.EtcdVoters, int64(o.Voters))
 	}

@@ -24,7 +24,7 @@ func BracketedLine(s string) (line *logline.Line, rest string) {
 		rest = after
 		switch column {
 		case level:
-			line.Warns = logline.IsWarning(content)
+			line.Level = logline.LevelOf(content)
 		case caller:
 			line.Caller = content
 		case message:

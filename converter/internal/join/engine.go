@@ -19,6 +19,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/etcdlog"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // maxReadRounds bounds the read rounds that are kept as targets of links, when lines come far faster than they were written.
@@ -58,13 +59,30 @@ func Prepare(r *record.Record, arrived int64) Item {
 		item.call = newCall(r, etcdlog.Describe(r), arrived)
 	case record.KindSQL:
 		item.call = newCall(r, r.SQL.Call(), arrived)
-	case record.KindEvent:
+	case record.KindEvent, record.KindCalls:
 	}
 	return item
 }
 
 // Record returns the item's record.
 func (i Item) Record() *record.Record { return i.record }
+
+// AuditID returns that of the request whose end the item shows, or "".
+func (i Item) AuditID() string {
+	if i.tree == nil || i.tree.top.Kind != layout.Request && i.tree.top.Role != kube.Handler {
+		return ""
+	}
+	return i.tree.AuditID
+}
+
+// Alone makes a trace of a request that was never answered. Nothing is joined to it, since any call at all would fit in its time.
+func Alone(r *record.Record) layout.Tree {
+	id, isUUID := parseUUID(r.Request.AuditID)
+	if !isUUID {
+		id = hashedTraceID(r)
+	}
+	return layout.Tree{ID: id, Root: layout.Of(r, layout.Request)}
+}
 
 // Engine joins the records of one cluster.
 type Engine struct {

@@ -25,7 +25,7 @@ func linkToRoot(from, root *layout.Span, linkType string) {
 func noteStall(root *layout.Span, s *stall) {
 	waited := layout.WaitedStall{Type: s.kind(), Start: s.Start, End: s.End, Trace: hashedTraceID(s.Record)}
 	if s.Record.Origin.Service == attr.Etcd {
-		waited.Member = s.Record.Origin.InstanceName()
+		waited.Member = s.Record.Origin.InstanceName
 	}
 	if notes := root.Note(); len(notes.Stalls) < maxLinks && !slices.Contains(notes.Stalls, waited) {
 		notes.Stalls = append(notes.Stalls, waited)

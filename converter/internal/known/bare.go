@@ -42,6 +42,7 @@ func Bare(line *logline.Line) record.Parsed {
 		if e, values := rows.find(family(from), line, strings.TrimPrefix(line.Message, `"`)); e != nil && e.distinctive {
 			p := record.Parsed{Component: component, Time: line.Time}
 			e.apply(fields{line: line, values: values}, &p)
+			finish(line, &p)
 			return p
 		}
 	}

@@ -20,10 +20,11 @@ func Etcd(line *logline.Line) record.Parsed {
 	p := record.Parsed{Component: record.EtcdServer, Time: line.Time}
 	if !readEtcd(line, &p) {
 		etcdlog.ReadUnknown(line, &p)
-		if line.Warns && p.Component == record.EtcdServer {
+		if line.Level > logline.Info && p.Component == record.EtcdServer {
 			readWarning(line, &p)
 		}
 	}
+	finish(line, &p)
 	if p.Flaw == record.BadValue && line.Cut {
 		p.Flaw = record.CutRecord
 	}
@@ -60,10 +61,33 @@ func Klog(line *logline.Line) record.Parsed {
 		e.apply(fields{line: line, values: values}, &p)
 	}
 	isUnderstood := e != nil && (e.harmless || e.saysMore())
-	if line.Warns && !isUnderstood {
+	if line.Level > logline.Info && !isUnderstood {
 		readWarning(line, &p)
 	}
+	finish(line, &p)
 	return p
+}
+
+// finish does what holds for any line, whichever row it fits.
+func finish(line *logline.Line, p *record.Parsed) {
+	// A lost lease is fatal too, and says more than that.
+	saysMore := p.Record != nil && p.Record.Signal() == evidence.LeaseLost
+	if line.Level == logline.Fatal && p.Component != record.Unrecognised && !saysMore {
+		if p.Record != nil && p.Record.IsEvidenceOnly() {
+			p.Record = nil
+		}
+		event := record.Event{Signal: evidence.Fatal, Message: quote(line)}
+		if line.Member("level") == "panic" {
+			event.Signal = evidence.Crashed
+		}
+		p.AddSignal(event)
+	}
+	// Different errors can give the same signal in the same instant, above all where times are whole seconds.
+	for _, r := range [...]*record.Record{p.Record, p.Beside} {
+		if r != nil && r.IsEvidenceOnly() {
+			r.ID = uint64(record.Hash(r.ID).Text(line.Message))
+		}
+	}
 }
 
 // cutMemberID takes the id, of 8 to 16 hex digits, off the front of one of raft's sentences.
@@ -107,13 +131,16 @@ func (r *row) apply(f fields, p *record.Parsed) {
 	if r.identity != (identity{}) {
 		p.Identity = r.identity.read(f)
 	}
+	if r.namesLeader {
+		p.AddSignal(record.Event{Signal: evidence.LeaderKnown, Subject: evidence.Subject{Type: evidence.SubjectMember, Name: f.get("leader")}})
+	}
 	switch {
 	case r.read != nil:
 		r.read(f.line, p)
 	case r.makesEvent():
 		r.makeEvent(f, p)
 	}
-	if p.Record != nil && p.Identity != nil {
+	if p.Record != nil && p.Identity != nil && p.Record.Signal() == evidence.Started {
 		p.Record.ID = uint64(record.Hash(p.Record.ID).Text(p.Identity.Name)) // two members may start in the same instant
 	}
 }
@@ -129,7 +156,7 @@ func (i *identity) read(f fields) *record.Identity {
 func (r *row) makeEvent(f fields, p *record.Parsed) {
 	event := record.Event{Type: r.event, Signal: r.signal, Message: f.line.Message}
 	if r.signal != "" {
-		event.Message = wholeText(f.line)
+		event.Message = quote(f.line)
 	}
 	if name := f.get(r.about.field); name != "" {
 		event.Subject = evidence.Subject{Type: r.about.kind, Name: name}

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
@@ -24,11 +26,82 @@ func readSnapshotToClient(line *logline.Line, p *record.Parsed) {
 	}
 }
 
-func readVoters(line *logline.Line, p *record.Parsed) {
-	_, rest, _ := strings.Cut(line.Message, "voters=(")
-	if voters, _, whole := strings.Cut(rest, ")"); whole {
-		p.Identity = &record.Identity{Voters: len(strings.Fields(voters))}
+// readIndexTimeout knows the usual length, which etcd's text log leaves out: five seconds and two election time-outs.
+func readIndexTimeout(line *logline.Line, p *record.Parsed) {
+	const usual = 7 * stamp.Second
+	if line.Members != nil {
+		timeout := row{event: record.ReadIndexTimeout, took: []string{"timeout"}}
+		timeout.makeEvent(fields{line: line}, p)
+		return
 	}
+	if p.SetEvent(usual, record.Event{Type: record.ReadIndexTimeout, Message: line.Message}); p.Record != nil {
+		p.Record.Guessed = true
+	}
+}
+
+// readVoters reads "voters=(1 2 3) learners=(4)", in which raft prints the ids in decimal.
+func readVoters(line *logline.Line, p *record.Parsed) {
+	list := func(name string) (ids []string, isWhole bool) {
+		_, rest, _ := strings.Cut(line.Message, name+"=(")
+		numbers, _, isWhole := strings.Cut(rest, ")")
+		for number := range strings.FieldsSeq(numbers) {
+			id, _ := strconv.ParseUint(number, 10, 64) // 0 if it is none, which still counts
+			ids = append(ids, strconv.FormatUint(id, 16))
+		}
+		return ids, isWhole
+	}
+	if voters, isWhole := list("voters"); isWhole {
+		learners, _ := list("learners")
+		p.Identity = &record.Identity{Voters: len(voters)}
+		p.AddSignal(record.Event{Signal: evidence.Configured, Message: strings.Join(voters, " ") + ";" + strings.Join(learners, " ")})
+	}
+}
+
+// readPublished finds the member's name, for a log whose first lines are cut off.
+func readPublished(line *logline.Line, p *record.Parsed) {
+	if attributes, hasName := strings.CutPrefix(line.Member("local-member-attributes"), "{Name:"); hasName {
+		p.Identity.Name, _, _ = strings.Cut(attributes, " ")
+	}
+}
+
+func onlyNoSpace(f fields, _ *record.Event) bool {
+	return strings.Contains(f.line.Message+f.line.Member("alarm"), "NOSPACE")
+}
+
+// nameBothClusters words the line as etcd's text log does. The peer's id is in a field that is named for something else.
+func nameBothClusters(f fields, event *record.Event) bool {
+	event.Message += " (got " + f.get("remote-peer-cluster-id") + " want " + f.get("local-member-cluster-id") + ")"
+	event.Subject = evidence.Subject{Type: evidence.SubjectMember, Name: f.get("remote-peer-server-name")}
+	return true
+}
+
+// onlyIfFaultIsNamed leaves out a connection that just ended, as a probe's or a cancelled dial's does.
+func onlyIfFaultIsNamed(_ fields, event *record.Event) bool {
+	return failure.FaultIn(event.Message) != failure.Other
+}
+
+// unlessFaultIsNamed leaves a cache that cannot be filled to the reason for that, if the line gives one.
+func unlessFaultIsNamed(_ fields, event *record.Event) bool {
+	if failure.FaultIn(event.Message) != failure.Other {
+		event.Signal = evidence.Failed
+	}
+	return !isHarmless(event.Message)
+}
+
+// unlessDelegated finds the calls in which the "webhook" is the API server, as it is for a kubelet.
+func unlessDelegated(f fields, event *record.Event) bool {
+	if strings.Contains(event.Message, "/subjectaccessreviews") || strings.Contains(event.Message, "/tokenreviews") {
+		event.Signal = evidence.APIUnreachable
+		return onlyIfNoAnswer(f, event)
+	}
+	return failure.Of(event.Message) != failure.Cancelled
+}
+
+// onlyIfStorageIsSilent leaves out a refused connection, which k3s and RKE2 meet at every start.
+func onlyIfStorageIsSilent(_ fields, event *record.Event) bool {
+	kind := failure.Of(event.Message)
+	event.Message = failure.MainPhrase(event.Message)
+	return kind == failure.Timeout || kind.ShowsSickStorage()
 }
 
 func readCompaction(line *logline.Line, p *record.Parsed) {
@@ -40,9 +113,13 @@ func readCompaction(line *logline.Line, p *record.Parsed) {
 }
 
 func readAlarm(line *logline.Line, p *record.Parsed) {
-	const noSpace = "NOSPACE"
+	const noSpace, corrupt = "NOSPACE", "CORRUPT"
 	if strings.Contains(line.Message+line.Member("alarm"), noSpace) {
 		p.AddSignal(record.Event{Signal: evidence.NoSpace, Message: "the alarm " + noSpace + " is raised"})
+		return
+	}
+	if strings.Contains(line.Message+line.Member("alarm"), corrupt) {
+		p.AddSignal(record.Event{Signal: evidence.Failed, Message: "the alarm " + corrupt + " is raised"})
 		return
 	}
 	event := record.Event{Signal: evidence.UnreadAlarm}
@@ -75,13 +152,12 @@ func keepOnlyPhrases(f fields, event *record.Event) bool {
 	return !isClientsOwn && !strings.Contains(f.line.Message, "has been compacted")
 }
 
-// judgeRefusedLogin leaves out wrong tokens. An expired certificate may be one client's, or all the control plane's.
-func judgeRefusedLogin(f fields, event *record.Event) bool {
-	if strings.Contains(event.Message, "certificate has expired") {
-		event.Signal = evidence.UnreadAlarm
-		return describeUnread(f, event)
+// judgeRefusedLogin tells an authenticator that does not answer from one that says no.
+func judgeRefusedLogin(_ fields, event *record.Event) bool {
+	if !gotNoAnswer(event.Message) {
+		event.Signal = evidence.LoginRefused
 	}
-	return gotNoAnswer(event.Message)
+	return failure.Of(event.Message) != failure.Cancelled
 }
 
 func gotNoAnswer(message string) bool {
@@ -95,7 +171,11 @@ func onlyIfNoAnswer(_ fields, event *record.Event) bool {
 		event.Signal, event.Message = evidence.StorageFailed, failure.MainPhrase(event.Message)
 		return true
 	}
-	return gotNoAnswer(event.Message)
+	if strings.Contains(event.Message, "Unauthorized") {
+		event.Signal = evidence.LoginRefused
+		return true
+	}
+	return gotNoAnswer(event.Message) || failure.FaultIn(event.Message) == failure.Certificate
 }
 
 // unlessCancelled leaves out a program that gives its lease up as it stops.
@@ -136,8 +216,11 @@ func nameAPIService(f fields, event *record.Event) bool {
 }
 
 func onlyControlPlanePod(f fields, event *record.Event) bool {
-	event.Subject.Name = event.Subject.Name[strings.IndexByte(event.Subject.Name, '/')+1:]
-	return kube.IsControlPlanePod(event.Subject.Name) && f.get("probeType") != "Startup"
+	namespace, pod := path.Split(event.Subject.Name)
+	event.Subject.Name = pod
+	// An application may have a pod that is named etcd-0, but none that is named after the other programs.
+	isInPlace := namespace == "" || namespace == "kube-system/" || strings.HasPrefix(namespace, "openshift-") || kube.ProgramOfPod(pod) != attr.Etcd
+	return kube.IsControlPlanePod(pod) && isInPlace && f.get("probeType") != "Startup"
 }
 
 func onlyKillForProbe(f fields, event *record.Event) bool {

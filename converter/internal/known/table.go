@@ -36,6 +36,8 @@ type row struct {
 	// read handles a line that needs code of its own.
 	read func(*logline.Line, *record.Parsed)
 
+	// namesLeader is set if the value {leader} is the id of the new leader.
+	namesLeader bool
 	// identity names the fields in which the line says who wrote it.
 	identity identity
 	// harmless is set for a warning that every healthy cluster prints.
@@ -88,6 +90,7 @@ var table = []row{
 	{from: etcd, text: "read-only txn request", read: etcdlog.ReadTextWarning, distinctive: true},
 	{from: etcd, text: "apply entries took too long", read: etcdlog.ReadSlowEntries, distinctive: true},
 	{from: klog, text: `HTTP" verb=`, read: kubelog.ReadRequestLine, distinctive: true},
+	{from: klog, text: "WatchList initial events sent", read: kubelog.ReadWatchList, apiServer: true},
 	{from: klog, file: "httplog.go", read: kubelog.ReadRequestLine},
 	{from: klog, text: `verb="{}" URI=`, read: kubelog.ReadRequestLine},
 	{from: klog, text: "GET /{}: (", read: kubelog.ReadRequestLine},
@@ -102,7 +105,7 @@ var table = []row{
 	// Stalls.
 	{from: etcd, text: "slow fdatasync$", event: record.SlowSync, took: []string{"took"}},
 	{from: etcd, text: "sync duration of {took}", event: record.SlowSync, took: []string{"took"}, distinctive: true},
-	{from: etcd, text: "timed out waiting for read index response (local node might have slow network)$", event: record.ReadIndexTimeout, took: []string{"timeout"}},
+	{from: etcd, text: "timed out waiting for read index response (local node might have slow network)$", read: readIndexTimeout},
 	{from: etcd, text: "timed out waiting for read index response (local node might have slow network) timeout: {timeout}", event: record.ReadIndexTimeout, took: []string{"timeout"}},
 	{from: etcd, text: "leader failed to send out heartbeat on time", event: record.LateHeartbeat, took: []string{"expected-duration", "exceeded-duration"}},
 	// etcd complains once two intervals have passed, and prints by how much.
@@ -125,14 +128,16 @@ var table = []row{
 	{from: etcd, text: "finished applying incoming snapshot", event: record.SnapshotEnded},
 	{from: raft, text: "is starting a new election", event: record.LeaderLost},
 	{from: raft, text: "lost leader", event: record.LeaderLost},
-	{from: raft, text: "elected leader", event: record.LeaderElected},
-	{from: raft, text: "changed leader", event: record.LeaderChanged},
+	{from: raft, text: "elected leader {leader}", event: record.LeaderElected, namesLeader: true},
+	{from: raft, text: "changed leader from {} to {leader}", event: record.LeaderChanged, namesLeader: true},
 	{from: klog, text: "[core]", read: kubelog.ReadDialFailure},
 	{from: klog, text: "grpc: addrConn", read: kubelog.ReadDialFailure},
 
 	// Failures, which go on their request if it has a span.
 	{from: klog, text: "timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
 	{from: klog, text: "Timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
+	{from: klog, text: "Post-timeout activity", read: kubelog.ReadPostTimeout, apiServer: true},
+	{from: klog, text: "post-timeout activity", read: kubelog.ReadPostTimeout, apiServer: true},
 	{from: klog, text: "Failed calling webhook, failing {mode} {webhook}: ", event: record.WebhookFailed, about: subject{evidence.SubjectWebhook, "webhook"}, apiServer: true},
 
 	// What etcd says of its space, its disk and its leader.
@@ -142,8 +147,13 @@ var table = []row{
 	{from: etcd, text: "/health error due to", read: readAlarm},
 	{from: etcd, text: "alarm NOSPACE raised", signal: evidence.NoSpace, distinctive: true},
 	{from: etcd, text: "enabled backend quota", signal: evidence.DatabaseQuota, amount: "quota-size-bytes"},
-	{from: etcd, text: "failed to save Raft hard state", signal: evidence.DiskFailed},
-	{from: etcd, text: "failed to preallocate space", signal: evidence.DiskFailed},
+	{from: etcd, text: "alarm disarmed$", signal: evidence.SpaceFreed, refine: onlyNoSpace},
+	{from: etcd, text: "alarm disarmed ", signal: evidence.SpaceFreed, refine: onlyNoSpace},
+	{from: etcd, text: "db file is flocked by another process", signal: evidence.DatabaseLocked},
+	{from: etcd, text: "another etcd process is using", signal: evidence.DatabaseLocked},
+	{from: etcd, text: "Failed compaction", signal: evidence.MaintenanceFailed},
+	{from: etcd, text: "failed to defragment", signal: evidence.MaintenanceFailed},
+	{from: etcd, text: "publish error: ", signal: evidence.NoLeader},
 	{from: etcd, text: "waiting for ReadIndex response took too long, retrying$", signal: evidence.ReadDelayed, took: []string{"retry-timeout"}},
 	{from: etcd, text: "waiting for ReadIndex response took too long, retrying ({}retry-timeout: {took}", signal: evidence.ReadDelayed, took: []string{"took"}},
 	{from: etcd, text: "serving /health false; no leader", signal: evidence.NoLeader},
@@ -156,7 +166,12 @@ var table = []row{
 	{from: etcd, text: "received signal; shutting down", signal: evidence.Stopping},
 	{from: etcd, text: "received {} signal, shutting down", signal: evidence.Stopping},
 
-	// What it says of its peers.
+	// What it says of its peers, and of its clients. Warnings whose words name the fault need no row.
+	{from: etcd, text: "request cluster ID mismatch$", signal: evidence.Failed, refine: nameBothClusters},
+	{from: etcd, text: `rejected connection from "{address}" (error`, signal: evidence.Failed, about: subject{evidence.SubjectAddress, "address"}, refine: onlyIfFaultIsNamed},
+	{from: etcd, text: "rejected connection", signal: evidence.Failed, about: subject{evidence.SubjectAddress, "remote-addr"}, refine: onlyIfFaultIsNamed},
+	{from: etcd, text: "removed member$", signal: evidence.MemberRemoved, about: subject{evidence.SubjectMember, "removed-remote-peer-id"}},
+	{from: etcd, text: "removed member {peer} from cluster", signal: evidence.MemberRemoved, about: peer},
 	{from: etcd, text: "prober detected unhealthy status", signal: evidence.PeerSlow, about: remotePeer, refine: lostIfRefused},
 	{from: etcd, text: "health check for peer {peer} could not connect", signal: evidence.PeerSlow, about: peer, refine: lostIfRefused},
 	{from: etcd, text: "failed to reach the peer URL", signal: evidence.PeerSlow, about: subject{evidence.SubjectMember, "remote-member-id"}, refine: lostIfRefused},
@@ -178,10 +193,14 @@ var table = []row{
 	{from: kine, text: "Failed to ping database connection: ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
 	{from: kine, text: "error while range on ", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
 	{from: kine, text: "error in txn", signal: evidence.StorageFailed, refine: keepOnlyPhrases, distinctive: true},
-	{from: klog, text: "Failed to make webhook authenticator request", signal: evidence.AuthenticationFailed},
+	{from: klog, text: "Failed to make webhook authenticator request", signal: evidence.AuthenticationFailed, refine: unlessDelegated},
 	{from: klog, text: "Unable to authenticate the request", signal: evidence.AuthenticationFailed, refine: judgeRefusedLogin},
-	{from: klog, text: "Failed to make webhook authorizer request", signal: evidence.AuthorizationFailed},
+	{from: klog, text: "Failed to make webhook authorizer request", signal: evidence.AuthorizationFailed, refine: unlessDelegated},
+	{from: klog, text: "Failed to check local etcd status", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
+	{from: klog, text: "Failed to test data store connection", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
+	{from: klog, text: "Cache consistency check failed", signal: evidence.CacheFailed, about: subject{evidence.SubjectResource, "resource"}},
 	{from: klog, text: "conversion webhook for {kind} failed", anywhere: true, signal: evidence.WebhookFailed, refine: nameConversion},
+	{from: klog, text: "cacher ({resource}): unexpected ListAndWatch error", anywhere: true, signal: evidence.CacheFailed, about: subject{evidence.SubjectResource, "resource"}, refine: unlessFaultIsNamed},
 	{from: klog, text: " failed with: ", anywhere: true, signal: evidence.AggregatedAPIFailed, refine: nameAPIService},
 	{from: klog, text: "for KMS Provider {provider}, error", anywhere: true, signal: evidence.KMSFailed, about: subject{evidence.SubjectProvider, "provider"}},
 	{from: klog, text: "{} check failed: {}for KMS Provider {provider}, error", file: "healthz.go", signal: evidence.KMSFailed, about: subject{evidence.SubjectProvider, "provider"}},
@@ -193,9 +212,15 @@ var table = []row{
 	{from: klog, text: "Shutting down kubernetes service endpoint reconciler", signal: evidence.Stopping},
 
 	// Clients.
+	{from: klog, text: `command failed" err="finished without leader elect`, signal: evidence.Stopping},
+	{from: klog, text: "command failed", signal: evidence.Fatal},
+	{from: klog, text: "successfully acquired lease", signal: evidence.LeaseAcquired},
+	{from: klog, text: "Successfully acquired lease", signal: evidence.LeaseAcquired},
+	{from: klog, text: "Missing timestamp for Node", signal: evidence.NodeFirstSeen},
 	{from: klog, text: "Requested to terminate", signal: evidence.Stopping},
 	{from: klog, text: "Failed to ensure lease exists", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
 	{from: klog, text: "Failed to update lease", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
+	{from: klog, text: "Failed to update lock", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
 	{from: klog, text: "Error updating node status", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
 	{from: klog, text: "Error retrieving lease lock", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
 	{from: klog, text: "error retrieving resource lock", signal: evidence.APIUnreachable, refine: onlyIfNoAnswer},
@@ -219,6 +244,7 @@ var table = []row{
 	{from: klog, text: "Failed to renew lease", file: "leaderelection.go", signal: evidence.LeaseLost, refine: unlessCancelled},
 
 	// Warnings that only repeat what another line says.
+	{from: klog, text: "FinishRequest: post-timeout activity", harmless: true},
 	{from: etcd, text: "server is likely overloaded"},
 	{from: etcd, text: "ignored out-of-date read index response"},
 	{from: etcd, text: "closed TCP streaming connection"},
@@ -245,7 +271,10 @@ var table = []row{
 	{from: etcd, text: "restarting local member$", identity: localMember},
 	{from: etcd, text: "starting etcd server$", identity: localMember},
 	{from: etcd, text: "added member$", identity: localMember},
-	{from: etcd, text: "published local member to cluster through raft$", identity: localMember},
+	{from: etcd, text: "published local member to cluster through raft$", read: readPublished, identity: localMember},
+	{from: etcd, text: "published {}Name:{name} ", identity: identity{name: "name"}},
+	{from: etcd, text: "now serving peer/client/metrics$", identity: localMember},
+	{from: etcd, text: "ready to serve client requests", signal: evidence.Serving},
 	{from: etcd, text: "established TCP streaming connection with remote peer$", identity: localMember},
 	{from: etcd, text: "started as single-node", identity: identity{member: "local-member-id", alone: true}},
 	{from: raft, text: "as single-node", identity: identity{alone: true}},
@@ -254,6 +283,16 @@ var table = []row{
 	{from: raft, text: "became follower", signal: evidence.BecameFollower},
 	{from: raft, text: "became "},
 	{from: klog, text: "Version: v{version}", file: "server.go", signal: evidence.Started, identity: identity{version: "version"}},
+	{from: klog, text: "Version: v{version}", file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}},
+	{from: klog, text: `Starting" version="v{version}"`, file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}},
+	{from: klog, text: `Starting Kubernetes Scheduler" version="v{version}"`, signal: evidence.Started, identity: identity{version: "version"}},
+	{from: klog, text: "Generated self-signed cert in-memory", signal: evidence.Started},
+	{from: klog, text: "Kubelet version", signal: evidence.Started},
+	{from: klog, text: "Started kubelet", signal: evidence.Serving},
+	{from: klog, text: "Serving securely on ", signal: evidence.Serving},
+	{from: klog, text: "attempting to acquire leader lease", signal: evidence.Serving},
+	{from: klog, text: "Attempting to acquire leader lease", signal: evidence.Serving},
+	{from: klog, text: "all system priority classes are created", signal: evidence.Serving, apiServer: true},
 	{from: klog, text: "external host was not specified", apiServer: true},
 	{from: klog, text: "quota admission added", apiServer: true},
 	{from: klog, file: "genericapiserver.go", apiServer: true},

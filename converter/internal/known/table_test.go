@@ -3,6 +3,8 @@ package known
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,7 +59,7 @@ var examples = []example{
 	{message: "alarm raised", fields: `{"alarm":"NOSPACE"}`, signal: evidence.NoSpace},
 	{message: "alarm raised", fields: `{"alarm":"CORRUPT"}`, signal: evidence.UnreadAlarm, subject: "alarm raised"},
 	{message: "alarm NOSPACE raised by peer " + id, signal: evidence.NoSpace},
-	{message: "failed to save Raft hard state and entries", signal: evidence.DiskFailed},
+	{warns: true, message: "failed to save Raft hard state and entries", signal: evidence.Failed},
 	{message: "timed out waiting for read index response (local node might have slow network) timeout: 7s", event: record.ReadIndexTimeout, took: 7 * time.Second},
 	{message: "waiting for ReadIndex response took too long, retrying", fields: `{"retry-timeout":"500ms"}`, signal: evidence.ReadDelayed, took: time.Second / 2},
 	{message: "waiting for ReadIndex response took too long, retrying (sent-request-id: 7, retry-timeout: 500ms)", signal: evidence.ReadDelayed, took: time.Second / 2},
@@ -93,7 +95,10 @@ var examples = []example{
 }
 
 func (e *example) read() record.Parsed {
-	line := &logline.Line{Time: stamp.Time{Nanos: 1e18, Form: stamp.Zoned}, Caller: e.file, Message: e.message, Warns: e.warns}
+	line := &logline.Line{Time: stamp.Time{Nanos: 1e18, Form: stamp.Zoned}, Caller: e.file, Message: e.message}
+	if e.warns {
+		line.Level = logline.Warning
+	}
 	if e.fields != "" {
 		line.Members, _, _ = jsonscan.Scan(e.fields, nil)
 	}
@@ -153,6 +158,26 @@ func TestATextLineIsKnownByItsPackage(t *testing.T) {
 		p := Etcd(etcdlog.TextLine(stamp.Time{Form: stamp.Local}, text))
 		if (p.Component == record.EtcdServer) != isEtcd {
 			t.Errorf("%q gave component %d", text, p.Component)
+		}
+	}
+}
+
+// A row that an earlier one always takes the lines of would never be used, and no other test would notice.
+func TestNoRowIsShadowedByAnEarlierOne(t *testing.T) {
+	filled := regexp.MustCompile(`\{[^}]*\}`)
+	for n := range table {
+		r := &table[n]
+		message := strings.TrimSuffix(filled.ReplaceAllString(r.text, "1s"), "$")
+		var found *entry
+		if r.anywhere {
+			found, _ = findAnywhere(message)
+		} else {
+			found, _ = rows.find(r.from, &logline.Line{Caller: r.file}, message)
+		}
+		if found == nil || found.text != r.text || found.file != r.file || slices.ContainsFunc(table[:n], func(earlier row) bool {
+			return earlier.from == r.from && earlier.text == r.text && earlier.file == r.file
+		}) {
+			t.Errorf("the row %q of %q does not get its own line; %+v does", r.text, r.file, found)
 		}
 	}
 }

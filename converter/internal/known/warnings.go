@@ -1,16 +1,20 @@
 package known
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/secrets"
 )
 
-// longestQuote bounds what is kept of a line that is not understood, and longestPattern what tells one such line from another.
-const longestQuote, longestPattern = 240, 60
+// longestPattern bounds what tells one line that is not understood from another.
+const longestPattern = 60
 
 // alarmingWords suggest slowness or failure, in lower case.
 var alarmingWords = []string{
@@ -18,10 +22,36 @@ var alarmingWords = []string{
 	"unhealthy", "unavailable", "unresponsive", "no space", "out of memory", "file descriptors", "corrupt", "panic", "fatal", "health false", "health error", "health check",
 }
 
+// harmlessPhrases mark the warnings and errors that healthy clusters print all the time, and those that only repeat another line.
+var harmlessPhrases = []string{
+	// A watch starts again.
+	"required revision has been compacted", "too old resource version", "very short watch", "watch chan error: context",
+	// The other side went away, or this one is stopping.
+	"context canceled", "operation was canceled", "use of closed network connection", "erver closed", "client disconnected",
+	"http2: stream closed", "broken pipe", "closed pipe", "unable to encode watch object", "client connection lost",
+	// These come with the line "Post-timeout activity", which is counted.
+	"http: Handler timeout", "metav1.Status: context.deadlineExceededError",
+	// Notes on the configuration.
+	"is deprecated", "will be removed in a future release", "resyncPeriod", "extension-apiserver-authentication", "no cloud provider",
+	"Continuing without authentication configuration", "--authentication-tolerate-lookup-failure", "check file permission",
+	"old endpoints from kubernetes service", "Flexvolume", "FlexVolume", "Failed to unmarshal output for command: init", `Skipping "`,
+	// Two writers met, or an object has gone. The loser tries again.
+	"the object has been modified", "already exists", `" not found`, "informer cache is out of date", "because it is being terminated",
+	"unexpected items still remain in namespace",
+	// A member has been removed, or a learner is catching up.
+	"removed member", "because it was removed", "failed to find remote peer in cluster", "rpc not supported for learner",
+	"can only promote a learner",
+}
+
+func isHarmless(text string) bool {
+	return slices.ContainsFunc(harmlessPhrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
 // readWarning reads a warning or an error that no row opens.
 func readWarning(line *logline.Line, p *record.Parsed) {
 	text := wholeText(line)
-	if kind := failure.Of(text); kind.ShowsSickStorage() {
+	kind := failure.Of(text)
+	if kind.ShowsSickStorage() {
 		p.AddSignal(record.Event{Signal: evidence.StorageFailed, Message: failure.MainPhrase(text)})
 		return
 	}
@@ -34,12 +64,46 @@ func readWarning(line *logline.Line, p *record.Parsed) {
 			return
 		}
 	}
-	event := record.Event{Signal: evidence.UnreadWarning}
-	if isAlarming(text) || logline.IsFatal(line.Member("level")) {
-		event.Signal = evidence.UnreadAlarm
+	switch {
+	case kind.NamesFault():
+		p.AddSignal(record.Event{Signal: evidence.Failed, Message: quote(line), Subject: otherParty(line, text)})
+	case !isHarmless(text):
+		event := record.Event{Signal: kindOfUnread(line, text)}
+		describeUnread(fields{line: line}, &event)
+		p.AddSignal(event)
 	}
-	describeUnread(fields{line: line}, &event)
-	p.AddSignal(event)
+}
+
+func kindOfUnread(line *logline.Line, text string) evidence.Kind {
+	switch {
+	case isAlarming(text):
+		return evidence.UnreadAlarm
+	case line.Level >= logline.Error:
+		return evidence.UnreadError
+	}
+	return evidence.UnreadWarning
+}
+
+var storageKey = regexp.MustCompile(`unable to transform key \\?"([^"\\]+)`)
+
+// otherParty returns the member, or the resource, that an error is about.
+func otherParty(line *logline.Line, text string) evidence.Subject {
+	for _, field := range [...]string{"follower-peer-id", "remote-peer-id", "peer-ids"} {
+		if id := strings.Trim(line.Member(field), `[]"`); id != "" {
+			return evidence.Subject{Type: evidence.SubjectMember, Name: id}
+		}
+	}
+	if found := storageKey.FindStringSubmatch(text); found != nil {
+		object, _ := kube.ParseEtcdKey(found[1], "")
+		return evidence.Subject{Type: evidence.SubjectResource, Name: object.Resource}
+	}
+	return evidence.Subject{}
+}
+
+// quote returns a line's words for a report. Secrets go first, since a cut could leave one without the name that marks it.
+func quote(line *logline.Line) string {
+	text := strings.TrimPrefix(wholeText(line), `"Unhandled Error" err=`)
+	return failure.Shorten(secrets.Quote(strings.TrimSuffix(text, ` logger="UnhandledError"`)), logline.LongestQuote)
 }
 
 // wholeText is the message with its error, which a structured line has apart.
@@ -52,7 +116,7 @@ func wholeText(line *logline.Line) string {
 
 func isAlarming(text string) bool {
 	// A URL's timeout= is a setting, not a failure.
-	lower := strings.ReplaceAll(strings.ToLower(text[:min(len(text), 4*longestQuote)]), "timeout=", "")
+	lower := strings.ReplaceAll(strings.ToLower(text[:min(len(text), 4*logline.LongestQuote)]), "timeout=", "")
 	for _, word := range alarmingWords {
 		if strings.Contains(lower, word) {
 			return true
@@ -62,8 +126,8 @@ func isAlarming(text string) bool {
 }
 
 func describeUnread(f fields, event *record.Event) bool {
-	text := strings.TrimPrefix(wholeText(f.line), `"Unhandled Error" err=`)
-	event.Message = shorten(text, longestQuote)
+	text := quote(f.line)
+	event.Message = text
 	event.Subject = evidence.Subject{Type: evidence.SubjectText, Name: shorten(withoutValues(shorten(text, 2*longestPattern)), longestPattern)}
 	return text != ""
 }

@@ -1,7 +1,9 @@
 package kubelog
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/logline"
@@ -22,7 +24,7 @@ func ParseKlogHeader(s string) (line logline.Line, n int) {
 	if end < 0 {
 		return line, 0
 	}
-	line.Warns = logline.IsWarning(s)
+	line.Level = logline.LevelOf(s)
 	place := s[n : n+end]
 	line.Caller = FileOf(place[strings.LastIndexByte(place, ' ')+1:])
 	n += end + 1
@@ -55,42 +57,56 @@ func ReadTimeout(l *logline.Line, p *record.Parsed) {
 
 var hostAndPort = regexp.MustCompile(`(\[[\da-f:]+\]|[\w.-]+):\d{2,5}\b`)
 
-var dialFailures = []string{"connection refused", "no route to host", "i/o timeout", "network is unreachable"}
+// ReadPostTimeout reads the line that a request leaves when its handler goes on after the request has ended.
+func ReadPostTimeout(l *logline.Line, p *record.Parsed) {
+	pairs, _ := l.Pairs()
+	path := record.Value(pairs, "path")
+	if _, quoted, ok := strings.Cut(l.Message, ` "/`); path == "" && ok {
+		path, _, _ = strings.Cut("/"+quoted, `"`)
+	}
+	if path != "" && p.Time.Form != stamp.None {
+		p.SetEvent(0, record.Event{Signal: evidence.RequestAbandoned, Subject: evidence.Subject{Type: evidence.SubjectPath, Name: path}})
+	}
+}
+
+// otherPorts are those of the API server's other gRPC peers: OTLP, and konnectivity. A KMS plug-in has a socket, and so no port.
+var otherPorts = []string{":4317", ":8131", ":8090"}
 
 // ReadDialFailure reads a gRPC client's complaint, if it can be about etcd.
-// The API server's other gRPC peers use sockets, or the ports of OTLP and konnectivity.
 func ReadDialFailure(l *logline.Line, p *record.Parsed) {
 	address, reason := failedDial(l.Message)
-	if reason == "" || strings.HasSuffix(address, ":4317") || strings.HasSuffix(address, ":8131") {
+	isOtherPeer := slices.ContainsFunc(otherPorts, func(port string) bool { return strings.HasSuffix(address, port) })
+	if reason == "" || isOtherPeer {
 		return
 	}
 	subject := evidence.Subject{Type: evidence.SubjectAddress, Name: address}
 	p.SetEvent(0, record.Event{Type: record.EtcdUnreachable, Message: reason, Subject: subject})
 }
 
-// failedDial returns no reason for a dial that was only cancelled, as a healthy client's often are.
+// failedDial returns no reason for a dial that the client itself cancelled or closed, as a healthy one often does.
 func failedDial(message string) (address, reason string) {
-	const deadline = "context deadline exceeded"
-	_, rest, _ := strings.Cut(message, "dial tcp ")
-	address, _, _ = strings.Cut(rest, ": ")
-	for _, known := range dialFailures {
-		if strings.Contains(rest, known) {
-			return address, known
-		}
+	isDial := strings.Contains(message, "failed to connect to") || strings.Contains(message, "while dialing") || strings.Contains(message, "dial tcp ")
+	isCancelled := strings.Contains(message, "canceled") || strings.Contains(message, "use of closed network connection")
+	if !isDial || isCancelled || strings.Contains(message, "dial unix") {
+		return "", ""
 	}
-	if strings.Contains(message, "Error while dialing") && strings.Contains(message, deadline) {
-		if address = hostAndPort.FindString(message); address != "" {
-			return address, deadline
-		}
+	_, dialled, _ := strings.Cut(message, "dial tcp ")
+	address = cmp.Or(hostAndPort.FindString(dialled), hostAndPort.FindString(message))
+	if address == "" {
+		return "", ""
 	}
-	return "", ""
+	return address, cmp.Or(failure.MainPhrase(message), "the connection broke as it was being made")
 }
 
 // ParseEtcdClient reads a complaint of an etcd client, which writes its own JSON among the lines of its program.
 func ParseEtcdClient(at stamp.Time, text string) record.Parsed {
 	p := record.Parsed{Component: record.Klog, Time: at}
 	ReadDialFailure(&logline.Line{Time: at, Message: text}, &p)
-	if kind := failure.Of(text); p.Record == nil && (kind.ShowsSickStorage() || kind == failure.Timeout) {
+	switch kind := failure.Of(text); {
+	case p.Record != nil:
+	case kind.NamesFault():
+		p.AddSignal(record.Event{Signal: evidence.Failed, Message: failure.Shorten(text, logline.LongestQuote)})
+	case kind.ShowsSickStorage() || kind == failure.Timeout:
 		p.AddSignal(record.Event{Signal: evidence.StorageFailed, Message: failure.MainPhrase(text)})
 	}
 	return p

@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
 )
 
 // shortestRequest is the least that a request must last to be kept. Those that
@@ -43,8 +44,10 @@ func ReadRequestLine(m *logline.Line, p *record.Parsed) {
 		p.Flaw = record.CutRecord
 		return
 	}
-	count(r, duration, p)
-	if duration >= shortestRequest {
+	p.Counted = &record.Counted{Request: r, Duration: duration}
+	if listing, isStreamed := stamp.Duration(record.Value(r.Fields, "watchlist_init_latency")); isStreamed {
+		p.Record = streamedList(*r, m.Time.Nanos-duration, listing)
+	} else if duration >= shortestRequest {
 		id := record.Hash(record.KindRequestLine).Text(r.AuditID).Text(r.URI).Int(duration).Int(m.Time.Nanos)
 		p.Record = &record.Record{Kind: record.KindRequestLine, ID: uint64(id), Start: m.Time.Nanos - duration,
 			Duration: duration, Incomplete: !whole, Request: r}
@@ -96,15 +99,15 @@ func readOldRequestLine(text string, r *record.Request) (latency string) {
 	return latency
 }
 
-// ParseAudit reads an audit event. It never looks at the request or response object, nor at a quick event unless it is to be counted.
-func ParseAudit(members []jsonscan.Member, cut, counted bool) record.Parsed {
+// ParseAudit reads an audit event. It never looks at the request or response object.
+func ParseAudit(members []jsonscan.Member, cut bool) record.Parsed {
 	p := record.Parsed{Component: record.AuditLog}
-	var stage string
+	var stage record.Stage
 	var received stamp.Time
 	for _, m := range members {
 		switch m.Key {
 		case "stage":
-			stage = m.Text()
+			stage = stageNamed(m.Text())
 		case "requestReceivedTimestamp":
 			received = stamp.Parse(m.Text())
 		case "stageTimestamp":
@@ -112,25 +115,44 @@ func ParseAudit(members []jsonscan.Member, cut, counted bool) record.Parsed {
 		}
 	}
 	p.Time.Form = min(p.Time.Form, stamp.Epoch) // always UTC, whatever the host's zone
-	duration := p.Time.Nanos - received.Nanos
-	switch {
-	case stage == "RequestReceived" || stage == "ResponseStarted":
-	case !received.Absolute() || !p.Time.Absolute():
+	switch hasTimes := received.Absolute() && p.Time.Absolute(); {
+	case hasTimes:
+	case stage != record.StageComplete:
+		return p
+	case cut:
+		p.Flaw = record.CutRecord
+		return p
+	default:
 		p.Flaw = record.BadValue
-		if cut {
-			p.Flaw = record.CutRecord
-		}
-	case duration >= shortestRequest:
-		r := readAuditEvent(members)
+		return p
+	}
+	duration := p.Time.Nanos - received.Nanos
+	isKept := stage == record.StageComplete && duration >= shortestRequest
+	r := readAuditEvent(members, isKept)
+	p.Counted = &record.Counted{Request: r, Duration: duration, Stage: stage}
+	if isKept {
 		id := record.Hash(record.KindAudit).Text(r.AuditID).Int(received.Nanos).Int(duration)
 		p.Record = &record.Record{Kind: record.KindAudit, ID: uint64(id), Start: received.Nanos, Duration: duration, Incomplete: cut, Request: r}
-		count(r, duration, &p)
-	case counted:
-		var r record.Request
-		readOutline(members, &r)
-		count(&r, duration, &p)
+	}
+	if showsStart(r) {
+		p.AddSignal(record.Event{Signal: evidence.Serving})
 	}
 	return p
+}
+
+func stageNamed(name string) record.Stage {
+	switch name {
+	case "RequestReceived":
+		return record.StageReceived
+	case "ResponseStarted":
+		return record.StageStarted
+	}
+	return record.StageComplete
+}
+
+// showsStart reports a request that an API server makes of itself only as it starts. An audit log has no other sign of a restart.
+func showsStart(r *record.Request) bool {
+	return r.User == "system:apiserver" && strings.HasSuffix(r.URI, "/priorityclasses/system-node-critical")
 }
 
 // readOutline reads who asked for what, and with what result.
@@ -167,7 +189,7 @@ func readStatus(status jsonscan.Member, r *record.Request) {
 	}
 }
 
-func readAuditEvent(members []jsonscan.Member) *record.Request {
+func readAuditEvent(members []jsonscan.Member, withAnnotations bool) *record.Request {
 	r := &record.Request{}
 	readOutline(members, r)
 	for _, m := range members {
@@ -177,6 +199,9 @@ func readAuditEvent(members []jsonscan.Member) *record.Request {
 		case "objectRef":
 			r.Fields = append(r.Fields, record.Field{Key: "name", Value: member(m, "name")}) // a POST's URL has none
 		case "annotations":
+			if !withAnnotations {
+				continue
+			}
 			for _, a := range m.Members(nil) {
 				// The patch.* annotations quote part of the object.
 				if key := jsonscan.Unescape(a.Key); !strings.HasPrefix(key, "patch.") {
@@ -196,4 +221,28 @@ func member(parent jsonscan.Member, key string) string {
 		}
 	}
 	return ""
+}
+
+// ReadWatchList reads the line with which a watch says that it has sent the objects that already exist.
+func ReadWatchList(m *logline.Line, p *record.Parsed) {
+	pairs, _ := m.Pairs()
+	r := record.Request{URI: record.Value(pairs, "path"), AuditID: record.Value(pairs, "auditID")}
+	listing, ok := stamp.Duration(record.Value(pairs, "initLatency"))
+	if !ok || r.URI == "" || m.Time.Form == stamp.None {
+		p.Flaw = record.CutRecord
+		return
+	}
+	p.Record = streamedList(r, m.Time.Nanos-listing, listing)
+}
+
+// streamedList returns the first part of a watch as the list that it is, or nil if that was quick.
+// Two lines can tell of it, minutes apart, so its id rests only on what they have in common.
+func streamedList(r record.Request, start, duration int64) *record.Record {
+	if duration < shortestRequest {
+		return nil
+	}
+	r.Verb = "LIST"
+	r.URI, _, _ = strings.Cut(r.URI, "?")
+	id := record.Hash(record.KindRequestLine).Text(r.AuditID).Text(r.URI).Int(duration)
+	return &record.Record{Kind: record.KindRequestLine, ID: uint64(id), Start: start, Duration: duration, Request: &r}
 }

@@ -11,9 +11,9 @@ const LatencyPrefix = "apiserver.latency.k8s.io/"
 // Account is that account, from the audit event and the request line. A layer that took no time is left out of the log, and is 0 here.
 type Account struct {
 	// Total is 0 if there are no annotations, and the absence of one then proves nothing.
-	Total                                               int64
-	Queue, Authentication, Impersonation, Authorization int64
-	Mutating, Validating                                int64
+	Total                                                      int64
+	Authentication, Audit, Impersonation, Queue, Authorization int64
+	Mutating, Validating                                       int64
 	// Storage holds only reads, and not those that are streamed.
 	Storage, Decoding, Transforming int64
 	// Serializing includes Writing.
@@ -28,6 +28,12 @@ func (s *Span) Account() (a Account) {
 	if s.notes != nil && s.notes.Merged != nil && s.notes.Merged.Request != nil {
 		a.read(s.notes.Merged.Request.Fields)
 	}
+	return a
+}
+
+// AccountOf returns the account in one record of a request.
+func AccountOf(r *record.Request) (a Account) {
+	a.read(r.Fields)
 	return a
 }
 
@@ -48,7 +54,9 @@ func (a *Account) amount(key string) *int64 {
 		return &a.Queue
 	case LatencyPrefix + "authentication", "fl_authentication":
 		return &a.Authentication
-	case LatencyPrefix + "impersonation", "fl_impersonation":
+	case "fl_audit":
+		return &a.Audit
+	case LatencyPrefix + "impersonation", "fl_impersonation", "fl_constrainedimpersonation":
 		return &a.Impersonation
 	case LatencyPrefix + "authorization", "fl_authorization":
 		return &a.Authorization
@@ -72,5 +80,5 @@ func (a *Account) amount(key string) *int64 {
 
 // BeforeHandler is the time that passed before anything could call storage.
 func (a *Account) BeforeHandler() int64 {
-	return a.Queue + a.Authentication + a.Impersonation + a.Authorization
+	return a.Authentication + a.Audit + a.Impersonation + a.Queue + a.Authorization
 }

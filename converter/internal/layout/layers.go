@@ -35,8 +35,8 @@ func addAccount(request *Span, subject *Subject) {
 	if handler >= 0 {
 		p.to = request.Children[handler].Start
 	}
-	p.fromStart(amount{kube.QueueLayer, a.Queue}, amount{kube.AuthenticationLayer, a.Authentication},
-		amount{kube.ImpersonationLayer, a.Impersonation}, amount{kube.AuthorizationLayer, a.Authorization})
+	p.fromStart(amount{kube.AuthenticationLayer, a.Authentication}, amount{kube.AuditLayer, a.Audit},
+		amount{kube.ImpersonationLayer, a.Impersonation}, amount{kube.QueueLayer, a.Queue}, amount{kube.AuthorizationLayer, a.Authorization})
 	if handler >= 0 {
 		return // its block covers the rest
 	}

@@ -4,6 +4,7 @@ package logline
 import (
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -17,8 +18,7 @@ type Line struct {
 	Message string
 	// Members holds the fields of a line in JSON. klog's text has them in Message.
 	Members []jsonscan.Member
-	// Warns is set for a line at the level of a warning or above.
-	Warns bool
+	Level   Level
 	// Cut is set when the line did not reach its end.
 	Cut bool
 }
@@ -46,14 +46,32 @@ func (l *Line) Pairs() (fields []record.Field, whole bool) {
 	return fields, true
 }
 
-// IsWarning reports whether a level, as any library spells it, is that of a warning or above.
-func IsWarning(level string) bool {
-	const initials = "WEFCPwefcp" // warn, error, fatal, critical, panic
-	return level != "" && strings.IndexByte(initials, level[0]) >= 0
-}
+// LongestQuote bounds what is kept of a line that is quoted in a report.
+const LongestQuote = 240
 
-// IsFatal reports the levels of a structured line after which its program exits.
-func IsFatal(level string) bool { return level == "fatal" || level == "panic" }
+// Level is how grave its program takes a line to be.
+type Level uint8
+
+// The levels. A program exits after a line that is Fatal.
+const (
+	Info Level = iota
+	Warning
+	Error
+	Fatal
+)
+
+// LevelOf reads a level by its first letter, as any library spells it.
+func LevelOf(level string) Level {
+	switch {
+	case ascii.OpensWith(level, "Ww"):
+		return Warning
+	case ascii.OpensWith(level, "Ee"):
+		return Error
+	case ascii.OpensWith(level, "FfCcPp"): // fatal, critical, panic
+		return Fatal
+	}
+	return Info
+}
 
 // IsHeaderKey reports the keys that every structured line has.
 func IsHeaderKey(key string) bool {

@@ -19,7 +19,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-// mostSums bounds the memory for one file. A real process has under a hundred.
+// mostSums bounds the memory for one file. A real process has a few hundred.
 const mostSums = 1 << 16
 
 // Reader takes the wanted lines of one file. The zero value is ready to use.

@@ -38,6 +38,10 @@ var table = []metric{
 	{name: evidence.MetricAuthenticationTime, service: attr.APIServer, slow: 0.25},
 	{name: evidence.MetricAuthorizationTime, service: attr.APIServer, slow: 0.25},
 	{name: evidence.MetricAPIServiceDown, service: attr.APIServer, label: "name", subject: evidence.SubjectAPIService},
+	{name: evidence.MetricStoredObjects, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
+	{name: evidence.MetricResourceObjects, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
+	{name: evidence.MetricObjectBytes, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
+	{name: evidence.MetricQueueRefusals, service: attr.APIServer, label: "priority_level", subject: evidence.SubjectText},
 	{name: evidence.MetricSQLTime, service: attr.Kine, slow: 0.5},
 }
 

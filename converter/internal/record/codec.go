@@ -23,7 +23,7 @@ func (r *Record) code(c *codec.Codec) {
 	codec.Int(c, &r.Line)
 	codec.Int(c, &r.Start)
 	codec.Int(c, &r.Duration)
-	c.Bools(&r.Coarse, &r.Incomplete, &r.TimedByWrapper)
+	c.Bools(&r.Coarse, &r.Incomplete, &r.TimedByWrapper, &r.Guessed)
 	switch r.Kind {
 	case KindBlock:
 		present(&r.Block).code(c)
@@ -35,10 +35,12 @@ func (r *Record) code(c *codec.Codec) {
 		present(&r.Event).code(c)
 	case KindSQL:
 		present(&r.SQL).code(c)
+	case KindCalls:
+		present(&r.Calls).code(c)
 	}
 }
 
-func present[T Block | Etcd | Request | Event | SQL](part **T) *T {
+func present[T Block | Etcd | Request | Event | SQL | Calls](part **T) *T {
 	if *part == nil {
 		*part = new(T)
 	}
@@ -86,8 +88,6 @@ func (e *Event) code(c *codec.Codec) {
 	c.Strings((*string)(&e.Signal), &e.Message, (*string)(&e.Subject.Type), &e.Subject.Name, &e.AuditID)
 	codeFields(c, &e.Fields)
 	codec.Int(c, &e.Amount)
-	c.Strings(&e.Request.Client, &e.Request.Group, &e.Request.Resource)
-	codec.Int(c, &e.Request.FailureStatus)
 }
 
 func (s *SQL) code(c *codec.Codec) {
@@ -100,4 +100,36 @@ func codeFields(c *codec.Codec, fields *[]Field) {
 	for i := range *fields {
 		c.Strings(&(*fields)[i].Key, &(*fields)[i].Value)
 	}
+}
+
+func (b *Calls) code(c *codec.Codec) {
+	codec.Len(c, &b.Requests)
+	for i := range b.Requests {
+		r := &b.Requests[i]
+		c.Strings(&r.Client, &r.Agent, &r.User, &r.Address, &r.Verb, &r.Group, &r.Resource, &r.Subresource, &r.Namespace)
+		c.Strings(&r.Reason, &r.Webhook, &r.PriorityLevel)
+		codec.Int(c, &r.Status)
+		c.Bools(&r.IsStream, &r.IsUnpaged, &r.IsFailure)
+	}
+	codec.Len(c, &b.Calls)
+	codec.Len(c, &b.IDs)
+	for i := range b.Calls {
+		call := &b.Calls[i]
+		c.Fixed(&b.IDs[i])
+		codec.Int(c, &call.End)
+		codec.Int(c, &call.Duration)
+		codec.Int(c, &call.Excused)
+		codec.Int(c, &call.Request)
+		codec.Int(c, &call.Line)
+		c.Strings(&call.Name)
+	}
+	codec.Len(c, &b.Received)
+	for i := range b.Received {
+		r := &b.Received[i]
+		c.Fixed(&r.ID)
+		codec.Int(c, &r.At)
+		codec.Int(c, &r.Line)
+		r.Request.code(c)
+	}
+	c.Bools(&b.LacksIDs)
 }

@@ -41,9 +41,8 @@ type Event struct {
 	Subject evidence.Subject
 	AuditID string
 	Fields  []Field
-	// Amount and Request are as in a signal.
-	Amount  int64
-	Request evidence.Request
+	// Amount is as in a signal.
+	Amount int64
 }
 
 // NewEvent makes the record of an event that ended at the given time.
@@ -72,13 +71,25 @@ func (r *Record) Signal() evidence.Kind {
 	return r.Event.Signal
 }
 
-// IsEvidenceOnly reports a signal that neither the join nor the summary has a use for. Nil is none.
+// IsEvidenceOnly reports a signal that neither the join nor the summary has a use for.
 func (r *Record) IsEvidenceOnly() bool {
-	if r == nil {
+	switch r.Signal() {
+	case "":
+		return r.Calls != nil
+	case evidence.Covered, evidence.Started, evidence.MemberAdded, evidence.LeaseLost, evidence.Compacted:
+		return false
+	default:
+		return true
+	}
+}
+
+// isOnlyForDiagnosis reports a signal that cannot change any span. Those about a process's life can, through the inventory.
+func (r *Record) isOnlyForDiagnosis() bool {
+	if r == nil || !r.IsEvidenceOnly() {
 		return false
 	}
 	switch r.Signal() {
-	case "", evidence.Covered, evidence.Started, evidence.MemberAdded, evidence.LeaseLost, evidence.Compacted:
+	case evidence.Serving, evidence.Stopping, evidence.Crashed, evidence.Fatal, evidence.Configured, evidence.MemberRemoved:
 		return false
 	default:
 		return true

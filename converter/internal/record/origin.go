@@ -9,6 +9,8 @@ type Labels struct {
 	Program string
 	// Instance is any other name that tells one writer from another.
 	Instance string
+	// File is the one that a heading or a prefix of grep names, inside the file that is being read.
+	File string
 }
 
 // Over returns l with its blanks filled from outer.
@@ -25,12 +27,13 @@ func (l Labels) Over(outer Labels) Labels {
 	fill(&l.Node, outer.Node)
 	fill(&l.Program, outer.Program)
 	fill(&l.Instance, outer.Instance)
+	fill(&l.File, outer.File)
 	return l
 }
 
 // Detached returns a copy that does not hold on to the text that it was read from.
 func (l Labels) Detached() Labels {
-	for _, name := range []*string{&l.Namespace, &l.Pod, &l.Container, &l.ContainerID, &l.Node, &l.Program, &l.Instance} {
+	for _, name := range []*string{&l.Namespace, &l.Pod, &l.Container, &l.ContainerID, &l.Node, &l.Program, &l.Instance, &l.File} {
 		*name = strings.Clone(*name)
 	}
 	return l
@@ -60,26 +63,15 @@ type Origin struct {
 	Audit bool
 	// OwnIDs makes the ids of the records depend on the cluster.
 	OwnIDs bool
-	// Log is equal for the rotated files of one log.
-	Log string
-	// Process is equal for the origins of one writer. It is Log until an etcd member has given its id.
+	// Status is set if others wrote the lines about the process: Kubernetes, systemd or the kernel.
+	Status bool
+
+	// The inventory sets the rest.
+
+	// InstanceName is the name of the etcd member, the API server or the other program's copy. It may be empty.
+	InstanceName string
+	// Bystander is set for a program that is no part of the control plane.
+	Bystander bool
+	// Process is equal for the origins of one instance's own log, and for those of its audit log.
 	Process string
-}
-
-// SetIdentity says who the writer is.
-func (o *Origin) SetIdentity(identity Identity) {
-	o.Identity = identity
-	if identity.MemberID != "" {
-		o.Process = "member " + identity.MemberID
-	}
-}
-
-// InstanceName is the best name for the writer, or "".
-func (o *Origin) InstanceName() string {
-	for _, name := range []string{o.Pod, o.Name, o.Instance, o.Node, o.MemberID} {
-		if name != "" {
-			return name
-		}
-	}
-	return ""
 }

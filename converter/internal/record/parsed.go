@@ -13,6 +13,8 @@ const (
 	AuditLog
 	EtcdServer
 	Kine
+	// LastWriter is whichever program wrote the line before. A Go panic has nothing else to show whose it is.
+	LastWriter
 	Overseer // systemd, the kernel or Kubernetes' own objects, which tell of other programs
 )
 
@@ -27,6 +29,10 @@ type Parsed struct {
 	Record *Record
 	// Beside is a signal that the line gives as well.
 	Beside *Record
+	// Counted is set for a line about a request.
+	Counted *Counted
+	// About is set for what a status says of one container, and then stands for the labels of the line.
+	About *Labels
 	// Identity holds what the line says about its writer, if anything.
 	Identity *Identity
 	// Flaw says why a record could not be used.
@@ -40,8 +46,13 @@ func (p *Parsed) ShowsOnlyTime() bool {
 
 // DropEvidence removes what only a consumer of signals wants.
 func (p *Parsed) DropEvidence() {
-	p.Beside = nil
-	if p.Record.IsEvidenceOnly() {
+	if p.Component == Overseer {
+		return // which shows where the control plane is
+	}
+	if p.Beside.isOnlyForDiagnosis() {
+		p.Beside = nil
+	}
+	if p.Record.isOnlyForDiagnosis() {
 		p.Record = nil
 	}
 }
@@ -63,6 +74,7 @@ const (
 	TooManyWrappers
 	CloudAuditLog
 	BadYAML
+	UndatedCrash
 	flawCount
 )
 
@@ -85,12 +97,13 @@ var flawTexts = [Flaws][2]string{
 	TooManyWrappers: {"record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
 	CloudAuditLog: {"entry of Google's Cloud Audit Logs, which do not say how long a request took",
 		"turn on GKE's control-plane logs for the API server, and export those"},
-	BadYAML: {"pod, node or event whose YAML is cut or broken", "save it again with kubectl get -o yaml, redirected to a file"},
+	BadYAML:      {"pod, node or event whose YAML is cut or broken", "save it again with kubectl get -o yaml, redirected to a file"},
+	UndatedCrash: {"a program crashed, but nothing says when", "include the lines before the panic"},
 }
 
 var flawCodes = [Flaws]string{CutRecord: "cut", PartlyKept: "incomplete", NoHeader: "no-header", BadValue: "bad-value", NoYear: "no-year",
 	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes", CloudAuditLog: "cloud-audit-log",
-	BadYAML: "bad-yaml"}
+	BadYAML: "bad-yaml", UndatedCrash: "undated-crash"}
 
 // Code is a name for programs, which must not change.
 func (f Flaw) Code() string { return flawCodes[f] }

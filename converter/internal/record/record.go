@@ -2,7 +2,13 @@
 // parsing and joining.
 package record
 
-import "net/http"
+import (
+	"net/http"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/base/kube"
+)
 
 // Limits on one record. Past them it is refused and reported.
 const (
@@ -26,6 +32,7 @@ const (
 	KindRequestLine             // Request
 	KindEvent                   // Event
 	KindSQL                     // SQL
+	KindCalls                   // Calls
 )
 
 // Record is one parsed record. Times are nanoseconds.
@@ -45,16 +52,41 @@ type Record struct {
 	Incomplete bool
 	// TimedByWrapper is set when the line has no time of its own, so that its end is only about when it was shipped.
 	TimedByWrapper bool
+	// Guessed is set when the line gives no length, and Duration is what it usually is.
+	Guessed bool
+	// Unfinished is set for a request that was never answered. Duration is then how long it is known to have waited.
+	Unfinished bool
 
 	Block   *Block
 	Etcd    *Etcd
 	Request *Request
 	Event   *Event
 	SQL     *SQL
+	Calls   *Calls
 }
 
 // End is the time at which the work ended, and about when it was logged.
 func (r *Record) End() int64 { return r.Start + r.Duration }
+
+// Requests and stalls are slow work from these lengths on. The API server logs a Trace block from the first, and etcd a warning from the second.
+const (
+	SlowRequest = 500 * stamp.Millisecond
+	SlowCall    = 100 * stamp.Millisecond
+)
+
+// IsSlowWork reports a record of something that took long. Others are kept only to help the join, or mark a moment.
+func (r *Record) IsSlowWork() bool {
+	switch {
+	case r.Request != nil:
+		path, query, _ := strings.Cut(r.Request.URI, "?")
+		object, _ := kube.ParsePath(path)
+		isStream := r.Request.IsUpgraded() || kube.LongRunning(kube.Verb(r.Request.Verb, object, query), object, path)
+		return r.Duration >= SlowRequest && !isStream
+	case r.Event != nil:
+		return r.Signal() == "" && r.Duration >= SlowCall
+	}
+	return r.Calls == nil
+}
 
 // Size estimates the memory that the record takes while it waits in the join, with its spans.
 func (r *Record) Size() int64 {
@@ -84,6 +116,8 @@ func (r *Record) Fullness() int {
 		n = len(r.Block.Items)
 	case r.Etcd != nil:
 		n = len(r.Etcd.Steps)
+	case r.Request != nil && r.Request.UserAgent != "": // which the first line about a streamed list lacks
+		n = 1
 	}
 	if !r.Incomplete {
 		n += MaxSteps + 1

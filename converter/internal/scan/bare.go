@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/known"
@@ -10,7 +11,9 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/failure"
 )
 
 // bareMessage lexes text in which no record begins, in case it is a message that has lost its header. It reports whether it is.
@@ -19,7 +22,7 @@ func (l *lexer) bareMessage(c context, s string) bool {
 		l.timedByWrapper(&c, known.Klog(&logline.Line{Time: c.wrapperTime(), Caller: c.Caller, Message: s}))
 		return true
 	}
-	if l.wantsSignals && l.systemMessage(c, s) {
+	if l.systemMessage(c, s) || l.crash(c, s) {
 		return true
 	}
 	at := known.FindBare(s)
@@ -53,6 +56,29 @@ func (l *lexer) systemMessage(c context, s string) bool {
 	return false
 }
 
+// crashOpenings begin the line with which Go's runtime ends a process.
+var crashOpenings = [...]string{"panic: ", "fatal error: "}
+
+// endOfPrefix matches what may stand before that line: nothing, or a wrapper's tag, bar, time or opening quote.
+var endOfPrefix = regexp.MustCompile(`(^[\s>]*|\]:? |\| |:\d\d(\.\d+)?(Z|[+-][\d:]+)? |\d \S+ [\w.-]+: |^[\d.]+: |\.log:|msg=")$`)
+
+// crash reads such a line. It has no level, header or time, so it goes to the program that wrote the line before.
+func (l *lexer) crash(c context, s string) bool {
+	for _, opening := range crashOpenings {
+		at := strings.Index(s, opening)
+		if at < 0 || !endOfPrefix.MatchString(s[:at]) {
+			continue
+		}
+		c.ReadPrefix(s[:at])
+		event := record.Event{Signal: evidence.Crashed, Message: failure.Shorten(strings.TrimSpace(s[at:]), logline.LongestQuote)}
+		p := record.Parsed{Component: record.LastWriter, Time: c.wrapperTime()}
+		p.Record = record.NewEvent(p.Time, 0, event)
+		l.parsed(&c, p)
+		return true
+	}
+	return false
+}
+
 // bareEtcdMessage reads any of etcd's messages, since the wrapper says that etcd wrote it.
 func (l *lexer) bareEtcdMessage(c context, s string) bool {
 	message := s
@@ -74,7 +100,10 @@ func (l *lexer) bareEtcdMessage(c context, s string) bool {
 // wrapperTime is the time for a message that has none. The wrapper's zone need not be the writer's.
 func (c *context) wrapperTime() stamp.Time {
 	t := cmp.Or(c.Time, c.Yearless)
-	if t.Form == stamp.Zoned {
+	wallClock := t.Nanos + int64(t.Offset)*stamp.Second
+	// The journal's prefix shows the host's wall clock. Where the line's own time agrees with it, that has the host's zone.
+	isHostZone := c.Yearless.Form == stamp.Yearless && stamp.Abs(stamp.InYearNear(c.Yearless.Nanos, wallClock)-wallClock) <= 2*stamp.Second
+	if t.Form == stamp.Zoned && !isHostZone {
 		t.Form, t.Offset = stamp.Epoch, 0
 	}
 	return t

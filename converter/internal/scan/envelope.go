@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
@@ -68,11 +69,9 @@ func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 
 // manifest reads what a Kubernetes object, or a list of them, says of damage.
 func (l *lexer) manifest(c *context, raw string) {
-	if !l.wantsSignals {
-		return
-	}
 	for _, p := range statuslog.Read(raw) {
-		l.add(c, parsedLine).parsed = p
+		e := l.add(c, parsedLine)
+		e.parsed, e.labels = p, cmp.Or(p.About, e.labels)
 	}
 }
 

@@ -1,7 +1,9 @@
 // Package scan turns the text of a log into records, in two stages. Lex reads
 // each line by itself, so any number of chunks can be lexed at once. A Stream
-// then takes the chunks in order and does what needs memory of earlier lines:
-// rejoining, gathering blocks, and following sections, identities and clocks.
+// then takes the chunks in order, and puts together again what lies on several
+// lines: a wrapped record, a runtime's pieces, pretty-printed JSON and YAML.
+// It hands the lines of Trace blocks to package gather, and every other line to
+// package inventory, which knows who wrote it and on which clock.
 package scan
 
 import (
@@ -45,11 +47,13 @@ type entry struct {
 	unfinished *unfinished
 	section    *unwrap.Section
 	metric     string
+	// isBatch is set for the entry that holds a batch of requests.
+	isBatch bool
 }
 
 // isRun reports an entry that only shows the time.
 func (e *entry) isRun() bool {
-	return e.kind == parsedLine && e.parsed.ShowsOnlyTime()
+	return e.kind == parsedLine && !e.isBatch && e.parsed.ShowsOnlyTime()
 }
 
 // Lexed is a chunk that is ready for its Stream.
@@ -73,6 +77,8 @@ type lexer struct {
 	// skipsYAML is set for lines that have turned out to be no Kubernetes object.
 	skipsYAML  bool
 	lastLabels *record.Labels
+	event      kubelog.QuickEvent
+	batches    []*openBatch
 }
 
 // context is what is known about a piece of text from the layers around it.
@@ -98,6 +104,7 @@ func (l *lexer) recycle() {
 	}
 	clear(l.members[:cap(l.members)])
 	clear(l.entries)
+	l.event = kubelog.QuickEvent{}
 	lexers.Put(l)
 }
 
@@ -123,6 +130,10 @@ func (l *lexer) lex(text string, isSplit, isOverlong bool) Lexed {
 			l.splitLine(line, isOverlong)
 			break
 		}
+		if l.quickEvent(&context{}, line) {
+			l.line++
+			continue
+		}
 		if len(line) > record.MaxLine {
 			l.splitLine(line, false)
 		} else {
@@ -131,6 +142,7 @@ func (l *lexer) lex(text string, isSplit, isOverlong bool) Lexed {
 		l.line++
 		l.skipQuiet(text, line)
 	}
+	l.finishBatches()
 	return Lexed{text: text, lines: l.line, entries: l.entries, lexer: l}
 }
 
@@ -205,6 +217,7 @@ func (l *lexer) metric(line string, hasEnd bool) bool {
 }
 
 func (l *lexer) heading(section unwrap.Section) {
+	l.finishBatches()
 	l.add(&context{}, heading).section = &unwrap.Section{Labels: section.Labels.Detached(), File: strings.Clone(section.File)}
 }
 
@@ -305,6 +318,9 @@ func (l *lexer) flaw(c *context, flaw record.Flaw) {
 
 // parsed adds a line. One that only shows the time extends the run before it.
 func (l *lexer) parsed(c *context, p record.Parsed) {
+	if p.Counted != nil {
+		l.count(c, p.Component, *p.Counted, p.Time)
+	}
 	if !l.wantsSignals {
 		p.DropEvidence()
 	}

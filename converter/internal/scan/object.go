@@ -16,6 +16,9 @@ import (
 // object lexes the JSON object that opens s, which is a record or an envelope, and returns the text after it.
 func (l *lexer) object(c *context, s string) (rest string) {
 	s = unescapeObject(s)
+	if l.quickEvent(c, s) {
+		return ""
+	}
 	mark := len(l.members)
 	defer func() { l.members = l.members[:mark] }()
 	var n int
@@ -143,11 +146,11 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 	o := outlineOf(members)
 	switch {
 	case o.hasAuditID && o.message.Key != "msg":
-		l.parsed(c, kubelog.ParseAudit(members, cut, l.wantsSignals))
+		l.parsed(c, kubelog.ParseAudit(members, cut))
 	case o.isTableRow:
 		inner := *c
 		l.settings(&inner, members, 0)
-		l.parsed(&inner, kubelog.ParseAudit(kubelog.AuditEventOfRow(members), cut, l.wantsSignals))
+		l.parsed(&inner, kubelog.ParseAudit(kubelog.AuditEventOfRow(members), cut))
 	case o.ts.Raw == "" && known.IsKines(o.message.Partial()): // logrus, whose fields belong to the message
 		at, _ := findMember(members, "time", 0)
 		l.parsed(c, known.Bare(&logline.Line{Time: stamp.Parse(at), Message: o.message.Partial(), Members: members}))
@@ -160,7 +163,7 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 		l.parsed(c, kubelog.ParseEtcdClient(stamp.Parse(o.ts.Partial()), failure))
 	default:
 		line := logline.Line{Time: stamp.Parse(o.ts.Partial()), Caller: o.caller.Partial(), Message: o.message.Text(), Members: members, Cut: cut}
-		line.Warns = logline.IsWarning(line.Member("level"))
+		line.Level = logline.LevelOf(line.Member("level"))
 		if line.Time.Form == stamp.None && c.Time.Absolute() {
 			line.Time = stamp.Time{Nanos: c.Time.Nanos, Form: stamp.Epoch} // a platform has moved ts to its envelope
 		}
@@ -199,6 +202,8 @@ func (l *lexer) klogObject(c *context, at stamp.Time, caller, message string, me
 		file = "httplog.go"
 	}
 	line := logline.Line{Time: at, Caller: file, Message: strings.TrimSpace(message), Members: members}
-	line.Warns = line.Member("v") == "" // only errors have no verbosity
+	if line.Member("v") == "" { // only errors have no verbosity
+		line.Level = logline.Error
+	}
 	l.parsed(c, known.Klog(&line))
 }

@@ -117,7 +117,8 @@ func (l *lexer) quietKlog(line, model string, writer record.Component) bool {
 	if line[end+1] != ' ' || needsTrimming {
 		return false
 	}
-	if l.wantsSignals && logline.IsWarning(line) && !known.IsHarmless(file, message) {
+	level := logline.LevelOf(line)
+	if level == logline.Fatal || l.wantsSignals && level > logline.Info && !known.IsHarmless(file, message) {
 		return false
 	}
 	return known.RoutineKlog(file, message, writer == record.APIServer) && !mayQuoteRecord(message)

@@ -37,7 +37,9 @@ func (l *lexer) record(c *context, shape unwrap.Shape, s string) (rest string) {
 		}
 		end := unwrap.NextRecord(body)
 		line := etcdlog.TextLine(at, body[:end])
-		line.Warns = hasLevel && logline.IsWarning(strings.TrimSpace(level))
+		if hasLevel {
+			line.Level = logline.LevelOf(strings.TrimSpace(level))
+		}
 		p := known.Etcd(line)
 		if p.Flaw == record.CutRecord && end == len(body) && !l.final {
 			l.unfinished(c, cutText, s)
@@ -121,7 +123,7 @@ func holdsError(line string) bool {
 func (l *lexer) consoleLine(c *context, s string) (rest string) {
 	at, n := stamp.ISO(s)
 	caller, body, _ := unwrap.ConsoleCaller(s[n:])
-	line := logline.Line{Time: at, Caller: caller, Warns: logline.IsWarning(strings.TrimSpace(s[n:]))}
+	line := logline.Line{Time: at, Caller: caller, Level: logline.LevelOf(strings.TrimSpace(s[n:]))}
 	end, shape := unwrap.Find(body)
 	line.Message, rest = strings.TrimSpace(body[:end]), body[end:]
 	if shape == unwrap.Object && !unwrap.OpensLogLine(rest) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/emit"
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/inventory"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
@@ -26,14 +27,14 @@ func recorded(t testing.TB, pattern string) (log string) {
 }
 
 func records(log string) (all []*record.Record) {
-	scanner := NewScanner(nil, Sink{Lane: func(*clock.Lane) {}, Record: func(lane *clock.Lane, r *record.Record, _ int64) {
+	scanner := &Scanner{Inventory: &inventory.Builder{Sink: func(lane *clock.Lane, r *record.Record, _ int64) {
 		r.Origin = lane.Origin
 		all = append(all, r)
-	}})
-	stream := scanner.Open(Source{Path: "a.log"})
+	}}}
+	stream := scanner.Open(inventory.Source{Path: "a.log"})
 	stream.Consume(scanner.Lex(input.Chunk{Text: log}))
 	stream.Close()
-	scanner.RejoinSplitBlocks()
+	scanner.Halves.Rejoin()
 	return all
 }
 

@@ -3,55 +3,31 @@ package scan
 import (
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/clock"
+	"github.com/hindspan/hindspan/converter/internal/gather"
+	"github.com/hindspan/hindspan/converter/internal/inventory"
 	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
-
-// maxWriters bounds the sets of labels that one stream can tell apart.
-const maxWriters = 4096
-
-// maxWritersKept bounds those from earlier sections, so that a new section has room for its own.
-const maxWritersKept = maxWriters / 2
 
 // morePatience multiplies the patience for a line or a block that is sure to be unfinished.
 const morePatience = 4
 
-// Source describes a stream.
-type Source struct {
-	// Path goes into spans, Given into messages.
-	Path, Given string
-	Cluster     string
-	// OwnIDs makes the ids of the records depend on the cluster.
-	OwnIDs bool
-	// Labels and Extra come from the caller, and win over what the path shows.
-	Labels record.Labels
-	Extra  []record.Field
-}
-
 // Stream is the state of one file or pipe.
 type Stream struct {
 	scanner *Scanner
-	source  Source
+	// File knows who writes the lines.
+	File  *inventory.File
+	given string
 	// Known is set once a line of a known log has been seen.
 	Known bool
 	// IsStatus is set once a pod, a node, an event or a line of systemd's about the control plane has.
 	IsStatus bool
 	// Metrics is set once a line of a metrics dump has.
 	Metrics *metrics.Reader
-	// SawAPIServer is set once a line of an API server has.
-	SawAPIServer bool
 	// Received is the time that a log shipper gave the lines being consumed, if any.
 	Received stamp.Time
 
-	progress    progress
-	section     unwrap.Section
-	writers     map[record.Labels]*writer
-	programs    []*program
-	lastLabels  *record.Labels
-	lastWriter  *writer
 	line        int
 	lastTooLong int
 	// lastCutWidth is that of the last line that was continued; ragged is set once two such differ.
@@ -59,26 +35,25 @@ type Stream struct {
 	ragged       bool
 	pending      *unfinished
 	pendingSince int64
-	blocks       gatherer
+	blocks       *gather.Gatherer
 }
 
 // Open begins a stream.
-func (s *Scanner) Open(source Source) *Stream {
-	source.Labels = source.Labels.Over(unwrap.PathLabels(source.Given))
-	stream := &Stream{scanner: s, source: source, writers: map[record.Labels]*writer{}, line: 1}
-	stream.blocks.stream = stream
-	return stream
+func (s *Scanner) Open(source inventory.Source) *Stream {
+	return &Stream{
+		scanner: s, File: s.Inventory.Open(source), given: source.Given, line: 1,
+		blocks: gather.New(source.Given, source.Cluster, &s.Problems, &s.Halves),
+	}
 }
 
-// Scanner returns the scanner that opened the stream.
-func (s *Stream) Scanner() *Scanner { return s.scanner }
+func (s *Stream) now() int64 { return s.scanner.Inventory.Now }
 
 // Consume takes the stream's next chunk.
 func (s *Stream) Consume(chunk Lexed) {
 	s.applyAll(chunk, s.line)
 	s.line += chunk.lines
 	s.scanner.Lines += int64(chunk.lines)
-	s.blocks.detach()
+	s.blocks.Detach()
 	chunk.lexer.recycle()
 }
 
@@ -112,47 +87,20 @@ func (s *Stream) continuePending(text string, offset, number int) int {
 
 // Expire gives up on lines and blocks of a live stream that have had nothing added for a while.
 func (s *Stream) Expire(patience int64) {
-	if s.pending != nil && s.scanner.now-s.pendingSince >= morePatience*patience {
+	if s.pending != nil && s.now()-s.pendingSince >= morePatience*patience {
 		s.release()
 	}
-	s.blocks.expire(s.scanner.now, patience)
+	s.blocks.Expire(s.now(), patience, morePatience*patience)
 }
 
 // CloseEndedBlocks delivers the blocks that have had their last line. They otherwise wait, in case an export has shuffled the lines.
-func (s *Stream) CloseEndedBlocks() { s.blocks.closeFinished(0) }
+func (s *Stream) CloseEndedBlocks() { s.blocks.CloseFinished(0) }
 
 // Close ends the stream.
 func (s *Stream) Close() {
 	s.release()
-	s.blocks.closeAll()
-	s.forgetWriters()
-}
-
-// beginSection keeps the writers of a section that has a name, since tail -F returns to each file again and again.
-func (s *Stream) beginSection(next unwrap.Section) {
-	s.release()
-	s.blocks.closeAll()
-	hadLines := s.lastWriter != nil
-	hadNoName := s.section.Labels == record.Labels{}
-	if hadLines && hadNoName || len(s.writers) >= maxWritersKept {
-		s.forgetWriters()
-	}
-	if next.File == "" {
-		s.endCoverage() // two dumps of one container may have any gap between them
-	}
-	s.section, s.lastWriter = next, nil
-}
-
-func (s *Stream) endCoverage() {
-	for _, p := range s.programs {
-		p.endCoverage()
-	}
-}
-
-func (s *Stream) forgetWriters() {
-	s.endCoverage()
-	clear(s.writers)
-	s.programs, s.lastWriter = nil, nil
+	s.blocks.CloseAll()
+	s.File.Close()
 }
 
 func (s *Stream) report(flaw record.Flaw, line int) {
@@ -162,7 +110,7 @@ func (s *Stream) report(flaw record.Flaw, line int) {
 		}
 		s.lastTooLong = line
 	}
-	s.scanner.Problems.Add(Problem{flaw, s.source.Given, line})
+	s.scanner.Problems.Add(record.Problem{Flaw: flaw, File: s.given, Line: line})
 }
 
 func (s *Stream) apply(e *entry, line int) {
@@ -173,10 +121,13 @@ func (s *Stream) apply(e *entry, line int) {
 	case unfinishedLine:
 		s.hold(e.unfinished, line)
 	case heading:
-		s.beginSection(*e.section)
+		s.release()
+		s.blocks.CloseAll()
+		s.File.BeginSection(*e.section)
 	case blockLine:
 		s.Known = true
-		s.blocks.add(e, s.writer(e.labels), line)
+		s.blocks.Add(&gather.Line{Line: e.block, Number: line, Printed: e.parsed.Time, WrapperTime: e.wrapperTime,
+			Writer: s.File.Writer(e.labels), IsLabelled: e.labels != nil, Arrived: s.now()})
 	case parsedLine:
 		s.applyParsed(e, line)
 	case metricLine:
@@ -199,78 +150,17 @@ func (s *Stream) applyParsed(e *entry, line int) {
 	if p.Flaw != record.NoFlaw {
 		s.report(p.Flaw, line)
 	}
-	if p.Component == record.Unrecognised {
-		return
-	}
-	s.Known = true
-	s.IsStatus = s.IsStatus || p.Component == record.Overseer
-	w := s.writer(e.labels)
-	if p.Time.Form == stamp.None {
-		return
-	}
-	if p.Time.Absolute() {
-		zoneEvidence := clock.Shown
-		if p.Component.IsStorage() {
-			zoneEvidence = clock.Beside // storage writes no klog, so it may be another process on another host
+	switch p.Component {
+	case record.Unrecognised:
+	case record.LastWriter:
+		if s.File.Writer(e.labels).TakeCrash(p, e.wrapperTime, line) == inventory.Undated {
+			s.Known = true
+			s.report(record.UndatedCrash, line)
 		}
-		w.wall.Observe(p.Time, zoneEvidence)
+		s.Known = s.Known || s.File.HasPrograms()
+	default:
+		s.Known = true
+		s.IsStatus = s.IsStatus || p.Component == record.Overseer
+		s.File.Writer(e.labels).Take(p, e.wrapperTime, max(e.until-p.Time.Nanos, 0), line)
 	}
-	at, stretch := w.place(p.Time, e.wrapperTime)
-	program := w.program(p.Component)
-	extra := program.learn(p, at)
-	lane := program.lane(stretch)
-	until := at + max(e.until-p.Time.Nanos, 0)
-	if p.Component != record.Overseer {
-		program.cover(lane, at, until, line)
-	}
-	if p.Component != record.Overseer && !p.Component.IsStorage() {
-		s.advance(lane, until)
-	}
-	for _, r := range [...]*record.Record{p.Record, p.Beside, extra} {
-		if r != nil {
-			r.Start += at - p.Time.Nanos
-			s.deliver(program, lane, r, line, s.scanner.now)
-		}
-	}
-}
-
-// advance notes how far an API server's log has come.
-func (s *Stream) advance(lane *clock.Lane, at int64) {
-	if lane.Dated() {
-		s.SawAPIServer = s.SawAPIServer || !isOtherProgram(lane.Origin.Service)
-		s.progress.note(lane.UTC(at), s.scanner.now)
-	}
-}
-
-// Reached returns the time, in UTC, up to which the stream has an API server's lines. It is 0 until two lines agree.
-func (s *Stream) Reached() int64 { return s.progress.reached }
-
-func (s *Stream) deliver(p *program, lane *clock.Lane, r *record.Record, line int, arrived int64) {
-	r.Line = line
-	if r.Kind != record.KindEvent {
-		p.used = true
-		lane.Records++
-	}
-	if r.Kind == record.KindBlock || r.Kind == record.KindEtcdTrace {
-		lane.Traces++
-	}
-	s.scanner.sink.Record(lane, r, arrived)
-}
-
-func (s *Stream) writer(own *record.Labels) *writer {
-	if s.lastWriter != nil && own == s.lastLabels {
-		return s.lastWriter
-	}
-	labels := s.section.Labels.Over(s.source.Labels)
-	if own != nil && len(s.writers) < maxWriters {
-		labels = own.Over(labels)
-	}
-	w := s.writers[labels]
-	if w == nil {
-		w = newWriter(s, labels)
-		s.writers[labels] = w
-	}
-	w.enter(s.section.File)
-	s.lastLabels, s.lastWriter = own, w
-	return w
 }

@@ -58,13 +58,14 @@ type unfinished struct {
 }
 
 func (l *lexer) unfinished(c *context, why reason, text string) {
+	l.finishBatches() // the lines that follow may go to finish this one
 	l.add(c, unfinishedLine).unfinished = &unfinished{reason: why, context: *c, text: text, width: utf8.RuneCountInString(c.prefix + text)}
 }
 
 // hold makes u the stream's pending line.
 func (s *Stream) hold(u *unfinished, line int) {
 	s.release()
-	s.pending, s.pendingSince, u.line = u, s.scanner.now, line
+	s.pending, s.pendingSince, u.line = u, s.now(), line
 	switch u.reason {
 	case prettyJSON:
 		s.continueDocument(u.text, line)
@@ -286,6 +287,7 @@ func (s *Stream) relex(c context, text string, line int, mode lexMode) {
 	} else {
 		l.text(c, text)
 	}
+	l.finishBatches()
 	for i := range l.entries {
 		s.apply(&l.entries[i], line+l.entries[i].line)
 	}

@@ -105,7 +105,7 @@ func (s *Stream) endYAMLObject(u *unfinished) {
 		s.readAgain(text, u.line)
 		return
 	}
-	if !s.scanner.WantsSignals || !statuslog.MayShowStatus(text) {
+	if !statuslog.MayShowStatus(text) {
 		return
 	}
 	if u.yaml.isItem {

@@ -37,6 +37,7 @@ type container struct {
 	State, LastState struct {
 		Terminated *termination
 		Waiting    struct{ Reason string }
+		Running    struct{ StartedAt string }
 	}
 }
 
@@ -75,57 +76,60 @@ func (f *findings) addObject(o *object) {
 		*f = append(*f, record.Parsed{Component: record.Overseer}) // which shows what the file is, even if all is well
 	}
 	for _, c := range o.Status.ContainerStatuses {
-		if kube.IsControlPlaneProgram(c.Name) && mayHoldControlPlane(o.Metadata.Namespace) {
-			f.addContainer(o.Metadata.Name, &c)
+		if kube.IsControlPlaneProgram(c.Name) {
+			f.addContainer(&record.Labels{Namespace: o.Metadata.Namespace, Pod: o.Metadata.Name, Container: c.Name}, &c)
 		}
 	}
 	for _, c := range o.Status.Conditions {
 		if o.Status.NodeInfo != nil && c.Type == "Ready" && c.Status != "True" {
-			f.add(c.LastTransitionTime, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.SubjectNode, Name: o.Metadata.Name}})
+			f.addNodeNotReady(o.Metadata.Name, c.LastTransitionTime)
 		}
 	}
 	f.addEvent(o)
 }
 
-// mayHoldControlPlane leaves out applications, many of which have an etcd of their own.
-func mayHoldControlPlane(namespace string) bool {
-	return namespace == "" || namespace == "kube-system" || strings.HasPrefix(namespace, "openshift-")
-}
-
-func (f *findings) addContainer(pod string, c *container) {
+func (f *findings) addContainer(pod *record.Labels, c *container) {
 	last := c.LastState.Terminated
+	f.add(pod, c.State.Running.StartedAt, record.Event{Signal: evidence.Listed})
 	f.addExit(pod, last)
 	f.addExit(pod, c.State.Terminated)
 	if last != nil && c.State.Waiting.Reason == "CrashLoopBackOff" {
-		f.add(last.FinishedAt, record.Event{Signal: evidence.CrashLooping, Amount: c.RestartCount, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: pod}})
+		f.add(pod, last.FinishedAt, record.Event{Signal: evidence.CrashLooping, Amount: c.RestartCount})
 	}
 }
 
-func (f *findings) addExit(pod string, t *termination) {
+func (f *findings) addExit(pod *record.Labels, t *termination) {
 	if t == nil {
 		return
 	}
-	event := record.Event{Signal: evidence.Exited, Amount: t.ExitCode, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: pod}}
+	event := record.Event{Signal: evidence.Exited, Amount: t.ExitCode, Message: t.Reason}
 	if t.Reason == "OOMKilled" {
 		event.Signal = evidence.OutOfMemory
 	}
-	f.add(t.FinishedAt, event)
+	f.add(pod, t.FinishedAt, event)
 }
 
 func (f *findings) addEvent(o *object) {
 	name, message := cmp.Or(o.InvolvedObject.Name, o.Regarding.Name), cmp.Or(o.Message, o.Note)
 	at := cmp.Or(o.LastTimestamp, o.DeprecatedLastTimestamp, o.EventTime)
-	isOurs := kube.IsControlPlanePod(name) && mayHoldControlPlane(o.Metadata.Namespace)
-	switch {
-	case o.Reason == "Unhealthy" && isOurs && !strings.HasPrefix(message, "Startup"):
-		f.add(at, record.Event{Signal: evidence.ProbeFailed, Subject: evidence.Subject{Type: evidence.SubjectPod, Name: name}})
+	switch program := kube.ProgramOfPod(name); {
+	case o.Reason == "Unhealthy" && program != "" && !strings.HasPrefix(message, "Startup"):
+		f.add(&record.Labels{Namespace: o.Metadata.Namespace, Pod: name, Container: program}, at, record.Event{Signal: evidence.ProbeFailed})
 	case o.Reason == "NodeNotReady" && strings.Contains(message, "status is now"): // each of its pods gets one too
-		f.add(at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.SubjectNode, Name: name}})
+		f.addNodeNotReady(name, at)
 	}
 }
 
-func (f *findings) add(at string, event record.Event) {
-	p := record.Parsed{Component: record.Overseer, Time: stamp.Parse(at)}
+func (f *findings) addNodeNotReady(node, at string) {
+	f.add(nil, at, record.Event{Signal: evidence.NodeNotReady, Subject: evidence.Subject{Type: evidence.SubjectNode, Name: node}})
+}
+
+// add takes what happened to a pod's container, or to a node if pod is nil.
+func (f *findings) add(pod *record.Labels, at string, event record.Event) {
+	p := record.Parsed{Component: record.Overseer, Time: stamp.Parse(at), About: pod}
+	if pod != nil {
+		event.Subject = evidence.Subject{Type: evidence.SubjectPod, Name: pod.Pod}
+	}
 	if p.Time.Absolute() {
 		p.Time.Form = stamp.Epoch // always UTC, whatever the host's zone
 		p.AddSignal(event)

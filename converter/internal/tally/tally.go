@@ -1,4 +1,6 @@
-// Package tally folds like signals of the same second into one, and counts each line or request once.
+// Package tally counts what makes no span of its own. It folds like signals of the same second
+// into one, packs requests into batches, counts each line or request once, and finds the requests
+// that were never answered.
 package tally
 
 import (
@@ -8,14 +10,8 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-const (
-	// mostOpen bounds the signals that are being added to, and mostIDs the ids of one generation.
-	mostOpen, mostIDs = 4096, 1 << 17
-	// generation is the least time for which an id is remembered. An audit event and its request line are far closer.
-	generation = 2 * stamp.Second
-	// auditLogSilence is how long after an audit event the request lines that have no id are taken for its doubles.
-	auditLogSilence = stamp.Minute
-)
+// mostOpen bounds the signals that are being added to.
+const mostOpen = 4096
 
 // Tally takes records in about the order of time. The zero value is ready to use.
 type Tally struct {
@@ -23,10 +19,7 @@ type Tally struct {
 	open   []evidence.Signal
 	index  map[key]int
 
-	recent, earlier map[uint64]struct{}
-	renewed         int64
-	// lastAudited holds the time of each cluster's latest audit event.
-	lastAudited map[string]int64
+	seen seenSet
 }
 
 // key is what the signals that fold into one have in common.
@@ -34,15 +27,15 @@ type key struct {
 	origin  *record.Origin
 	kind    evidence.Kind
 	subject string
-	request evidence.Request
 	amount  int64
-	// message is left out where the subject stands for it.
+	// message is left out where the subject is its pattern.
 	message string
 }
 
 // Add takes a record that is only evidence, and passes on the signals that are complete.
 func (t *Tally) Add(r *record.Record, send func(evidence.Signal)) {
-	if t.isCopy(r) {
+	// Two members may log the same warning in the same instant.
+	if t.seen.add(uint64(record.Hash(r.ID).Text(r.Origin.Process)), r.End()) {
 		return
 	}
 	if second := r.End() / stamp.Second; second != t.second || len(t.open) == mostOpen {
@@ -50,8 +43,8 @@ func (t *Tally) Add(r *record.Record, send func(evidence.Signal)) {
 		t.second = second
 	}
 	event := r.Event
-	k := key{origin: r.Origin, kind: event.Signal, subject: event.Subject.Name, request: event.Request, amount: event.Amount}
-	if k.subject == "" {
+	k := key{origin: r.Origin, kind: event.Signal, subject: event.Subject.Name, amount: event.Amount}
+	if event.Subject.Type != evidence.SubjectText {
 		k.message = event.Message
 	}
 	// Each wait is kept by itself, since together they would pass for one long one.
@@ -75,35 +68,35 @@ func (t *Tally) Flush(send func(evidence.Signal)) {
 	clear(t.index)
 }
 
-func (t *Tally) isCopy(r *record.Record) bool {
-	if t.isAudited(r) {
-		return true
-	}
-	if t.recent == nil || len(t.recent) == mostIDs || r.End()-t.renewed > generation {
-		t.recent, t.earlier = t.earlier, t.recent
-		t.renewed = r.End()
-		if t.recent == nil {
-			t.recent = map[uint64]struct{}{}
-		}
-		clear(t.recent)
-	}
-	_, isRecent := t.recent[r.ID]
-	_, isEarlier := t.earlier[r.ID]
-	t.recent[r.ID] = struct{}{}
-	return isRecent || isEarlier
+// seenSet remembers ids for as long as a copy can still come. The zero value is ready to use.
+type seenSet struct {
+	newer, older map[uint64]struct{}
+	renewed      int64
 }
 
-// isAudited reports a request line of an old API server, which has no id, while an audit log counts the same requests.
-func (t *Tally) isAudited(r *record.Record) bool {
-	if kind := r.Signal(); kind != evidence.Served && kind != evidence.Refused {
-		return false
+// add reports whether the id was there already. It takes ids in about the order of their times.
+func (s *seenSet) add(id uint64, now int64) bool {
+	const (
+		// generation outlasts the batches in which two copies of a request can lie, and the wait of request lines.
+		generation = RequestLineDelay + 3*batchLength
+		// mostIDs is a generation of 10,000 requests a second.
+		mostIDs = 1 << 19
+	)
+	if s.newer == nil {
+		s.newer, s.older = map[uint64]struct{}{}, map[uint64]struct{}{}
 	}
-	if r.Origin.Audit {
-		if t.lastAudited == nil {
-			t.lastAudited = map[string]int64{}
-		}
-		t.lastAudited[r.Origin.Cluster] = r.End()
-		return false
+	if len(s.newer) == mostIDs || now-s.renewed > generation {
+		s.newer, s.older, s.renewed = s.older, s.newer, now
+		clear(s.newer)
 	}
-	return r.Event.AuditID == "" && r.End()-t.lastAudited[r.Origin.Cluster] < auditLogSilence
+	size := len(s.newer)
+	s.newer[id] = struct{}{}
+	_, isOld := s.older[id]
+	return isOld || len(s.newer) == size
+}
+
+func (s *seenSet) has(id uint64) bool {
+	_, isNew := s.newer[id]
+	_, isOld := s.older[id]
+	return isNew || isOld
 }

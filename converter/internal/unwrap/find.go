@@ -84,7 +84,7 @@ func ConsoleCaller(s string) (caller, rest string, ok bool) {
 	rest = s
 	for i := range 3 {
 		rest = strings.TrimLeft(rest, " \t")
-		if i == 0 && !ascii.OpensWith(rest, "iwed") {
+		if i == 0 && !ascii.OpensWith(rest, "iwedfp") {
 			break
 		}
 		end := strings.IndexAny(rest[:min(len(rest), 128)], " \t")
@@ -93,7 +93,7 @@ func ConsoleCaller(s string) (caller, rest string, ok bool) {
 		}
 		word := rest[:end]
 		rest = rest[end+1:]
-		if i == 0 && !slices.Contains([]string{"info", "warn", "error", "debug"}, word) {
+		if i == 0 && !slices.Contains([]string{"info", "warn", "error", "debug", "fatal", "panic"}, word) {
 			break
 		}
 		if strings.Contains(word, ".go:") {

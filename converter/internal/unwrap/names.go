@@ -2,9 +2,11 @@ package unwrap
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 var components = []string{"openshift-apiserver", "oauth-apiserver", "kube-apiserver", "apiserver", "kube-controller-manager",
@@ -50,12 +52,13 @@ func sectionTitled(title string) Section {
 	if strings.ContainsAny(title, "./") {
 		labels := PathLabels(title)
 		if labels.Pod == "" {
-			labels.Instance = Stem(title)
+			labels.File = title
 		}
 		return Section{Labels: labels, File: title}
 	}
-	if isName(title) {
-		return Section{Labels: record.Labels{Program: title}}
+	// minikube has titles such as "Last Start", over the log of its own command.
+	if name := strings.ReplaceAll(title, " ", "-"); isName(name) {
+		return Section{Labels: record.Labels{Program: name}}
 	}
 	return Section{}
 }
@@ -70,7 +73,12 @@ func PathLabels(name string) record.Labels {
 		if holdsLogs && i > 0 && strings.Contains(folders[i-1], "-control-plane") {
 			l.Node = folders[i-1] // kind export logs
 		}
+		if (folder == "kubernetes-logs" || folder == "service-logs") && i > 0 {
+			l.Node = folders[i-1] // talosctl support
+		}
 		switch fields := strings.Split(folder, "_"); {
+		case folder == "kubernetes-logs" && i == len(folders)-2: // the same: namespace/container.log
+			l.Namespace, l.Container = folders[i+1], containerOfFile(Stem(file))
 		case len(fields) == 3 && i == len(folders)-2 && isRestartCount(Stem(file)): // namespace_pod_uid/container/0.log
 			l.Namespace, l.Pod, l.Container = fields[0], fields[1], folders[i+1]
 		case folder == "namespaces" && i+4 < len(folders) && folders[i+2] == "pods": // must-gather
@@ -91,7 +99,19 @@ func PathLabels(name string) record.Labels {
 	return l
 }
 
+// containerOfFile takes off the node, which later versions of Talos put after a static pod's container.
+func containerOfFile(stem string) string {
+	if program := kube.ProgramOfPod(stem); program != "" {
+		return program
+	}
+	return stem
+}
+
 func isRestartCount(stem string) bool { return stem != "" && strings.Trim(stem, "0123456789") == "" }
+
+// rotation matches what is added to a file's name when a newer file takes its place, or when it is saved a second time.
+var rotation = regexp.MustCompile(`([-_. ](previous|prev|old|current|exited|terminated|rotated|bak|copy|\(\d+\)|` +
+	`\d{4}-?\d\d-?\d\d([T_-][\d.:-]+Z?)?))+$`)
 
 // Stem returns a path without the endings that its type, rotation and compression add.
 func Stem(name string) string {
@@ -104,6 +124,10 @@ func Stem(name string) string {
 				file = strings.TrimSuffix(file, ending)
 				continue
 			}
+		}
+		if shorter := rotation.ReplaceAllString(file, ""); shorter != file && shorter != "" {
+			file = shorter
+			continue
 		}
 		return folder + file
 	}

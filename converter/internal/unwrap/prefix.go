@@ -71,14 +71,18 @@ func (w *Wrapping) instance(name string) {
 // ReadPrefix reads the text before a record, word by word.
 func (w *Wrapping) ReadPrefix(prefix string) {
 	const longest = 1 << 10
-	var words [3]string // the last plain words, newest first
+	const quotedTime = `time="` // logrus may have a space in it
+	var words [3]string         // the last plain words, newest first
 	afterClock := false
 	for rest := prefix[max(len(prefix)-longest, 0):]; ; {
 		rest = strings.TrimLeft(rest, " \t,;\"'`>*{}")
 		if rest == "" {
 			break
 		}
-		if n := w.readClock(rest); n > 0 {
+		if n := w.readClock(strings.TrimPrefix(rest, quotedTime)); n > 0 {
+			if strings.HasPrefix(rest, quotedTime) {
+				n += len(quotedTime)
+			}
 			rest, afterClock = rest[n:], true
 			continue
 		}
@@ -143,7 +147,7 @@ func (w *Wrapping) readGrepPath(word string) int {
 	}
 	w.Labels = PathLabels(path).Over(w.Labels)
 	if w.Labels.Pod == "" {
-		w.Labels.Instance = Stem(path)
+		w.Labels.File = path
 	}
 	return len(path) + 1
 }

@@ -76,7 +76,7 @@ func Latency(layer string) string { return semconv.LatencyPrefix + layer + "_ns"
 // Declared holds every attribute of hindspan's, and the logged fields that are
 // known. A key that is not here is private, and so is its name.
 var Declared = map[string]Declaration{
-	semconv.Kind:              oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident),
+	semconv.Kind:              oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident, semconv.KindCause),
 	semconv.Cause:             text(Private),
 	semconv.Culprit:           text(Private),
 	semconv.Incident:          text(TraceID),
@@ -89,7 +89,7 @@ var Declared = map[string]Declaration{
 	semconv.VerdictNext:       text(Private),
 	semconv.Activity: oneOf(semconv.ActivityQueue, semconv.ActivityAuthentication, semconv.ActivityAuthorization, semconv.ActivityRequestRead,
 		semconv.ActivityAdmission, semconv.ActivityWebhook, semconv.ActivityKMS, semconv.ActivityCache, semconv.ActivityStorage, semconv.ActivityAggregatedAPI,
-		semconv.ActivityResponse, semconv.ActivityRaft, semconv.ActivityDatabase, semconv.ActivityCompute, semconv.ActivityUnknown),
+		semconv.ActivityResponse, semconv.ActivityRaft, semconv.ActivityDatabase, semconv.ActivityCompute, semconv.ActivityAudit, semconv.ActivityUnknown),
 	ErrorType:              text(ErrorKind),
 	PeerService:            text(Peer),
 	semconv.LogID:          nameOf("id"),
@@ -129,6 +129,8 @@ var Declared = map[string]Declaration{
 
 	semconv.QueueWait:            number,
 	semconv.LongRunning:          flag,
+	semconv.Unfinished:           flag,
+	semconv.Bystander:            flag,
 	semconv.TimedOut:             flag,
 	semconv.FailedWebhook:        nameOf("webhook"),
 	semconv.WebhookName:          nameOf("webhook"),

@@ -49,6 +49,17 @@ func Int[T ~int | ~int64 | ~uint8](c *Codec, v *T) {
 	*v = T(int64(zigzag>>1) ^ -int64(zigzag&1))
 }
 
+// Fixed codes a number that is seldom small, such as a hash.
+func (c *Codec) Fixed(v *uint64) {
+	const size = 8
+	switch {
+	case !c.reading:
+		c.out = binary.LittleEndian.AppendUint64(c.out, *v)
+	case len(c.in) >= size:
+		*v, c.in = binary.LittleEndian.Uint64([]byte(c.in[:size])), c.in[size:]
+	}
+}
+
 // Bools codes up to 64 flags.
 func (c *Codec) Bools(flags ...*bool) {
 	var bits uint64

@@ -53,6 +53,7 @@ type Layer struct {
 var (
 	QueueLayer          = &Layer{"queue", semconv.ActivityQueue, "waiting in API priority and fairness"}
 	AuthenticationLayer = &Layer{"authentication", semconv.ActivityAuthentication, "finding out who the client is"}
+	AuditLayer          = &Layer{"audit", semconv.ActivityAudit, "writing the audit log"}
 	ImpersonationLayer  = &Layer{"impersonation", semconv.ActivityAuthorization, "checking that the client may act as another user"}
 	AuthorizationLayer  = &Layer{"authorization", semconv.ActivityAuthorization, "checking what the client may do"}
 	MutatingLayer       = &Layer{"mutating webhooks", semconv.ActivityWebhook, "waiting for webhooks, which the audit log does not name"}
@@ -65,7 +66,7 @@ var (
 	ForwardedLayer = &Layer{"forwarded to", semconv.ActivityAggregatedAPI, "waiting for the aggregated API that serves this group"}
 )
 
-var layers = []*Layer{QueueLayer, AuthenticationLayer, ImpersonationLayer, AuthorizationLayer, MutatingLayer, ValidatingLayer,
+var layers = []*Layer{QueueLayer, AuthenticationLayer, AuditLayer, ImpersonationLayer, AuthorizationLayer, MutatingLayer, ValidatingLayer,
 	StorageLayer, DecodingLayer, EncodingLayer, WritingLayer, ForwardedLayer}
 
 // LayerNamed returns the layer whose span has a name, or nil.

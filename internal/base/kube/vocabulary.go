@@ -86,6 +86,24 @@ func IsControlPlaneProgram(name string) bool { return slices.Contains(controlPla
 
 // IsControlPlanePod reports a pod that is named after one of them, as static pods are.
 func IsControlPlanePod(name string) bool {
+	return ProgramOfPod(name) != ""
+}
+
+// ProgramOfPod returns the program after which such a pod is named, or "". Helpers such as etcd-backup and etcd-guard are none.
+func ProgramOfPod(name string) string {
 	name = strings.TrimPrefix(name, "openshift-")
-	return slices.ContainsFunc(controlPlanePrograms, func(program string) bool { return strings.HasPrefix(name, program+"-") })
+	for _, program := range controlPlanePrograms {
+		if rest, isNamed := strings.CutPrefix(name, program+"-"); isNamed && !helperPod.MatchString(rest) {
+			return program
+		}
+	}
+	return ""
+}
+
+var helperPod = regexp.MustCompile(`^(backup|snapshot|defrag|operator|guard|quorum-guard|exporter|healthcheck)\b`)
+
+// IsHostProgram reports the programs, such as k3s, whose output is that of the control plane's programs inside them.
+func IsHostProgram(name string) bool {
+	hosts := []string{"k3s", "k0s", "rke2", "kubelite", "hyperkube", "microshift", "syncer"}
+	return slices.ContainsFunc(hosts, func(host string) bool { return strings.Contains(name, host) })
 }

@@ -14,7 +14,7 @@ import (
 // Trace classifies a trace or a nested trace by its logged name.
 func (n *Node) Trace() kube.TraceName { return kube.ParseTraceName(n.Str(semconv.Operation)) }
 
-// LoggedName is the span's name without --explain.
+// LoggedName is the span's name, even in a stored file whose steps were renamed for their work.
 func (n *Node) LoggedName() string { return cmp.Or(n.Str(semconv.LoggedName), n.Name()) }
 
 // IsOfIncidentTrace reports the root of an incident's trace, or a copy under it.
@@ -33,15 +33,22 @@ func (n *Node) Step() (kube.Step, bool) {
 	return kube.LookUpStep(n.Parent.Trace().Base, n.LoggedName())
 }
 
-// Activity says what the span's own time was spent on. Files of the first format lack the attribute.
-func (n *Node) Activity() string {
-	if activity := n.Str(semconv.Activity); activity != "" {
-		return activity
+// Activity says what the span's own time was spent on.
+func (n *Node) Activity() string { return n.Str(semconv.Activity) }
+
+// PlainName names a step or a layer for its work, since Kubernetes names a step for what comes after it.
+func (n *Node) PlainName() string {
+	switch layer := kube.LayerNamed(n.LoggedName()); {
+	case n.Kind == semconv.KindStep:
+		return cmp.Or(n.Meaning(), n.Name())
+	case n.Kind != semconv.KindLayer || layer == nil || layer == kube.ForwardedLayer: // whose name has its group
+		return n.Name()
+	case layer.Activity == semconv.ActivityWebhook:
+		return "waiting for " + layer.Name
+	default:
+		name, _, _ := strings.Cut(layer.Meaning, ",")
+		return name
 	}
-	if step, isStep := n.Step(); isStep {
-		return step.Activity.In(n.Root().Str(semconv.K8sResource))
-	}
-	return n.Trace().Role.Activity()
 }
 
 // Root returns the top of the span's tree.
@@ -123,3 +130,11 @@ func (n *Node) Meaning() string {
 	}
 	return ""
 }
+
+// IsAdded reports a span that --explain added: a cause, or a part of an incident's trace.
+func IsAdded(span ptrace.Span) bool {
+	return IsOfIncidentTrace(span) || attr.Str(span.Attributes(), semconv.Kind) == semconv.KindCause
+}
+
+// isAdded leaves out the copies in an incident's trace, which become roots once that trace's own root is gone.
+func (n *Node) isAdded() bool { return n.Kind == semconv.KindCause || n.Kind == semconv.KindIncident }

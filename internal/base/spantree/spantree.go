@@ -5,12 +5,12 @@ package spantree
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -27,11 +27,20 @@ type Node struct {
 }
 
 // Build returns the roots in a message, in order of start. A span whose parent is missing is a root.
-func Build(traces ptrace.Traces) []*Node {
+func Build(traces ptrace.Traces) []*Node { return build(traces, false) }
+
+// BuildOriginals is like [Build], but leaves out the spans that --explain added, so that nothing counts twice.
+func BuildOriginals(traces ptrace.Traces) []*Node { return build(traces, true) }
+
+func build(traces ptrace.Traces, onlyOriginals bool) []*Node {
 	nodes := make([]Node, 0, traces.SpanCount())
 	known := index{first: make(map[spanKey]*Node, cap(nodes))}
 	Each(traces, func(resource pcommon.Map, span ptrace.Span) {
-		nodes = append(nodes, newNode(resource, span))
+		n := newNode(resource, span)
+		if onlyOriginals && n.isAdded() {
+			return
+		}
+		nodes = append(nodes, n)
 		known.add(&nodes[len(nodes)-1])
 	})
 	var roots []*Node
@@ -49,6 +58,9 @@ func Build(traces ptrace.Traces) []*Node {
 		slices.SortStableFunc(nodes[i].Children, byStart)
 	}
 	slices.SortStableFunc(roots, byStart)
+	if onlyOriginals {
+		roots = slices.DeleteFunc(roots, func(root *Node) bool { return !root.ParentSpanID().IsEmpty() && root.Bool(semconv.Copy) })
+	}
 	return roots
 }
 
@@ -157,10 +169,8 @@ func (n *Node) HasLink(linkType string) bool {
 // File is the file that a record's span came from.
 func (n *Node) File() string { return cmp.Or(n.Str(attr.FilePath), n.Str(attr.FileName)) }
 
-// Client is a short name for whoever sent the request. Files of the first format lack the attribute.
-func (n *Node) Client() string {
-	return cmp.Or(n.Str(semconv.Client), kube.ClientName(n.Str(attr.UserAgent), n.Str(attr.UserName), n.Str(attr.ClientAddress)))
-}
+// Client is a short name for whoever sent the request.
+func (n *Node) Client() string { return n.Str(semconv.Client) }
 
 // Object is the URL or key that the span is about.
 func (n *Node) Object() string {
@@ -180,4 +190,33 @@ func (n *Node) shareTime(from, to int64, visit func(*Node, int64)) {
 		self, reached = self-(end-start), end
 	}
 	visit(n, self)
+}
+
+// EachSelfPeriod is like [Node.EachSelfTime], but gives each unbroken period by itself.
+func (n *Node) EachSelfPeriod(visit func(span *Node, start, end int64)) {
+	n.sharePeriods(n.Start, n.End, visit)
+}
+
+func (n *Node) sharePeriods(from, to int64, visit func(*Node, int64, int64)) {
+	reached := from
+	for _, child := range n.Children {
+		start := min(max(child.Start, reached), to)
+		end := max(min(child.End, to), start)
+		if start > reached {
+			visit(n, reached, start)
+		}
+		child.sharePeriods(start, end, visit)
+		reached = end
+	}
+	if to > reached {
+		visit(n, reached, to)
+	}
+}
+
+// Adopt makes a new span a child of n.
+func (n *Node) Adopt(resource pcommon.Map, span ptrace.Span) {
+	child := newNode(resource, span)
+	child.Parent = n
+	at := sort.Search(len(n.Children), func(i int) bool { return n.Children[i].Start > child.Start })
+	n.Children = slices.Insert(n.Children, at, &child)
 }

@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -39,28 +40,33 @@ func Percent(part, whole int64) string {
 	return fmt.Sprintf("%d%%", int64(100*float64(part)/float64(max(whole, 1))))
 }
 
-// Count words a number of things whose plural adds an s.
+// Count words a number of things whose plural is regular.
 func Count[N int | int64](n N, thing string) string {
-	if n != 1 {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(thing, "sh"):
+		thing += "es"
+	default:
 		thing += "s"
 	}
 	return Number(n) + " " + thing
 }
 
-// SlowWork words how much work something held up, and the longest of it.
-func SlowWork(requests, etcdCalls int, worst time.Duration) string {
-	text := Count(requests, "slow request")
+// Harm words what an incident did: how much work was slow, the longest of it, and how many requests failed. It is empty if it did none of that.
+func Harm(requests, etcdCalls int, worst time.Duration, failed int) string {
+	var parts []string
 	switch {
-	case requests > 0:
-	case etcdCalls > 0:
-		text = Count(etcdCalls, "slow etcd call")
-	default:
-		text = "no slow API request logged"
+	case requests > 0 && worst > 0:
+		parts = append(parts, Count(requests, "slow request"), "the worst "+Duration(worst))
+	case etcdCalls > 0 && worst > 0:
+		parts = append(parts, Count(etcdCalls, "slow etcd call"), "the worst "+Duration(worst))
+	case worst > 0:
+		parts = append(parts, "a wait of up to "+Duration(worst))
 	}
-	if worst > 0 {
-		text += ", the worst " + Duration(worst)
+	if failed > 0 {
+		parts = append(parts, Count(failed, "failed request"))
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // Fullness words a size against its limit. Either may be 0 for unknown.
@@ -74,11 +80,19 @@ func Fullness(size, limit int64) string {
 	return Bytes(size) + " of " + Bytes(limit)
 }
 
-// SlowAndFailed is like SlowWork, and adds the requests that failed.
-func SlowAndFailed(requests, etcdCalls int, worst time.Duration, failed int) string {
-	text := SlowWork(requests, etcdCalls, worst)
-	if failed > 0 {
-		text += ", and " + Count(failed, "request") + " failed"
+// List words some things as "a, b and c".
+func List(things []string) string {
+	if len(things) < 2 {
+		return strings.Join(things, "")
 	}
-	return text
+	return strings.Join(things[:len(things)-1], ", ") + " and " + things[len(things)-1]
+}
+
+// Period words a span of time in UTC, with the date once if that is enough.
+func Period(start, end time.Time) string {
+	layout := time.TimeOnly
+	if start.Format(time.DateOnly) != end.Format(time.DateOnly) {
+		layout = time.DateTime
+	}
+	return start.Format(time.DateTime) + " to " + end.Format(layout) + " UTC"
 }

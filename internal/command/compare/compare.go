@@ -10,6 +10,8 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/command/top"
 )
 
 const (
@@ -19,6 +21,8 @@ const (
 	// something only where the earlier rate would have given fewestExpected.
 	clearlyMore, fewestExpected = 1.5, 5
 	rowsKept                    = 10
+	// mostNamed is how many findings a sentence or a table names.
+	mostNamed = 20
 )
 
 // Change says how something differs afterwards.
@@ -47,6 +51,9 @@ type Comparison struct {
 	Activities []Row `json:"activities"`
 	Clients    []Row `json:"clients"`
 	Resources  []Row `json:"resources"`
+	// P99 is in seconds, by verb and resource, and Load in requests a second, by client. Both need a log of all requests on each side.
+	P99  []Row `json:"p99"`
+	Load []Row `json:"load"`
 }
 
 // Outline describes one side.
@@ -87,17 +94,19 @@ func Sides(before, after *Side, summaries [2]converter.Summary) (*Comparison, er
 		}
 	}
 	c.Before, c.After = outline(before, reports[0]), outline(after, reports[1])
-	c.Doubts = c.doubts()
+	c.Doubts = append(c.doubts(), c.doubtsOnCoverage(reports[0].Coverage, reports[1].Coverage)...)
 	c.addFindings(reports[0], reports[1])
 	c.Activities = c.rows(before.activities, after.activities)
 	c.Clients = c.rows(before.clients, after.clients)
 	c.Resources = c.rows(before.resources, after.resources)
+	c.P99, c.Load = compareTraffic(before, after)
 	c.Change, c.Text = c.conclude()
 	return c, nil
 }
 
 func outline(s *Side, r *diagnosis.Report) Outline {
-	o := Outline{Status: r.Verdict.Status, Logs: append([]string{}, s.logs...), Covered: s.covered()}
+	o := Outline{Status: r.Verdict.Status, Logs: append([]string{}, s.logs...)}
+	o.Covered, _ = top.Covered(s.periods)
 	slices.Sort(o.Logs)
 	o.SlowPerMinute = o.perMinute(float64(cmp.Or(r.Totals.Requests, r.Totals.EtcdCalls)))
 	o.FailedPerMinute = o.perMinute(float64(r.Totals.Failed))
@@ -130,26 +139,26 @@ func listLogs(logs []string) string { return cmp.Or(strings.Join(logs, ", "), "n
 
 func (c *Comparison) addFindings(before, after *diagnosis.Report) {
 	harm := func(f diagnosis.Finding) float64 { return float64(max(f.Requests, f.EtcdCalls, f.Failed, f.Incidents)) }
+	indexOf := map[string]int{}
+	rowOf := func(f diagnosis.Finding) *Finding {
+		row := Finding{Cause: f.Cause, Culprit: f.Culprit}
+		if _, isKnown := indexOf[row.name()]; !isKnown {
+			indexOf[row.name()], c.Findings = len(c.Findings), append(c.Findings, row)
+		}
+		return &c.Findings[indexOf[row.name()]]
+	}
 	for _, f := range after.Findings {
-		row := c.finding(f)
+		row := rowOf(f)
 		row.After, row.isThere = row.After+c.After.perMinute(harm(f)), row.isThere || f.ActionNeeded
 	}
 	for _, f := range before.Findings {
-		row := c.finding(f)
+		row := rowOf(f)
 		row.Before, row.wasThere = row.Before+c.Before.perMinute(harm(f)), row.wasThere || f.ActionNeeded
 	}
 	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return !f.wasThere && !f.isThere })
 	for n := range c.Findings {
 		c.Findings[n].Change = c.changeOf(&c.Findings[n])
 	}
-}
-
-func (c *Comparison) finding(f diagnosis.Finding) *Finding {
-	at := slices.IndexFunc(c.Findings, func(row Finding) bool { return row.Cause == f.Cause && row.Culprit == f.Culprit })
-	if at < 0 {
-		at, c.Findings = len(c.Findings), append(c.Findings, Finding{Cause: f.Cause, Culprit: f.Culprit})
-	}
-	return &c.Findings[at]
 }
 
 func (c *Comparison) changeOf(f *Finding) Change {
@@ -178,6 +187,10 @@ func (c *Comparison) rows(before, after timeByName) []Row {
 	for name := range names {
 		rows = append(rows, Row{name, c.Before.perMinute(time.Duration(before[name]).Seconds()), c.After.perMinute(time.Duration(after[name]).Seconds())})
 	}
+	return mostChanged(rows)
+}
+
+func mostChanged(rows []Row) []Row {
 	difference := func(r Row) float64 { return max(r.After-r.Before, r.Before-r.After) }
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(difference(b), difference(a)), cmp.Compare(a.Name, b.Name))
@@ -192,6 +205,9 @@ func (c *Comparison) conclude() (Change, string) {
 			if slices.Contains(changes, f.Change) {
 				names = append(names, fmt.Sprintf("%s is %s", f.name(), f.Change))
 			}
+		}
+		if more := len(names) - mostNamed; more > 0 {
+			names = append(names[:mostNamed], "and "+words.Number(more)+" more")
 		}
 		return strings.Join(names, "; ")
 	}

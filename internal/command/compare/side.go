@@ -2,11 +2,10 @@
 package compare
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/top"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -27,10 +27,11 @@ type Side struct {
 	activities, clients, resources timeByName
 	// logs holds the kinds of log that there are, and periods the times that any of them covers.
 	logs    []string
-	periods []period
+	periods []evidence.Period
+	// traffic fills the two tables of all requests.
+	traffic          *top.Counter
+	latency, senders *top.Table
 }
-
-type period struct{ start, end time.Time }
 
 type timeByName map[string]int64
 
@@ -49,12 +50,16 @@ func (t timeByName) add(name string, duration int64) {
 
 // NewSide returns an empty Side.
 func NewSide(options diagnosis.Options) *Side {
-	return &Side{Analyzer: diagnosis.New(options), activities: timeByName{}, clients: timeByName{}, resources: timeByName{}}
+	s := &Side{Analyzer: diagnosis.New(options), activities: timeByName{}, clients: timeByName{}, resources: timeByName{}}
+	s.latency = &top.Table{Keys: []top.Key{top.Verb, top.Resource}, HasQuantiles: true}
+	s.senders = &top.Table{Keys: []top.Key{top.Client}}
+	s.traffic = top.NewCounter(s.latency, s.senders)
+	return s
 }
 
 // AddTraces takes whole traces.
 func (s *Side) AddTraces(ctx context.Context, traces ptrace.Traces) error {
-	for _, root := range spantree.Build(traces) {
+	for _, root := range spantree.BuildOriginals(traces) {
 		if !root.CountsAsSlowTime() || s.repeats.Add(root) {
 			continue
 		}
@@ -72,37 +77,22 @@ func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error 
 		if signal.Kind != evidence.Covered || log == "" {
 			continue
 		}
-		s.periods = append(s.periods, period{signal.Start, signal.End})
+		s.periods = append(s.periods, evidence.Period{Start: signal.Start, End: signal.End})
 		if !slices.Contains(s.logs, log) {
 			s.logs = append(s.logs, log)
 		}
 	}
-	return s.Analyzer.AddSignals(ctx, signals)
+	return errors.Join(s.traffic.AddSignals(ctx, signals), s.Analyzer.AddSignals(ctx, signals))
 }
 
 // kindOfLog is "" for a log that shows no slow work of the control plane.
 func kindOfLog(source evidence.Source) string {
 	switch {
+	case source.Bystander:
 	case source.Audit:
 		return "audit"
 	case slices.Contains([]string{attr.APIServer, attr.Etcd, attr.Kine}, source.Service):
 		return source.Service
 	}
 	return ""
-}
-
-// covered is the time for which some log has lines.
-func (s *Side) covered() (total time.Duration) {
-	slices.SortFunc(s.periods, func(a, b period) int { return cmp.Or(a.start.Compare(b.start), a.end.Compare(b.end)) })
-	var reached time.Time
-	for _, p := range s.periods {
-		if p.start.After(reached) {
-			reached = p.start
-		}
-		if p.end.After(reached) {
-			total += p.end.Sub(reached)
-			reached = p.end
-		}
-	}
-	return total
 }

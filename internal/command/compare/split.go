@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -52,9 +53,19 @@ func (s *Split) AddSignals(ctx context.Context, signals []evidence.Signal) error
 			rest := signal
 			signal.End, rest.Start = s.At, s.At
 			early, late = append(early, signal), append(late, rest)
+		case signal.Kind == evidence.Counted && signal.End.After(s.At):
+			early, late = append(early, s.partOf(signal, true)), append(late, s.partOf(signal, false))
 		default:
 			early = append(early, signal)
 		}
 	}
 	return errors.Join(s.Before.AddSignals(ctx, early), s.After.AddSignals(ctx, late))
+}
+
+// partOf returns the requests of a count that ended before the split, or those that did not.
+func (s *Split) partOf(counted evidence.Signal, isEarly bool) evidence.Signal {
+	isOther := func(call evidence.Call) bool { return call.End < s.At.UnixNano() != isEarly }
+	counted.Calls = &evidence.Calls{Requests: counted.Calls.Requests, Calls: slices.DeleteFunc(slices.Clone(counted.Calls.Calls), isOther)}
+	counted.Count = len(counted.Calls.Calls)
+	return counted
 }

@@ -1,19 +1,19 @@
-// Package explain puts the diagnosis on the spans, and makes a trace of each incident.
+// Package explain adds the diagnosis to the spans: a cause span under each wait that it explains, and a trace of each incident.
+//
+// It never changes a span. A backend cannot replace one, so it would show both the old and the new. As
+// it is, an explained export simply adds to a plain one, and a live converter can explain what it has already sent.
 package explain
 
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
-	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/spool"
-	"github.com/hindspan/hindspan/semconv"
 )
 
 // Explainer holds all spans back, on disk, until the diagnosis is known.
@@ -36,10 +36,7 @@ func forgetEarlierDiagnosis(traces ptrace.Traces) {
 	for _, resource := range traces.ResourceSpans().All() {
 		for _, scope := range resource.ScopeSpans().All() {
 			scope.Spans().RemoveIf(func(span ptrace.Span) bool {
-				for _, key := range [...]string{semconv.Cause, semconv.Culprit, semconv.Incident} {
-					span.Attributes().Remove(key)
-				}
-				return spantree.IsOfIncidentTrace(span)
+				return spantree.IsAdded(span)
 			})
 		}
 	}
@@ -53,9 +50,9 @@ func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send 
 	}
 	incidents := newIncidents(report)
 	err = e.spool.Replay(func(traces ptrace.Traces) error {
+		causes := Causes{Into: traces}
 		for _, root := range spantree.Build(traces) {
-			root.Walk(nameForItsWork)
-			incidents.add(root)
+			incidents.add(root, &causes)
 		}
 		if err := send(ctx, traces); err != nil {
 			return err
@@ -66,22 +63,4 @@ func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send 
 		err = incidents.sendRest(ctx, send)
 	}
 	return report, err
-}
-
-// nameForItsWork renames a step or a layer, because a flame graph shows nothing but names.
-func nameForItsWork(n *spantree.Node) {
-	var name string
-	switch layer := kube.LayerNamed(n.LoggedName()); {
-	case n.Kind == semconv.KindStep:
-		name = n.Meaning()
-	case n.Kind != semconv.KindLayer || layer == nil || layer == kube.ForwardedLayer: // whose name has its group
-	case layer.Activity == semconv.ActivityWebhook:
-		name = "waiting for " + layer.Name
-	default:
-		name, _, _ = strings.Cut(layer.Meaning, ",")
-	}
-	if name != "" {
-		n.Attributes().PutStr(semconv.LoggedName, n.LoggedName())
-		n.SetName(name)
-	}
 }

@@ -2,7 +2,9 @@ package explain
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -17,90 +19,184 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-func rootIDOf(incident pcommon.TraceID) pcommon.SpanID { return pcommon.SpanID(incident[:]) }
+// An incident's trace shows its longest stalls and requests, up to these numbers, and no trace of more than mostSpans.
+const mostStalls, mostRequests, mostSpans = 20, 30, 200
 
-func newScope(traces ptrace.Traces) (pcommon.Map, ptrace.SpanSlice) {
-	resource := traces.ResourceSpans().AppendEmpty()
-	scope := resource.ScopeSpans().AppendEmpty()
-	scope.Scope().SetName(release.Module)
-	scope.SetSchemaUrl(attr.SchemaURL)
-	scope.Scope().SetVersion(release.Version())
-	return resource.Resource().Attributes(), scope.Spans()
+// Sample keeps the traces that an incident's own trace shows. The zero value is ready to use.
+type Sample struct{ stalls, requests []copied }
+
+// copied is a trace in a message of its own.
+type copied struct {
+	duration int64
+	traces   ptrace.Traces
 }
 
-// copyInto returns a marked copy of a trace, whose root is a child of an incident's.
-func copyInto(incident pcommon.TraceID, root *spantree.Node) ptrace.Traces {
-	original := root.TraceID()
-	newID := func(old pcommon.SpanID) pcommon.SpanID {
-		sum := sha256.Sum256(slices.Concat(original[:], old[:]))
-		return pcommon.SpanID(sum[:])
+// Offer takes one of the incident's traces.
+func (s *Sample) Offer(root *spantree.Node) {
+	switch {
+	case root.Kind == semconv.KindStall:
+		s.stalls = keepLongest(s.stalls, mostStalls, root)
+	case root.CountsAsSlowTime():
+		s.requests = keepLongest(s.requests, mostRequests, root)
 	}
+}
+
+func keepLongest(kept []copied, most int, root *spantree.Node) []copied {
+	if len(kept) == most && root.Duration() <= kept[most-1].duration {
+		return kept
+	}
+	spans := 0
+	if root.Walk(func(*spantree.Node) { spans++ }); spans > mostSpans {
+		return kept
+	}
+	at := sort.Search(len(kept), func(i int) bool { return kept[i].duration < root.Duration() })
+	kept = slices.Insert(kept, at, copied{root.Duration(), Copy(root)})
+	return kept[:min(len(kept), most)]
+}
+
+// Copy returns a trace in a message of its own.
+func Copy(root *spantree.Node) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	spansOf := map[pcommon.Map]ptrace.SpanSlice{}
 	root.Walk(func(n *spantree.Node) {
 		if _, isKnown := spansOf[n.Resource]; !isKnown {
-			resource, spans := newScope(traces)
-			n.Resource.CopyTo(resource)
-			spansOf[n.Resource] = spans
+			s := newScope(traces)
+			n.Resource.CopyTo(s.resource)
+			spansOf[n.Resource] = s.spans
 		}
-		span := spansOf[n.Resource].AppendEmpty()
-		n.CopyTo(span)
-		span.SetTraceID(incident)
-		span.SetSpanID(newID(n.SpanID()))
-		span.SetParentSpanID(newID(n.ParentSpanID()))
-		span.Attributes().PutBool(semconv.Copy, true)
-		span.Links().RemoveIf(func(ptrace.SpanLink) bool { return true })
-		if n == root {
-			span.SetParentSpanID(rootIDOf(incident))
-			link := span.Links().AppendEmpty()
-			link.SetTraceID(original)
-			link.SetSpanID(n.SpanID())
-			link.Attributes().PutStr(semconv.LinkType, semconv.LinkOriginal)
-		}
+		n.CopyTo(spansOf[n.Resource].AppendEmpty())
 	})
 	return traces
 }
 
-// incidentTrace puts a root above the copies.
-func incidentTrace(i *diagnosis.Incident, copies []copied) ptrace.Traces {
+func rootIDOf(incident pcommon.TraceID) pcommon.SpanID { return pcommon.SpanID(incident[:]) }
+
+func newScope(traces ptrace.Traces) scope {
+	resource := traces.ResourceSpans().AppendEmpty()
+	spans := resource.ScopeSpans().AppendEmpty()
+	spans.Scope().SetName(release.Module)
+	spans.SetSchemaUrl(attr.SchemaURL)
+	spans.Scope().SetVersion(release.Version())
+	return scope{resource.Resource().Attributes(), spans.Spans()}
+}
+
+func newOwnScope(traces ptrace.Traces, service, cluster string) scope {
+	s := newScope(traces)
+	s.resource.PutStr(attr.ServiceName, service)
+	if cluster != "" {
+		s.resource.PutStr(attr.Cluster, cluster)
+	}
+	return s
+}
+
+// Trace returns the incident's own trace, and empties the sample.
+func (s *Sample) Trace(i Named) ptrace.Traces {
 	traces := ptrace.NewTraces()
-	resource, spans := newScope(traces)
-	resource.PutStr(attr.ServiceName, attr.Hindspan)
-	if i.Cluster != "" {
-		resource.PutStr(attr.Cluster, i.Cluster)
-	}
-	root := spans.AppendEmpty()
+	root := newOwnScope(traces, attr.Hindspan, i.Cluster).spans.AppendEmpty()
 	describe(root, i)
-	cover := func(start, end pcommon.Timestamp) {
-		root.SetStartTimestamp(min(root.StartTimestamp(), start))
-		root.SetEndTimestamp(max(root.EndTimestamp(), end))
-	}
-	for _, event := range root.Events().All() {
-		cover(event.Timestamp(), event.Timestamp())
-	}
-	for _, c := range copies {
-		spantree.Each(c.traces, func(_ pcommon.Map, span ptrace.Span) { cover(span.StartTimestamp(), span.EndTimestamp()) })
+	for _, c := range slices.Concat(s.stalls, s.requests) {
+		spantree.Each(c.traces, func(resource pcommon.Map, span ptrace.Span) { moveUnder(root, resource, span) })
 		c.traces.ResourceSpans().MoveAndAppendTo(traces.ResourceSpans())
 	}
+	if len(i.Refused) > 0 {
+		spans := newOwnScope(traces, attr.APIServer, i.Cluster).spans
+		for n := range i.Refused {
+			describeRefused(spans.AppendEmpty(), root, n, &i.Refused[n])
+		}
+	}
+	s.stalls, s.requests = nil, nil
 	return traces
 }
 
-func describe(root ptrace.Span, i *diagnosis.Incident) {
-	root.SetTraceID(traceIDOf(i))
-	root.SetSpanID(rootIDOf(root.TraceID()))
-	root.SetKind(ptrace.SpanKindInternal)
-	root.SetName(i.Title)
-	if i.Culprit != "" {
-		root.SetName(i.Title + " (" + i.Culprit + ")")
+// moveUnder makes a span a marked copy in an incident's trace.
+func moveUnder(root ptrace.Span, resource pcommon.Map, span ptrace.Span) {
+	original, originalID := span.TraceID(), span.SpanID()
+	newID := func(old pcommon.SpanID) pcommon.SpanID {
+		sum := sha256.Sum256(slices.Concat(original[:], old[:]))
+		return pcommon.SpanID(sum[:])
 	}
-	root.SetStartTimestamp(pcommon.NewTimestampFromTime(i.Start))
-	root.SetEndTimestamp(pcommon.NewTimestampFromTime(i.End.Add(time.Microsecond))) // Jaeger warns of a span with no length
+	a := span.Attributes()
+	a.PutBool(semconv.Copy, true)
+	for _, key := range [...]string{semconv.Cause, semconv.Culprit, semconv.Incident} {
+		a.Remove(key) // so that a search by cause finds each request once
+	}
+	if attr.Str(a, semconv.Kind) == semconv.KindStall {
+		span.SetName(stallName(span.Name(), attr.Str(resource, attr.ServiceInstance)))
+	}
+	span.Links().RemoveIf(func(ptrace.SpanLink) bool { return true })
+	if span.ParentSpanID().IsEmpty() {
+		span.SetParentSpanID(root.SpanID())
+		link := span.Links().AppendEmpty()
+		link.SetTraceID(original)
+		link.SetSpanID(originalID)
+		link.Attributes().PutStr(semconv.LinkType, semconv.LinkOriginal)
+	} else {
+		span.SetParentSpanID(newID(span.ParentSpanID()))
+	}
+	span.SetTraceID(root.TraceID())
+	span.SetSpanID(newID(originalID))
+	keepWithin(root, span)
+}
 
+// keepWithin cuts a span to the incident's time, such as a compaction that went on after the requests had recovered.
+func keepWithin(root, span ptrace.Span) {
+	start := min(max(span.StartTimestamp(), root.StartTimestamp()), root.EndTimestamp()-leastLength)
+	end := min(max(span.EndTimestamp(), start+leastLength), root.EndTimestamp())
+	span.SetStartTimestamp(start)
+	span.SetEndTimestamp(end)
+	for _, event := range span.Events().All() {
+		event.SetTimestamp(min(max(event.Timestamp(), start), end))
+	}
+}
+
+// leastLength is for a span that has none, of which Jaeger warns.
+const leastLength = pcommon.Timestamp(time.Microsecond)
+
+func describeRefused(span, root ptrace.Span, n int, r *diagnosis.Request) {
+	sum := sha256.Sum256(fmt.Append(nil, root.TraceID(), n))
+	span.SetTraceID(root.TraceID())
+	span.SetSpanID(pcommon.SpanID(sum[:]))
+	span.SetParentSpanID(root.SpanID())
+	span.SetName(r.Name)
+	span.SetKind(ptrace.SpanKindServer)
+	span.SetStartTimestamp(pcommon.NewTimestampFromTime(r.Start))
+	span.SetEndTimestamp(pcommon.NewTimestampFromTime(r.Start.Add(r.Duration)))
+	span.Status().SetCode(ptrace.StatusCodeError)
+	span.Status().SetMessage(r.Error)
+	a := span.Attributes()
+	a.PutStr(semconv.Kind, semconv.KindRequest)
+	a.PutStr(semconv.Activity, semconv.ActivityUnknown)
+	a.PutBool(semconv.Copy, true)
+	a.PutStr(attr.FilePath, r.File)
+	a.PutInt(semconv.LogLine, int64(r.Line))
+	if r.Client != "" {
+		a.PutStr(semconv.Client, r.Client)
+	}
+	keepWithin(root, span)
+}
+
+// Verdict words an incident in a sentence or two.
+func Verdict(i *diagnosis.Incident) string {
+	return strings.TrimSuffix(i.Name()+": "+words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed), ": ") + ". " + i.Summary
+}
+
+func describe(root ptrace.Span, i Named) {
+	root.SetTraceID(i.ID)
+	root.SetSpanID(rootIDOf(i.ID))
+	root.SetKind(ptrace.SpanKindInternal)
+	root.SetName(i.Name())
+	root.SetStartTimestamp(pcommon.NewTimestampFromTime(i.Start))
+	root.SetEndTimestamp(pcommon.NewTimestampFromTime(i.End) + leastLength)
+	if i.Failed > 0 {
+		root.Status().SetCode(ptrace.StatusCodeError)
+		root.Status().SetMessage(words.Count(i.Failed, "request") + " failed")
+	}
 	a := root.Attributes()
+	a.PutStr(semconv.About, Verdict(i.Incident))
 	a.PutStr(semconv.Kind, semconv.KindIncident)
 	a.PutStr(semconv.Activity, semconv.ActivityUnknown)
-	putDiagnosis(a, i)
-	a.PutStr(semconv.VerdictSummary, root.Name()+": "+words.SlowWork(i.Requests, i.EtcdCalls, i.Worst)+". "+i.Summary)
+	i.describe(a)
+	a.PutStr(semconv.VerdictSummary, Verdict(i.Incident))
 	a.PutStr(semconv.VerdictConfidence, string(i.Confidence))
 	a.PutStr(semconv.VerdictNext, i.Next)
 	if len(i.Chain) > 0 {
@@ -112,8 +208,12 @@ func describe(root ptrace.Span, i *diagnosis.Incident) {
 	for _, e := range i.Events {
 		event := root.Events().AppendEmpty()
 		event.SetName(e.Text)
+		if e.Time.After(i.End) { // it is drawn at the end, and says when it really was
+			event.SetName(e.Text + ", at " + e.Time.Format(time.TimeOnly))
+		}
 		event.SetTimestamp(pcommon.NewTimestampFromTime(e.Time))
 		event.Attributes().PutStr(attr.FilePath, e.File)
 		event.Attributes().PutInt(semconv.LogLine, int64(e.Line))
 	}
+	keepWithin(root, root)
 }

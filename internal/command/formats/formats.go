@@ -10,16 +10,14 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
-// Renderer writes one output.
+// Renderer writes spans.
 type Renderer interface {
 	// Add takes some whole traces.
 	Add(context.Context, ptrace.Traces) error
-	// Finish ends the output. The report is nil for the formats of convert.
-	Finish(*diagnosis.Report) error
+	Finish() error
 }
 
 // Format is one row of the table.
@@ -38,7 +36,7 @@ type Format struct {
 	IsGzipped bool
 	// ShowsNotices is set if the output has the notices on the input, which the closing summary then need not repeat.
 	ShowsNotices bool
-	// New is nil for the commands whose results write themselves.
+	// New is nil but for the formats of spans. [Write] serves the others.
 	New func(io.Writer, terminal.Screen) Renderer
 }
 
@@ -47,12 +45,15 @@ var table = []Format{
 	{Command: "convert", Name: "jsonl", Ending: ".jsonl", DefaultElsewhere: true, New: newJSONLines},
 	{Command: "convert", Name: "proto", Ending: ".pb", NotForTerminal: "is binary", New: newProto},
 	{Command: "convert", Name: "pprof", Ending: ".pprof", NotForTerminal: "is binary", Explains: true, IsGzipped: true, New: newProfile},
-	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true, New: newText},
-	{Command: "report", Name: "markdown", Ending: ".md", New: newMarkdown},
-	{Command: "report", Name: "json", Ending: ".json", New: newJSON},
-	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser", New: newHTML},
+	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true},
+	{Command: "report", Name: "markdown", Ending: ".md"},
+	{Command: "report", Name: "json", Ending: ".json"},
+	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser"},
 	{Command: "inspect", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
 	{Command: "inspect", Name: "json", Ending: ".json"},
+	{Command: "top", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
+	{Command: "top", Name: "markdown", Ending: ".md"},
+	{Command: "top", Name: "json", Ending: ".json"},
 	{Command: "compare", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
 	{Command: "compare", Name: "markdown", Ending: ".md"},
 	{Command: "compare", Name: "json", Ending: ".json"},

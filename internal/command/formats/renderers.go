@@ -6,35 +6,27 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/safejson"
-	"github.com/hindspan/hindspan/internal/command/htmlreport"
-	"github.com/hindspan/hindspan/internal/command/markdown"
+	"github.com/hindspan/hindspan/internal/command/document"
 	"github.com/hindspan/hindspan/internal/command/profile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/textreport"
 	"github.com/hindspan/hindspan/internal/command/waterfall"
 )
 
-// steps makes a Renderer of two functions, either of which may be nil.
+// steps makes a Renderer of two functions. finish may be nil.
 type steps struct {
 	add    func(context.Context, ptrace.Traces) error
-	finish func(*diagnosis.Report) error
+	finish func() error
 }
 
-func (s steps) Add(ctx context.Context, traces ptrace.Traces) error {
-	if s.add == nil {
-		return nil
-	}
-	return s.add(ctx, traces)
-}
+func (s steps) Add(ctx context.Context, traces ptrace.Traces) error { return s.add(ctx, traces) }
 
-func (s steps) Finish(report *diagnosis.Report) error {
+func (s steps) Finish() error {
 	if s.finish == nil {
 		return nil
 	}
-	return s.finish(report)
+	return s.finish()
 }
 
 func newTree(w io.Writer, screen terminal.Screen) Renderer {
@@ -45,34 +37,24 @@ func newJSONLines(w io.Writer, _ terminal.Screen) Renderer { return spanFile(exp
 
 func newProto(w io.Writer, _ terminal.Screen) Renderer { return spanFile(exporter.NewProto(w)) }
 
-func spanFile(file *exporter.File) Renderer {
-	return steps{add: file.Export, finish: func(*diagnosis.Report) error { return file.Close() }}
-}
+func spanFile(file *exporter.File) Renderer { return steps{file.Export, file.Close} }
 
 func newProfile(w io.Writer, _ terminal.Screen) Renderer {
 	p := &profile.Profile{}
-	return steps{add: p.Add, finish: func(*diagnosis.Report) error { return p.Write(w) }}
+	return steps{p.Add, func() error { return p.Write(w) }}
 }
 
-func newText(w io.Writer, screen terminal.Screen) Renderer {
-	return steps{finish: func(report *diagnosis.Report) error { return textreport.Write(w, report, screen) }}
-}
-
-func newMarkdown(w io.Writer, _ terminal.Screen) Renderer {
-	return steps{finish: func(report *diagnosis.Report) error { return markdown.Write(w, report) }}
-}
-
-func newJSON(w io.Writer, _ terminal.Screen) Renderer {
-	return steps{finish: func(report *diagnosis.Report) error {
-		document, err := safejson.Marshal(report, "  ")
+// Write writes a command's result in the format json, markdown or text. Only the last two ask for its words.
+func Write[Result any](w io.Writer, f *Format, result Result, words func() document.Document) error {
+	switch f.Name {
+	case "json":
+		text, err := safejson.Marshal(result, "  ")
 		if err == nil {
-			_, err = w.Write(document)
+			_, err = w.Write(text)
 		}
 		return err
-	}}
-}
-
-func newHTML(w io.Writer, _ terminal.Screen) Renderer {
-	page := &htmlreport.Page{}
-	return steps{add: page.Add, finish: func(report *diagnosis.Report) error { return page.Write(w, report) }}
+	case "markdown":
+		return words().WriteMarkdown(w)
+	}
+	return words().WriteText(w, terminal.Of(w))
 }

@@ -2,7 +2,6 @@ package htmlreport
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,8 +12,6 @@ import (
 const (
 	mostBuckets = 400
 	mostFrames  = 800
-	// bandsPerDoubling is the timeline's resolution in duration. timeline.js uses the same number.
-	bandsPerDoubling = 3
 )
 
 // frame is a node of the merged flame graph. Parent is -1 at the top.
@@ -26,15 +23,13 @@ type frame struct {
 
 // bucket sums the traces that start in one stretch of time.
 type bucket struct {
-	self   map[int]int64 // by frame
-	counts map[int]int64 // by band of duration
+	self map[int]int64 // by frame
 }
 
-// bucketData holds a bucket's maps as flat lists of pairs. Start and self times are milliseconds.
+// bucketData holds a bucket's map as a flat list of pairs. Start and self times are milliseconds.
 type bucketData struct {
-	Start  int64   `json:"start"`
-	Self   []int64 `json:"self"`
-	Counts []int64 `json:"counts"`
+	Start int64   `json:"start"`
+	Self  []int64 `json:"self"`
 }
 
 // aggregates sums every trace, by time and by stack. The buckets widen as needed.
@@ -53,7 +48,6 @@ func (a *aggregates) add(root *spantree.Node, counted bool) {
 		return
 	}
 	b := a.bucketAt(root.Start / a.width)
-	b.counts[int(math.Log2(max(float64(root.Duration())/1e6, 1))*bandsPerDoubling)]++
 	if counted {
 		root.EachSelfTime(func(n *spantree.Node, self int64) {
 			if self > 0 {
@@ -68,7 +62,7 @@ func (a *aggregates) add(root *spantree.Node, counted bool) {
 
 func (a *aggregates) bucketAt(index int64) *bucket {
 	if a.buckets[index] == nil {
-		a.buckets[index] = &bucket{map[int]int64{}, map[int]int64{}}
+		a.buckets[index] = &bucket{map[int]int64{}}
 	}
 	return a.buckets[index]
 }
@@ -103,17 +97,14 @@ func (a *aggregates) widen() {
 		for frame, self := range from.self {
 			to.self[frame] += self
 		}
-		for band, count := range from.counts {
-			to.counts[band] += count
-		}
 	}
 }
 
 func (a *aggregates) export() (frames []frame, width int64, buckets []bucketData) {
-	pairs := func(m map[int]int64, unit int64) []int64 {
+	pairs := func(m map[int]int64) []int64 {
 		flat := []int64{}
 		for _, key := range slices.Sorted(maps.Keys(m)) {
-			if value := m[key] / unit; value > 0 {
+			if value := m[key] / 1e6; value > 0 {
 				flat = append(flat, int64(key), value)
 			}
 		}
@@ -122,7 +113,7 @@ func (a *aggregates) export() (frames []frame, width int64, buckets []bucketData
 	buckets = []bucketData{}
 	for _, index := range slices.Sorted(maps.Keys(a.buckets)) {
 		b := a.buckets[index]
-		buckets = append(buckets, bucketData{index * a.width / 1e6, pairs(b.self, 1e6), pairs(b.counts, 1)})
+		buckets = append(buckets, bucketData{index * a.width / 1e6, pairs(b.self)})
 	}
 	return append([]frame{}, a.frames...), a.width / 1e6, buckets
 }

@@ -16,20 +16,21 @@ import (
 
 const (
 	// detailBudget leaves room under 20 MB for the aggregates and the report.
-	detailBudget  = 10 << 20
+	detailBudget  = 14 << 20
 	spansPerTrace = 500
 	longestValue  = 1 << 10
 )
 
 // trace is one trace in full. Times are milliseconds: Start since 1970, and a span's since Start.
 type trace struct {
-	ID     string  `json:"id"`
-	Start  float64 `json:"start"`
-	Client string  `json:"client"`
-	Object string  `json:"object"`
-	Place  string  `json:"place"`
-	// Member is set on a stall of etcd's.
-	Member   string `json:"member,omitempty"`
+	ID      string  `json:"id"`
+	Start   float64 `json:"start"`
+	Client  string  `json:"client"`
+	Object  string  `json:"object"`
+	Place   string  `json:"place"`
+	Cluster string  `json:"cluster,omitempty"`
+	// Instance is set on a stall.
+	Instance string `json:"instance,omitempty"`
 	Stall    bool   `json:"stall,omitempty"`
 	Counted  bool   `json:"counted,omitempty"`
 	Spans    []span `json:"spans"`
@@ -74,8 +75,8 @@ func (d *details) offer(root *spantree.Node, counted bool, rank int64) {
 	t := trace{ID: root.TraceID().String(), Start: milliseconds(root.Start), Client: root.Client(), Object: clip(root.Object()),
 		Stall: root.Kind == semconv.KindStall, Counted: counted, rootTime: root.Start}
 	t.Place = fmt.Sprintf("%s:%d", root.File(), root.Int(semconv.LogLine))
-	if t.Stall && root.IsEtcd() {
-		t.Member = cmp.Or(attr.Str(root.Resource, attr.ServiceInstance), root.File())
+	if t.Cluster = root.Cluster; t.Stall {
+		t.Instance = cmp.Or(attr.Str(root.Resource, attr.ServiceInstance), root.Service)
 	}
 	self := map[*spantree.Node]int64{}
 	root.EachSelfTime(func(n *spantree.Node, time int64) { self[n] = time })
@@ -130,7 +131,7 @@ func (t *trace) addSpan(n *spantree.Node, depth int, self map[*spantree.Node]int
 		}
 	}
 	add(n.Attributes())
-	if n.Parent == nil || n.Parent.Service != n.Service {
+	if (n.Parent == nil || n.Parent.Service != n.Service) && n.Kind != semconv.KindCause {
 		add(n.Resource)
 	}
 	for _, event := range n.Events().All() {
@@ -141,6 +142,9 @@ func (t *trace) addSpan(n *spantree.Node, depth int, self map[*spantree.Node]int
 		}
 	}
 	for _, link := range n.Links().All() {
+		if n.Kind == semconv.KindCause {
+			break // the page has no traces of incidents
+		}
 		s.Links = append(s.Links, attr.Str(link.Attributes(), semconv.LinkType), link.TraceID().String())
 	}
 	t.Spans = append(t.Spans, s)

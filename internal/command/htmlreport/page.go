@@ -1,25 +1,30 @@
 // Package htmlreport writes a report as one page that loads nothing from the network.
+//
+// The page has the report's document, and the data for three linked views: a timeline, a flame graph
+// and a list of traces. The traces wait in a temporary file until the diagnosis is known. Totals of all
+// of them then go into the page, and as many whole ones as fit, spread over the incidents.
 package htmlreport
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/document"
+	"github.com/hindspan/hindspan/internal/command/explain"
 	"github.com/hindspan/hindspan/internal/command/spool"
+	"github.com/hindspan/hindspan/internal/command/top"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -27,103 +32,54 @@ import (
 var assets embed.FS
 
 // scripts run as one module, in this order.
-var scripts = []string{"common.js", "state.js", "summary.js", "timeline.js", "flame.js", "requests.js", "trace.js", "main.js"}
-
-const (
-	mostFindings = 50
-	mostMarks    = 2000
-)
+var scripts = []string{"common.js", "state.js", "summary.js", "lanes.js", "timeline.js", "flame.js", "requests.js", "trace.js", "main.js"}
 
 // Page gathers traces in bounded memory: aggregates of all, and the full detail of those that the report turns out to need.
 type Page struct {
+	*top.Top
 	spool      spool.Spool
 	details    details
 	aggregates aggregates
+	shading    shading
+	traces     int
 	// withError counts the traces whose root has an error, a client's own included.
 	withError int
 }
 
-// Add takes some whole traces.
-func (p *Page) Add(ctx context.Context, traces ptrace.Traces) error { return p.spool.Add(ctx, traces) }
+// New returns an empty Page.
+func New() *Page { return &Page{Top: top.New(top.Query{Limit: document.Verbose.Rows})} }
+
+// AddTraces takes some whole traces.
+func (p *Page) AddTraces(ctx context.Context, traces ptrace.Traces) error {
+	return p.spool.Add(ctx, traces)
+}
 
 func (p *Page) gather(r *diagnosis.Report) error {
 	var repeats spantree.Repeats
 	wanted := newWanted(r)
 	return p.spool.Replay(func(traces ptrace.Traces) error {
-		for _, root := range spantree.Build(traces) {
-			if root.Kind == semconv.KindIncident || repeats.Add(root) {
+		causes := explain.Causes{Into: ptrace.NewTraces()}
+		for _, root := range spantree.BuildOriginals(traces) {
+			if repeats.Add(root) || attr.Bool(root.Resource, semconv.Bystander) {
 				continue
 			}
+			incident, belongs := r.IncidentOf(root.Cluster, root.TraceID())
+			if belongs {
+				causes.Add(root, wanted.incidents[incident].Named)
+			} else {
+				incident = -1
+			}
 			counted := root.CountsAsSlowTime()
-			p.details.offer(root, counted, wanted.rank(root))
+			p.details.offer(root, counted, wanted.rank(root, incident))
+			p.shading.add(root)
 			p.aggregates.add(root, counted)
+			p.traces++
 			if root.Failed() && root.Kind != semconv.KindStall {
 				p.withError++
 			}
 		}
 		return nil
 	})
-}
-
-// mark is an incident on the timeline, in milliseconds since 1970.
-type mark struct {
-	Start  int64             `json:"start"`
-	End    int64             `json:"end"`
-	Cause  diagnosis.Cause   `json:"cause"`
-	Events []diagnosis.Event `json:"events,omitempty"`
-}
-
-type pageData struct {
-	Report diagnosis.Report `json:"report"`
-	// Findings and Incidents count all of them, shown or not.
-	Findings  int               `json:"findings"`
-	Incidents int               `json:"incidents"`
-	WithError int               `json:"withError"`
-	Marks     []mark            `json:"marks"`
-	Traces    []json.RawMessage `json:"traces"`
-	Frames    []frame           `json:"frames"`
-	Width     int64             `json:"bucketWidth"`
-	Buckets   []bucketData      `json:"buckets"`
-}
-
-func (p *Page) data(r *diagnosis.Report) pageData {
-	d := pageData{Report: *r, Findings: len(r.Findings), WithError: p.withError, Marks: []mark{}, Traces: p.details.sorted()}
-	for i := range r.Findings {
-		d.Incidents += r.Findings[i].Incidents
-	}
-	d.Frames, d.Width, d.Buckets = p.aggregates.export()
-	// The page shows each finding's worst incident, and only marks the others.
-	d.Report.Findings, d.Report.Incidents = slices.Clone(r.Findings[:min(len(r.Findings), mostFindings)]), []diagnosis.Incident{}
-	for i := range d.Report.Findings {
-		f := &d.Report.Findings[i]
-		worst := r.Incidents[f.WorstIncident]
-		worst.Damage = damageOf(r, f)
-		d.Report.Incidents, f.WorstIncident = append(d.Report.Incidents, worst), i
-	}
-	worstFirst := slices.Clone(r.Incidents)
-	slices.SortStableFunc(worstFirst, func(a, b diagnosis.Incident) int { return cmp.Compare(b.Worst, a.Worst) })
-	for _, i := range worstFirst[:min(len(worstFirst), mostMarks)] {
-		d.Marks = append(d.Marks, mark{i.Start.UnixMilli(), i.End.UnixMilli() + 1, i.Cause, i.Events})
-	}
-	return d
-}
-
-// damageOf lists the damage of all a finding's incidents.
-func damageOf(r *diagnosis.Report, f *diagnosis.Finding) (all []string) {
-	const most = 100
-	for n := range r.Incidents {
-		i := &r.Incidents[n]
-		switch {
-		case len(i.Damage) == 0 || !f.Holds(i):
-		case f.Incidents == 1:
-			return i.Damage
-		case len(all) == most:
-			return append(all, "and in more incidents; --format json has more")
-		default:
-			all = append(all, "from "+i.Start.Format(time.DateTime)+", "+strings.Join(i.Damage, "; "))
-		}
-	}
-	return all
 }
 
 func asset(name string) string {

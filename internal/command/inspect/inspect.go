@@ -20,6 +20,8 @@ type Inspection struct {
 	Logs    []Log    `json:"logs"`
 	Others  []Other  `json:"others"`
 	Missing []string `json:"missing"`
+	// Instances is the inventory.
+	Instances []Instance `json:"instances"`
 }
 
 // Log is one program's part of a file.
@@ -57,7 +59,7 @@ func (in *Inspector) AddSignals(_ context.Context, signals []evidence.Signal) er
 		in.unread = map[writer]int{}
 	}
 	for _, s := range signals {
-		if s.Kind == evidence.UnreadAlarm || s.Kind == evidence.UnreadWarning {
+		if s.Kind == evidence.UnreadAlarm || s.Kind == evidence.UnreadError || s.Kind == evidence.UnreadWarning {
 			in.unread[writer{s.File, s.Source.Cluster, s.Source.Service, s.Source.Instance}] += s.Count
 		}
 	}
@@ -80,6 +82,7 @@ func (in *Inspector) Finish(summary *converter.Summary) *Inspection {
 	}
 	slices.SortStableFunc(result.Logs, func(a, b Log) int { return strings.Compare(a.File, b.File) })
 	slices.SortStableFunc(result.Others, func(a, b Other) int { return strings.Compare(a.File, b.File) })
+	result.Instances = instancesOf(summary.Inventory)
 	result.Missing = result.missing()
 	return result
 }

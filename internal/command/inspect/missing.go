@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,18 +25,25 @@ func (r *Inspection) missing() []string {
 		}
 	}
 	apiServers, etcd := r.logsOf(attr.APIServer), r.logsOf(attr.Etcd)
-	members, voters := map[string]bool{}, 0
+	members, present, voters := 0, 0, 0
+	for _, i := range r.Instances {
+		if i.Component == attr.Etcd && i.ControlPlane {
+			members++
+		}
+		if i.Component == attr.Etcd && i.ControlPlane && !i.Missing {
+			present++
+		}
+	}
 	for _, l := range etcd {
-		members[l.Cluster+" "+cmp.Or(l.Instance, l.File)] = true
 		voters = max(voters, l.voters)
 	}
 	unless(len(r.logsOf(auditLog)) > 0, "The audit log, which has every request, quick failures too. From Kubernetes 1.31 nothing else shows requests by default.")
 	unless(len(apiServers) > 0, "The API server's log, for its errors and the steps of slow requests.")
 	unless(len(etcd)+len(r.logsOf(attr.Kine)) > 0, "etcd's log, or kine's, to say why storage was slow. Managed clusters offer neither.")
-	unless(len(members) >= voters, fmt.Sprintf("The logs of the other etcd members: there are %d, and the input has %d.", voters, len(members)))
+	unless(present == members || present == 0, fmt.Sprintf("The logs of the other etcd members: there are %d, and the input has %d.", members, present))
 	unless(len(etcd) == 0 || voters > 0, "etcd's start-up lines, which give its version, its name and the number of members.")
 	unless(r.has(converter.ContentMetrics), "Dumps of /metrics from etcd and the API server, which tell a disk from the network and name a webhook.")
 	hasClients := len(r.logsOf("kube-scheduler"))+len(r.logsOf("kube-controller-manager")) > 0
-	unless(hasClients || r.has(converter.ContentStatus), "If anything restarted: the logs of the scheduler and the controller manager, and the pods' status as JSON.")
+	unless(hasClients || r.has(converter.ContentStatus), "If anything restarted: the logs of the scheduler and the controller manager, and the pods' status.")
 	return missing
 }

@@ -1,4 +1,7 @@
 // Package profile merges traces into one pprof profile of wall time.
+//
+// A stack has the cause as its root and the cause span as its leaf. A flame graph is then grouped
+// by cause, and pprof's list of the heaviest functions is a list of stalls, with no flags.
 package profile
 
 import (
@@ -57,9 +60,10 @@ func (p *Profile) Add(_ context.Context, traces ptrace.Traces) error {
 			continue
 		}
 		p.start, p.end = min(cmp.Or(p.start, root.Start), root.Start), max(p.end, root.End)
-		l := labels{root.Client(), root.Str(semconv.K8sResource), root.Str(semconv.Cause)}
-		stacks := map[*spantree.Node]*stack{}
-		root.Walk(func(n *spantree.Node) { stacks[n] = p.stackOf(n, stacks[n.Parent]) })
+		cause, name := causeOf(root)
+		l := labels{root.Client(), root.Str(semconv.K8sResource), cause}
+		stacks := map[*spantree.Node]*stack{nil: p.stackOf(name, nil)}
+		root.Walk(func(n *spantree.Node) { stacks[n] = p.stackOf(frameName(n), stacks[n.Parent]) })
 		root.EachSelfTime(func(n *spantree.Node, self int64) {
 			if self > 0 {
 				p.sample(sampleKey{stacks[n], l}).Value[0] += self
@@ -69,15 +73,31 @@ func (p *Profile) Add(_ context.Context, traces ptrace.Traces) error {
 	return nil
 }
 
-func (p *Profile) stackOf(n *spantree.Node, parent *stack) *stack {
+// causeOf returns a trace's cause, and the name of the root frame for it.
+func causeOf(root *spantree.Node) (cause, name string) {
+	name = "no incident"
+	root.Walk(func(n *spantree.Node) {
+		if n.Kind == semconv.KindCause {
+			cause = n.Str(semconv.Cause)
+			name = strings.TrimSuffix(cause+": "+n.Str(semconv.Culprit), ": ")
+		}
+	})
+	return cause, name
+}
+
+func frameName(n *spantree.Node) string {
+	if n.IsStorage() && n.Kind != semconv.KindStep {
+		return n.Service + ": " + n.Name()
+	}
+	return n.PlainName()
+}
+
+func (p *Profile) stackOf(name string, parent *stack) *stack {
 	const deepest = 128
 	if parent != nil && len(parent.locations) == deepest {
 		return parent
 	}
-	f := frame{parent, n.Name()}
-	if n.IsStorage() && n.Kind != semconv.KindStep {
-		f.name = n.Service + ": " + f.name
-	}
+	f := frame{parent, name}
 	if p.stacks[f] == nil && len(p.stacks) >= mostStacks {
 		if f.parent != nil {
 			return f.parent

@@ -64,6 +64,10 @@ func (p *Printer) line(style terminal.Style, text string) {
 
 func (p *Printer) heading(root *spantree.Node) {
 	p.line(terminal.Bold, fmt.Sprintf("%s  trace %s", time.Unix(0, root.Start).UTC().Format("2006-01-02 15:04:05.000Z"), root.TraceID()))
+	if root.Kind == semconv.KindIncident {
+		p.text.WriteString(terminal.Wrap("", terminal.Safe(root.Meaning()), p.screen.Width))
+		return
+	}
 	details := []string{fmt.Sprintf("%s:%d", root.File(), root.Int(semconv.LogLine)), root.Client(), root.Object()}
 	p.line(terminal.Dim, strings.Join(strings.FieldsFunc(strings.Join(details, "\x00"), func(r rune) bool { return r == 0 }), "  "))
 }
@@ -107,16 +111,16 @@ func (p *Printer) span(root, n *spantree.Node, lead, indent string) {
 
 func (p *Printer) remarks(root, n *spantree.Node, lead string) {
 	// A trace with children is explained by them.
-	speaksForItself := len(n.Children) == 0 || n.Kind == semconv.KindStep || n.Parent == nil
-	if meaning := n.Meaning(); meaning != "" && speaksForItself && matters(n.Duration(), root) {
+	isCause := func(child *spantree.Node) bool { return child.Kind == semconv.KindCause }
+	isLeaf := len(n.Children) == 0 || isCause(n.Children[0])
+	speaksForItself := isLeaf || n.Kind == semconv.KindStep || n.Parent == nil
+	meaning := n.Meaning()
+	isNamedSo := meaning == n.Name() || slices.ContainsFunc(n.Children, func(child *spantree.Node) bool { return child.Name() == meaning })
+	if meaning != "" && !isNamedSo && n.Kind != semconv.KindIncident && speaksForItself && matters(n.Duration(), root) {
 		p.line(terminal.Dim, lead+"= "+meaning)
 	}
 	if evidence := n.Str(semconv.JoinEvidence); evidence != "" && evidence != semconv.JoinAuditID {
 		p.line(terminal.Dim, lead+"joined by "+evidence)
-	}
-	// Files of the first format have no layers.
-	if wait := n.Int(semconv.QueueWait); wait > 0 && matters(wait, root) && n.Str(semconv.Activity) == "" {
-		p.line(terminal.Dim, lead+"queued for "+words.Duration(wait)+" in priority and fairness")
 	}
 	if stalls := stallNames(n); stalls != "" {
 		p.line(terminal.Yellow, lead+"waited through: "+stalls)
@@ -174,7 +178,7 @@ func colourOf(n *spantree.Node) terminal.Style {
 	switch {
 	case n.Failed():
 		return terminal.Red
-	case n.Kind == semconv.KindStall:
+	case n.Kind == semconv.KindStall, n.Kind == semconv.KindCause:
 		return terminal.Yellow
 	case n.IsStorage():
 		return terminal.Cyan

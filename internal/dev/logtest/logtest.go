@@ -130,6 +130,7 @@ func (l *Log) StartUp(at float64, n, voters int) {
 	l.Voters(at+0.02, n, voters)
 	l.Zap(at+1, MemberID(n)+" is starting a new election at term 1")
 	l.Zap(at+1.01, "raft.node: "+MemberID(n)+" elected leader "+MemberID(0)+" at term 2")
+	l.Zap(at+1.02, "ready to serve client requests")
 }
 
 // Voters adds a change of membership.

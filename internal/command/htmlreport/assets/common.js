@@ -1,7 +1,6 @@
 // Shared state and helpers. The files in this folder are joined into one module.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const report = data.report;
 const $ = (id) => document.getElementById(id);
 
 for (const trace of data.traces) {
@@ -9,15 +8,17 @@ for (const trace of data.traces) {
   Object.assign(trace, { name: root.name, service: root.service, duration: root.duration, end: trace.start + root.duration, error: root.error ?? "" });
 }
 const traceById = new Map(data.traces.map((trace) => [trace.id, trace]));
-const omitted = report.totals.traces - data.traces.length;
+const omitted = data.omitted;
 
-const events = data.marks.flatMap((mark) => mark.events ?? []).map((event) => ({ ...event, time: Date.parse(event.time) }));
-const rates = report.rates.map((rate) => ({ start: Date.parse(rate.start), width: rate.duration_ns / 1e6, perSecond: rate.requests / (rate.duration_ns / 1e9) }));
+const events = data.marks
+  .flatMap((mark) => (mark.events ?? []).map((event) => ({ ...event, cluster: mark.cluster, time: Date.parse(event.time) })))
+  .sort((a, b) => a.time - b.time);
+const rates = data.rates.map((rate) => ({ start: Date.parse(rate.start), width: rate.duration_ns / 1e6, perSecond: rate.requests / (rate.duration_ns / 1e9) }));
 
 // whole is the time of all traces, incidents and damage.
 const whole = (() => {
   const times = [...data.marks.flatMap((mark) => [mark.start, mark.end]), ...events.map((event) => event.time)];
-  if (report.totals.start) times.push(Date.parse(report.totals.start), Date.parse(report.totals.end) + 1);
+  if (data.totals.start) times.push(Date.parse(data.totals.start), Date.parse(data.totals.end) + 1);
   const [from, to] = times.length > 0 ? [times.reduce((a, b) => Math.min(a, b)), times.reduce((a, b) => Math.max(a, b))] : [0, 0];
   const margin = Math.max((to - from) * 0.02, 200);
   return { from: Math.floor(from - margin), to: Math.ceil(to + margin) };
@@ -60,4 +61,4 @@ function period(from, to) {
   return `${a.slice(0, 19)} to ${b.slice(a.slice(0, 10) === b.slice(0, 10) ? 11 : 0, 19)} UTC`;
 }
 
-const toneOf = (service) => (service === "etcd" || service === "kine" ? "etcd" : "api");
+const toneOf = (service) => ({ etcd: "etcd", kine: "etcd", hindspan: "stall" })[service] ?? "api";

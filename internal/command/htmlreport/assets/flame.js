@@ -3,6 +3,8 @@
 
 const frameHeight = 24;
 let flameRoot;
+// zoomPath is as much of the zoomed path as the period has. The list follows it too.
+let zoomPath = [];
 
 const frameKey = (name, service) => `${service}: ${name}`;
 
@@ -50,7 +52,12 @@ function buildFlame(selected) {
 
 function drawFlame() {
   let zoomed = flameRoot;
-  const zoomPath = state.zoom.filter((key) => zoomed.children.get(key)?.total > 0 && (zoomed = zoomed.children.get(key)));
+  zoomPath = [];
+  for (const key of state.zoom) {
+    if (!(zoomed.children.get(key)?.total > 0)) break;
+    zoomed = zoomed.children.get(key);
+    zoomPath.push(key);
+  }
   const buttons = [];
   let rows = 0;
   const place = (frame, left, width, depth) => {
@@ -77,7 +84,7 @@ function drawFlame() {
   }
   $("flame").replaceChildren(...buttons);
   $("flame").style.height = `${rows * frameHeight}px`;
-  $("reset-flame").disabled = state.zoom.length === 0;
+  $("reset-flame").disabled = zoomPath.length === 0;
 }
 
 const pathTo = (frame) => (frame.parent ? [...pathTo(frame.parent), frame] : [frame]);
@@ -89,12 +96,12 @@ function zoomTo(frame) {
 
 // isBehindZoom reports whether a trace has a span at the end of the zoomed path.
 function isBehindZoom(trace) {
-  if (state.zoom.length === 0) return true;
+  if (zoomPath.length === 0) return true;
   let matched = 0;
   return trace.counted && trace.spans.some((span) => {
     matched = Math.min(matched, span.depth);
-    if (matched === span.depth && frameKey(span.name, span.service) === state.zoom[matched]) matched++;
-    return matched === state.zoom.length;
+    if (matched === span.depth && frameKey(span.name, span.service) === zoomPath[matched]) matched++;
+    return matched === zoomPath.length;
   });
 }
 

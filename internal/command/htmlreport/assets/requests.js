@@ -11,12 +11,12 @@ const columns = [
   { key: "error", title: "Error", className: "error" },
 ];
 const firstRows = 15;
-const order = { key: "duration", sign: -1 };
+const order = () => ({ key: state.sort.replace(/^-/, ""), sign: state.sort.startsWith("-") ? -1 : 1 });
 let listed = [];
 let rowsShown = firstRows;
 
 function drawRequests() {
-  const { key, sign } = order;
+  const { key, sign } = order();
   listed.sort((a, b) => sign * (a[key] < b[key] ? -1 : a[key] > b[key] ? 1 : 0) || a.start - b.start);
   for (const column of columns) {
     if (column.key === key) column.header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
@@ -26,25 +26,42 @@ function drawRequests() {
     element("td", { className: column.className ?? "", title: column.cell ? "" : trace[column.key] }, column.cell ? column.cell(trace) : trace[column.key])))));
   $("more").hidden = listed.length <= rowsShown;
   $("requests-note").textContent = describeList();
-  $("search-note").textContent = state.search && `${count(listed.length, "trace")}; Enter goes to the list`;
+  $("search-note").replaceChildren(...describeSearch());
+}
+
+function describeSearch() {
+  if (!state.search) return [];
+  const found = [count(listed.length, "trace"), openEvents.length > 0 && `${count(openEvents.length, "signal")} under the timeline`].filter(Boolean).join(", ");
+  if (matchesElsewhere === 0) return [`${found}; Enter goes to the list`];
+  return [`${found}; `, linkButton(`${number(matchesElsewhere)} more outside this period`, () => update(whole))];
+}
+
+// explainEmptyList says whether a period was quiet, or only has no trace on this page.
+function explainEmptyList() {
+  if (listed.length > 0 || state.search || zoomPath.length > 0) return "";
+  const shaded = shadingInPeriod().reduce((sum, [, , , traces]) => sum + traces, 0);
+  const marks = data.marks.filter((mark) => mark.end >= state.from && mark.start <= state.to);
+  if (shaded > 0) return ` About ${count(shaded, "trace")} of this period are left out of the page; --since and --until show them.`;
+  if (marks.some((mark) => mark.failed > 0)) return " The requests that failed here did so too quickly to be traced. The finding says whose they were.";
+  if (marks.length > 0) return " Only log lines show this incident. Press n on the timeline to read them.";
+  return " Nothing was slow in it.";
 }
 
 function describeList() {
   const conditions = [
     isNarrowed() && "in this period",
     state.search && `with “${visible(state.search)}”`,
-    state.zoom.length > 0 && `behind the frame “${visible(state.zoom.at(-1))}”`,
+    zoomPath.length > 0 && `behind the frame “${visible(zoomPath.at(-1))}”`,
   ];
   const sample = omitted > 0 ? ` This is a sample: ${count(omitted, "trace")} of the whole input cannot be listed or searched.` : "";
-  return `${[count(listed.length, "trace"), ...conditions].filter(Boolean).join(" ")}.${sample}`;
+  return `${[count(listed.length, "trace"), ...conditions].filter(Boolean).join(" ")}.${explainEmptyList() || sample}`;
 }
 
 function setUpRequests() {
   for (const column of columns) {
     const sort = () => {
-      order.sign = order.key === column.key ? -order.sign : column.key === "duration" || column.key === "error" ? -1 : 1;
-      order.key = column.key;
-      drawRequests();
+      const isDescending = order().key === column.key ? order().sign > 0 : column.key === "duration" || column.key === "error";
+      update({ sort: (isDescending ? "-" : "") + column.key });
     };
     column.header = element("th", { scope: "col", className: column.className === "number" ? "number" : "" }, linkButton(column.title, sort));
   }

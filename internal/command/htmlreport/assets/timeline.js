@@ -2,12 +2,8 @@
 // The timeline: each request is a dot at its end time and duration, on a log scale.
 
 const bandsPerDoubling = 3;
-// Below the plot is a lane for each etcd member, and last one for everything else.
 const laneHeight = 16;
-const mostLanes = 9;
-const lanes = [...new Set([...report.members.map((m) => m.name), ...data.traces.map((t) => t.member), ...events.map((e) => e.member)].filter(Boolean))].sort().slice(0, mostLanes);
-const laneOf = (member) => (lanes.includes(member) ? lanes.indexOf(member) : lanes.length);
-const plot = { left: 72, right: 8, top: 22, bottom: 26 + laneHeight * (lanes.length + 1) };
+const plot = { left: Math.max(52, 12 + 6.4 * Math.max(...laneLabels.map((label) => label.length))), right: 8, top: 22, bottom: 26 + laneHeight * (lanes.length + 1) };
 const longest = data.traces.reduce((most, trace) => (trace.stall ? most : Math.max(most, trace.duration)), 1000) * 1.4;
 const shortest = 70;
 let timelineTraces = [];
@@ -18,7 +14,7 @@ function timelineScale() {
   const [inner, floor] = [width - plot.left - plot.right, height - plot.bottom];
   return {
     width, height, floor,
-    lane: (member) => floor + 10 + laneHeight * laneOf(member),
+    lane: (index) => floor + 10 + laneHeight * index,
     x: (time) => plot.left + ((time - state.from) / (state.to - state.from)) * inner,
     y: (ms) => floor - (Math.log(Math.min(Math.max(ms, shortest), longest) / shortest) / Math.log(longest / shortest)) * (floor - plot.top),
     time: (x) => state.from + Math.min(Math.max((x - plot.left) / inner, 0), 1) * (state.to - state.from),
@@ -58,24 +54,23 @@ function drawTimeline() {
   for (const mark of data.marks.filter((m) => m.end >= state.from && m.start <= state.to).sort((a, b) => a.start - b.start)) {
     const [x, width] = stretch(mark.start, mark.end);
     fill(colours.incident, 0.12, x, plot.top - 4, width, scale.floor - plot.top + 4);
-    const size = pen.measureText(mark.cause).width;
+    const name = visible([mark.cause, mark.culprit && distinguishing(mark.culprit, [""], 28)].filter(Boolean).join(": "));
+    const size = pen.measureText(name).width;
     const at = Math.min(Math.max(x, plot.left), scale.width - plot.right - size);
     if (at > labelled) {
-      pen.fillText(mark.cause, at, 12);
+      pen.fillText(name, at, 12);
       labelled = at + size + 10;
     }
   }
-  for (const bucket of omitted > 0 && !state.search ? data.buckets : []) {
-    const [x, width] = stretch(bucket.start, bucket.start + data.bucketWidth);
-    for (let i = 0; i < bucket.counts.length; i += 2) {
-      const [top, bottom] = [1, 0].map((edge) => scale.y(2 ** ((bucket.counts[i] + edge) / bandsPerDoubling)));
-      fill(colours.faint, Math.min(0.12 + Math.log10(bucket.counts[i + 1]) / 10, 0.5), x, top, width, Math.max(bottom - top, 2));
-    }
+  for (const [start, length, band, traces] of omitted > 0 && !state.search ? shadingInPeriod() : []) {
+    const [x, width] = stretch(start, start + length);
+    const [top, bottom] = [1, 0].map((edge) => scale.y(2 ** ((band + edge) / bandsPerDoubling)));
+    fill(colours.faint, Math.min(0.12 + Math.log10(traces) / 10, 0.5), x, top, width, Math.max(bottom - top, 2));
   }
   for (const trace of timelineTraces) {
     if (trace.stall) {
       const [x, width] = stretch(trace.start, trace.end);
-      fill(colours.stall, 0.75, x, scale.lane(trace.member) - 4, width, 8);
+      fill(colours.stall, 0.75, x, scale.lane(laneOfStall(trace)) - 4, width, 8);
       continue;
     }
     pen.fillStyle = pen.strokeStyle = colours[trace.error ? "failed" : toneOf(trace.service)];
@@ -90,11 +85,14 @@ function drawTimeline() {
   if (dragging) fill(colours.api, 0.18, dragging.from, 0, dragging.to - dragging.from, scale.floor);
 }
 
+const shadingInPeriod = () => data.shading.filter(([start, length]) => start + length >= state.from && start <= state.to);
+const eventsInPeriod = () => events.filter((event) => event.time >= state.from && event.time <= state.to);
+
 // A request that ends after the period is a ring at its edge.
 const dotX = (scale, trace) => Math.min(scale.x(trace.end), scale.x(state.to) - 3);
 
 function drawEvent(pen, scale, colours, event) {
-  const [x, y] = [scale.x(event.time), scale.lane(event.member)];
+  const [x, y] = [scale.x(event.time), scale.lane(laneOfEvent(event))];
   pen.fillStyle = event.damage ? colours.failed : colours.ink;
   pen.beginPath();
   for (const [dx, dy] of [[0, -5], [4, 0], [0, 5], [-4, 0]]) pen.lineTo(x + dx, y + dy);
@@ -127,12 +125,11 @@ function drawAxes(pen, scale, colours) {
     pen.fillRect(plot.left, Math.round(scale.y(ms)), scale.width - plot.left - plot.right, 1);
     label(text, "right", plot.left - 6, scale.y(ms) + 4);
   }
-  for (const member of [...lanes, undefined]) {
-    const name = visible(member ?? "others");
-    label(name.length > 11 ? `…${name.slice(-10)}` : name, "right", plot.left - 6, scale.lane(member) + 4);
+  laneLabels.forEach((name, index) => {
+    label(name, "right", plot.left - 6, scale.lane(index) + 4);
     pen.fillStyle = colours.line;
-    pen.fillRect(plot.left, scale.lane(member), scale.width - plot.left - plot.right, 1);
-  }
+    pen.fillRect(plot.left, scale.lane(index), scale.width - plot.left - plot.right, 1);
+  });
   const wanted = (state.to - state.from) / Math.max(Math.floor(scale.width / 130), 2);
   const steps = [10, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 300e3, 600e3, 1800e3, 3600e3, 3 * 3600e3, 6 * 3600e3, 12 * 3600e3];
   const step = steps.find((each) => each >= wanted) ?? Math.ceil(wanted / 86400e3) * 86400e3;
@@ -151,15 +148,30 @@ function narrowTo(from, to) {
 function traceNear(x, y) {
   const scale = timelineScale();
   const distance = (trace) => (trace.stall
-    ? Math.hypot(Math.max(scale.x(trace.start) - x, x - scale.x(trace.end), 0), scale.lane(trace.member) - y)
+    ? Math.hypot(Math.max(scale.x(trace.start) - x, x - scale.x(trace.end), 0), scale.lane(laneOfStall(trace)) - y)
     : Math.hypot(dotX(scale, trace) - x, scale.y(trace.duration) - y));
   return timelineTraces.filter((trace) => distance(trace) < 7).sort((a, b) => distance(a) - distance(b))[0];
 }
 
-function describeEventsNear(x, y) {
+function eventsNear(x, y) {
   const scale = timelineScale();
-  const near = events.filter((event) => Math.hypot(scale.x(event.time) - x, scale.lane(event.member) - y) < 7);
-  return near.slice(0, 8).map((event) => visible(`${clock(event.time)} ${event.text} (${event.file}:${event.line})`)).join("\n");
+  return events.filter((event) => Math.hypot(scale.x(event.time) - x, scale.lane(laneOfEvent(event)) - y) < 7).slice(0, 8);
+}
+
+const describeEvent = (event) => visible(`${clock(event.time)} ${event.text} (${event.file}:${event.line})`);
+
+let openEvents = [];
+
+function showEvents(some) {
+  openEvents = some;
+  $("signals").replaceChildren(...some.map((event) => element("li", {}, describeEvent(event))));
+}
+
+// stepThroughEvents opens the next signal in the period, or the previous one.
+function stepThroughEvents(step) {
+  const all = eventsInPeriod();
+  const open = all.indexOf(openEvents[0]);
+  if (all.length > 0) showEvents([all.at((open < 0 ? Math.min(step, 0) : open + step) % all.length)]);
 }
 
 function setUpTimeline() {
@@ -176,7 +188,7 @@ function setUpTimeline() {
       return;
     }
     const trace = traceNear(event.offsetX, event.offsetY);
-    canvas.title = describeEventsNear(event.offsetX, event.offsetY) || (trace ? `${visible(trace.name)}, ${duration(trace.duration)}` : "");
+    canvas.title = eventsNear(event.offsetX, event.offsetY).map(describeEvent).join("\n") || (trace ? `${visible(trace.name)}, ${duration(trace.duration)}` : "");
   };
   canvas.onpointercancel = () => {
     dragging = null;
@@ -188,14 +200,17 @@ function setUpTimeline() {
     const scale = timelineScale();
     canvas.onpointercancel();
     if (right - left > 4) return narrowTo(scale.time(left), scale.time(right));
+    showEvents(eventsNear(event.offsetX, event.offsetY));
     const trace = traceNear(event.offsetX, event.offsetY);
-    if (trace) openTrace(trace);
+    if (trace && openEvents.length === 0) openTrace(trace);
   };
   canvas.onkeydown = (event) => {
     const quarter = (state.to - state.from) / 4;
     const moves = { "+": [1, -1], "=": [1, -1], "-": [-2, 2], ArrowLeft: [-1, -1], ArrowRight: [1, 1], Escape: [-1e9, 1e9] };
     const move = moves[event.key];
-    if (!move || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "n" || event.key === "p") stepThroughEvents(event.key === "n" ? 1 : -1);
+    if (!move) return;
     event.preventDefault();
     narrowTo(state.from + move[0] * quarter, state.to + move[1] * quarter);
   };
@@ -203,7 +218,8 @@ function setUpTimeline() {
   new ResizeObserver(drawTimeline).observe(canvas);
   views.push((selected) => {
     timelineTraces = selected;
-    $("range").textContent = period(state.from, state.to) + (omitted > 0 ? ". The dots and stalls are a sample." : "");
+    showEvents(state.search ? events.filter((event) => matchesSearch(describeEvent(event).toLowerCase())).slice(0, 8) : []);
+    $("range").textContent = period(state.from, state.to) + (omitted > 0 ? `. The dots are a sample; the shading has all traces, to the nearest ${duration(data.shadingWidth)}.` : "");
     $("reset-range").disabled = !isNarrowed();
     drawTimeline();
   });

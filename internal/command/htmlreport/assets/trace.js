@@ -9,7 +9,10 @@ function openTrace(trace) {
 
 function showTrace() {
   const trace = traceById.get(state.trace);
+  $("missing-trace").hidden = Boolean(trace) || !state.trace;
   if (!trace) {
+    const why = omitted > 0 ? "It may be one of those that were left out." : "It may be from another report.";
+    $("missing-trace").textContent = `The trace ${visible(state.trace)} is not on this page. ${why} hindspan convert --trace finds it in the logs.`;
     $("trace").close();
     return;
   }

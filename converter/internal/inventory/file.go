@@ -1,0 +1,97 @@
+package inventory
+
+import (
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
+)
+
+// maxWriters bounds the sets of labels that one file can tell apart.
+const maxWriters = 4096
+
+// maxWritersKept bounds those from earlier sections, so that a new section has room for its own.
+const maxWritersKept = maxWriters / 2
+
+// Source describes a file or a pipe.
+type Source struct {
+	// Path goes into spans, Given into messages.
+	Path, Given string
+	Cluster     string
+	// OwnIDs makes the ids of the records depend on the cluster.
+	OwnIDs bool
+	// Labels and Extra come from the caller, and win over what the path shows.
+	Labels record.Labels
+	Extra  []record.Field
+}
+
+// File follows who writes the lines of one file or pipe.
+type File struct {
+	builder *Builder
+	source  Source
+	section unwrap.Section
+	writers map[record.Labels]*Writer
+	// order holds the same writers, as they came.
+	order      []*Writer
+	lastLabels *record.Labels
+	lastWriter *Writer
+	progress   progress
+}
+
+// Open begins a file.
+func (b *Builder) Open(source Source) *File {
+	source.Labels = source.Labels.Over(unwrap.PathLabels(source.Given))
+	return &File{builder: b, source: source, writers: map[record.Labels]*Writer{}}
+}
+
+// Writer returns the writer of a line that has the given labels of its own, or none.
+func (f *File) Writer(own *record.Labels) *Writer {
+	if f.lastWriter != nil && own == f.lastLabels {
+		return f.lastWriter
+	}
+	labels := f.section.Labels.Over(f.source.Labels)
+	if own != nil && len(f.writers) < maxWriters {
+		labels = own.Over(labels)
+	}
+	w := f.writers[labels]
+	if w == nil {
+		w = newWriter(f.builder, &f.source, labels, &f.progress)
+		f.writers[labels], f.order = w, append(f.order, w)
+	}
+	w.enter(f.section.File)
+	f.lastLabels, f.lastWriter = own, w
+	return w
+}
+
+// BeginSection keeps the writers of a section that has a name, since tail -F returns to each file again and again.
+func (f *File) BeginSection(next unwrap.Section) {
+	hadLines := f.lastWriter != nil
+	hadNoName := f.section.Labels == record.Labels{}
+	if hadLines && hadNoName || len(f.writers) >= maxWritersKept {
+		f.Close()
+	}
+	if next.File == "" {
+		f.endCoverage() // two dumps of one container may have any gap between them
+	}
+	f.section, f.lastWriter = next, nil
+}
+
+// Close ends what the file covers. Later lines get new writers.
+func (f *File) Close() {
+	f.endCoverage()
+	clear(f.writers)
+	f.order, f.lastWriter = nil, nil
+}
+
+func (f *File) endCoverage() {
+	for _, w := range f.order {
+		w.endCoverage()
+	}
+}
+
+// HasPrograms reports whether the latest line's writer has logged anything.
+func (f *File) HasPrograms() bool { return f.lastWriter != nil && f.lastWriter.last != nil }
+
+// SawAPIServer reports whether the file has had a line of an API server's.
+func (f *File) SawAPIServer() bool { return f.progress.sawAPIServer }
+
+// Reached returns the time, in UTC, up to which the file has an API server's lines. It is 0 until two lines agree.
+func (f *File) Reached() int64 { return f.progress.reached }

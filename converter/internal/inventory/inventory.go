@@ -1,0 +1,151 @@
+// Package inventory knows which process wrote each line, and what state that process was in.
+//
+// It works in three steps. While a file is being read, a [File] follows its writers and
+// their programs, and makes an origin for each run of a program that it can tell apart.
+// Once all is read, [Builder.Identify] finds the origins that are one instance, names each
+// instance, and decides whether it belongs to the control plane. When the clocks have
+// been corrected, [Builder.Instances] cuts each instance's life into runs.
+//
+// The first two steps use only what every conversion reads. Spans are therefore the same
+// whether or not a diagnosis is wanted, and no filter can change who is who.
+package inventory
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hindspan/hindspan/converter/internal/clock"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+)
+
+// Sink receives each record, timed on its lane's clock, and the caller's time when its last line came.
+type Sink func(lane *clock.Lane, r *record.Record, arrived int64)
+
+// Builder gathers what all files show. It is not safe for concurrent use.
+type Builder struct {
+	// Location, if not nil, is the zone of all times that have none.
+	Location *time.Location
+	// Now is the caller's time, or 0. Lines that have no year are taken to be from about then, or else from before NotAfter.
+	Now, NotAfter int64
+	// MostLogs, if not 0, bounds the origins that are kept of each cluster, for input that has no end.
+	MostLogs int
+	Sink     Sink
+
+	clusters map[string]*cluster
+	// lanes counts the lanes, which are numbered in order.
+	lanes int
+}
+
+// cluster is the logs of one cluster. Nothing is ever shared between two.
+type cluster struct {
+	logs []*log
+	// instances is the result of the latest Identify. isChanged is set when a log has come or changed since.
+	instances []*instance
+	isChanged bool
+}
+
+func (b *Builder) addLog(origin *record.Origin, place string) *log {
+	if b.clusters == nil {
+		b.clusters = map[string]*cluster{}
+	}
+	c := b.clusters[origin.Cluster]
+	if c == nil {
+		c = &cluster{}
+		b.clusters[origin.Cluster] = c
+	}
+	if b.MostLogs > 0 && len(c.logs) >= b.MostLogs {
+		c.forgetOldest()
+	}
+	l := &log{origin: origin, place: place, cluster: c}
+	c.logs, c.isChanged = append(c.logs, l), true
+	return l
+}
+
+// forgetOldest drops the log that has been silent for longest.
+func (c *cluster) forgetOldest() {
+	oldest := slices.MinFunc(c.logs, func(a, b *log) int { return cmp.Compare(a.extent().End, b.extent().End) })
+	c.logs = slices.DeleteFunc(c.logs, func(l *log) bool { return l == oldest })
+}
+
+func (b *Builder) eachCluster() []*cluster {
+	var all []*cluster
+	for _, name := range slices.Sorted(maps.Keys(b.clusters)) {
+		all = append(all, b.clusters[name])
+	}
+	return all
+}
+
+// Lanes returns all lanes, in the order of their indexes.
+func (b *Builder) Lanes() (lanes []*clock.Lane) {
+	for _, c := range b.eachCluster() {
+		for _, l := range c.logs {
+			lanes = append(lanes, l.lanes...)
+		}
+	}
+	slices.SortFunc(lanes, func(a, b *clock.Lane) int { return a.Index - b.Index })
+	return lanes
+}
+
+// LaneCount is how many lanes there have been.
+func (b *Builder) LaneCount() int { return b.lanes }
+
+// Identify tells every origin whose it is. It does nothing for a cluster in which nothing has changed.
+func (b *Builder) Identify() {
+	for _, c := range b.eachCluster() {
+		if !c.isChanged {
+			continue
+		}
+		c.instances, c.isChanged = group(c.logs), false
+		name(c.instances)
+		markBystanders(c.instances)
+		shareIdentities(c.instances)
+	}
+}
+
+// Instances returns the inventory of all clusters. Call Identify first.
+func (b *Builder) Instances() (all []evidence.Instance) {
+	for _, c := range b.eachCluster() {
+		all = append(all, c.describe()...)
+	}
+	return all
+}
+
+// InstancesOf returns the inventory of one cluster.
+func (b *Builder) InstancesOf(cluster string) []evidence.Instance {
+	if c := b.clusters[cluster]; c != nil {
+		return c.describe()
+	}
+	return nil
+}
+
+func (b *Builder) dateFor(yearless stamp.Time) int64 {
+	if b.NotAfter != 0 {
+		return stamp.InYearBefore(yearless.Nanos, b.NotAfter)
+	}
+	return b.Now
+}
+
+// ShareZones gives the times that have no zone that of another unit on the same host. Containers are
+// left out, since they keep UTC whatever their host does.
+func (b *Builder) ShareZones() {
+	for _, c := range b.eachCluster() {
+		zones := map[string]int64{}
+		for _, l := range c.logs {
+			if l.hasZone && l.isUnit() {
+				zones[l.origin.Node] = l.zone
+			}
+		}
+		for _, l := range c.logs {
+			zone, isKnown := zones[l.origin.Node]
+			for _, lane := range l.lanes {
+				if isKnown && l.isUnit() && lane.Stretch != nil && lane.Stretch.Evidence == clock.Assumed {
+					lane.Stretch.Offset, lane.Stretch.Evidence = zone, clock.Beside
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,235 @@
+package inventory
+
+import (
+	"cmp"
+	"path"
+
+	"github.com/hindspan/hindspan/converter/internal/clock"
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/unwrap"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
+)
+
+// Writer is the lines of a file that carry the same labels. They may come
+// from several programs, as in k3s, but share one wall clock.
+type Writer struct {
+	builder  *Builder
+	source   *Source
+	progress *progress
+	labels   record.Labels
+	wall     *clock.Wall
+	// name is the program that the labels or the path show; certain is set when that is a container's own name.
+	name    string
+	certain bool
+	// file is the one named by the heading above its latest lines, if any.
+	file string
+
+	etcd, kine, klog, apiServer, audit, overseer, foreign *program
+	// last wrote the latest line.
+	last *program
+}
+
+func newWriter(b *Builder, source *Source, labels record.Labels, progress *progress) *Writer {
+	w := &Writer{builder: b, source: source, progress: progress, labels: labels, wall: clock.NewWall(b.Location)}
+	w.name, w.certain = programName(labels, path.Base(unwrap.Stem(source.Given)))
+	return w
+}
+
+// enter ends the covered time at a change of file, since two rotations of a log may have any gap between them.
+func (w *Writer) enter(file string) {
+	if file != w.file {
+		w.file = file
+		w.endCoverage()
+	}
+}
+
+func (w *Writer) endCoverage() {
+	for _, p := range [...]*program{w.etcd, w.kine, w.klog, w.apiServer, w.audit, w.overseer, w.foreign} {
+		if p != nil {
+			p.endCoverage()
+		}
+	}
+}
+
+// Take takes a line, which stands for a run of lines if length is above 0.
+func (w *Writer) Take(line *record.Parsed, wrapperTime stamp.Time, length int64, number int) {
+	if line.Time.Form == stamp.None {
+		return
+	}
+	p := w.program(line.Component)
+	if line.Time.Absolute() {
+		zoneEvidence := clock.Shown
+		if line.Component.IsStorage() {
+			zoneEvidence = clock.Beside // storage writes no klog, so it may be another process on another host
+		}
+		w.wall.Observe(line.Time, zoneEvidence)
+	}
+	at, stretch := w.place(line.Time, wrapperTime)
+	extra := p.learn(line, at)
+	p.log.noteZone(line.Time)
+	spot := Spot{p, p.log, p.lane(stretch), at - line.Time.Nanos}
+	if line.Component != record.Overseer {
+		w.last = p
+		p.cover(spot.lane, at, at+length, number)
+	}
+	if line.Component != record.Overseer && !line.Component.IsStorage() {
+		w.advance(spot.lane, at+length)
+	}
+	for _, r := range [...]*record.Record{line.Record, line.Beside, extra} {
+		if r != nil {
+			spot.Deliver(r, number, w.builder.Now)
+		}
+	}
+}
+
+// Outcome says what became of a crash.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Taken Outcome = iota
+	// Unrelated is text that no program which we know wrote.
+	Unrelated
+	// Undated is a crash of the control plane with no time on it or before it.
+	Undated
+)
+
+// TakeCrash gives a Go panic to the program that wrote the line before. If it has no time, it gets that line's.
+func (w *Writer) TakeCrash(line *record.Parsed, wrapperTime stamp.Time, number int) Outcome {
+	p := w.last
+	if p == nil {
+		p = w.namedProgram()
+	}
+	switch {
+	case p == nil:
+		return Unrelated
+	case line.Time.Absolute() || line.Time.Form != stamp.None && p.lastLane == nil:
+		at, stretch := w.place(line.Time, wrapperTime)
+		w.last = p
+		spot := Spot{p, p.log, p.lane(stretch), at - line.Time.Nanos}
+		p.cover(spot.lane, at, at, number)
+		spot.Deliver(line.Record, number, w.builder.Now)
+	case p.lastLane != nil:
+		line.Record.Start = p.lastLine
+		line.Record.ID = uint64(record.Hash(line.Record.ID).Int(p.lastLine))
+		Spot{p, p.log, p.lastLane, 0}.Deliver(line.Record, number, w.builder.Now)
+	default:
+		return Undated
+	}
+	return Taken
+}
+
+// namedProgram returns the program of the control plane after which the writer's container, unit or file is named, or nil.
+func (w *Writer) namedProgram() *program {
+	l := w.labels
+	switch name := cmp.Or(l.Container, l.Program, programOfFile(path.Base(unwrap.Stem(cmp.Or(l.File, w.source.Given))))); {
+	case name == attr.Etcd:
+		return w.program(record.EtcdServer)
+	case kube.IsControlPlaneProgram(name) || kube.IsHostProgram(name):
+		return w.program(record.Klog)
+	}
+	return nil
+}
+
+// PlaceBlock ties a block's header to a program and a clock. It must be called in the order of the file.
+func (w *Writer) PlaceBlock(header *kubelog.Line, printed, wrapperTime stamp.Time, number int) Spot {
+	component := record.APIServer
+	if kube.ParseTraceName(header.Name).Role == kube.Foreign {
+		component = record.Unrecognised
+	}
+	p := w.program(component)
+	// A wrapper's clock is compared with the end, which is when the block was printed.
+	end := header.Start
+	end.Nanos += header.Duration
+	klogClockIsBetter := end.Form == stamp.None || end.Form == stamp.Local && printed.Form == stamp.Yearless
+	if header.Cut && klogClockIsBetter {
+		end = printed
+	}
+	if end.Form == stamp.None {
+		return Spot{}
+	}
+	at, stretch := w.placeEnd(header, end, printed, wrapperTime)
+	p.log.noteZone(end)
+	spot := Spot{p, p.log, p.lane(stretch), at - end.Nanos}
+	if end.Form == stamp.Yearless && header.Start.Form == stamp.Local {
+		spot.shift -= stamp.InYearNear(end.Nanos, header.Start.Nanos) - end.Nanos
+	}
+	w.last = p
+	p.cover(spot.lane, at, at, number)
+	w.advance(spot.lane, at)
+	return spot
+}
+
+func (w *Writer) placeEnd(header *kubelog.Line, end, printed, wrapperTime stamp.Time) (int64, *clock.Stretch) {
+	if end.Absolute() {
+		w.wall.Observe(end, clock.Shown)
+		return end.Nanos, nil
+	}
+	if offset, ok := stamp.ZoneBetween(end.Nanos, printed.Nanos, 2*stamp.Minute); ok && printed.Absolute() {
+		w.wall.SetDate(end.Nanos - offset) // the JSON line's own time outranks even --timezone
+		return end.Nanos - offset, nil
+	}
+	if header.Start.Form == stamp.Local {
+		w.wall.SetDate(header.Start.Nanos)
+	}
+	at, stretch := w.place(end, wrapperTime)
+	if end.Form == stamp.Local && w.wall.Named() && header.Duration > 0 {
+		at = w.wall.Start(header.Start.Nanos, at, header.Duration) + header.Duration
+	}
+	return at, stretch
+}
+
+func (w *Writer) place(t, wrapper stamp.Time) (int64, *clock.Stretch) {
+	if w.builder.Now != 0 && t.Form == stamp.Yearless && !w.wall.HasDate() {
+		w.wall.SetDate(w.builder.dateFor(t))
+	}
+	return w.wall.Place(t, wrapper)
+}
+
+// advance notes how far an API server's log has come.
+func (w *Writer) advance(lane *clock.Lane, at int64) {
+	if lane.Dated() {
+		w.progress.sawAPIServer = w.progress.sawAPIServer || !isOtherProgram(lane.Origin.Service)
+		w.progress.note(lane.UTC(at), w.builder.Now)
+	}
+}
+
+// program returns the program to which a line of the given component belongs.
+func (w *Writer) program(component record.Component) *program {
+	get := func(slot **program, service string) *program {
+		if *slot == nil {
+			s := w.source
+			*slot = newProgram(w.builder, &record.Origin{
+				Path: s.Path, Given: s.Given, Cluster: s.Cluster, OwnIDs: s.OwnIDs, Extra: s.Extra,
+				Service: service, Labels: w.labels, Audit: component == record.AuditLog, Status: component == record.Overseer,
+			})
+		}
+		return *slot
+	}
+	// A name that is only a guess gives way to a line that only an API server writes.
+	misnamed := w.name != "" && w.name != attr.APIServer && !w.certain
+	switch {
+	case component == record.EtcdServer:
+		return get(&w.etcd, attr.Etcd)
+	case component == record.Kine:
+		return get(&w.kine, attr.Kine)
+	case component == record.Overseer && w.labels.Pod != "" && kube.IsControlPlaneProgram(w.labels.Container):
+		return get(&w.overseer, w.labels.Container)
+	case component == record.Overseer:
+		return get(&w.overseer, attr.Overseer)
+	case component == record.AuditLog:
+		return get(&w.audit, attr.APIServer)
+	case component == record.Unrecognised && w.name == "":
+		return get(&w.foreign, attr.UnknownService)
+	case component == record.APIServer && misnamed:
+		return get(&w.apiServer, attr.APIServer)
+	}
+	p := get(&w.klog, cmp.Or(w.name, attr.UnknownService))
+	if component == record.APIServer && p.log.origin.Service == attr.UnknownService {
+		p.log.origin.Service, p.log.cluster.isChanged = attr.APIServer, true
+	}
+	return p
+}

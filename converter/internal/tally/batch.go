@@ -1,0 +1,208 @@
+package tally
+
+import (
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/logline"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/secrets"
+)
+
+// batchLength bounds the time in one batch. Copies of a request then meet within a few batches of each other.
+const batchLength = 10 * stamp.Second
+
+// Batcher packs one writer's requests into records, while a chunk is being lexed. The work on
+// text is so done on all cores, and what is left for the one goroutine that sorts is numbers.
+type Batcher struct {
+	batch record.Calls
+	// first is the time of the batch's first line, from which the others count until it is finished.
+	first     stamp.Time
+	firstLine int
+	// indexOf finds a request by a hash of its fields, and receivedAt finds one of batch.Received by its id.
+	indexOf    map[uint64]int
+	receivedAt map[uint64]int
+	key        []byte
+}
+
+// Begin starts a batch at a line.
+func (b *Batcher) Begin(at stamp.Time, line int) {
+	if b.indexOf == nil {
+		b.indexOf, b.receivedAt = map[uint64]int{}, map[uint64]int{}
+	}
+	b.first, b.firstLine = at, line
+}
+
+// Takes reports whether a line is near enough in time for the batch.
+func (b *Batcher) Takes(at stamp.Time) bool {
+	return at.SameClock(b.first) && stamp.Abs(at.Nanos-b.first.Nanos) <= batchLength
+}
+
+// Add counts a request. It keeps nothing of c itself.
+func (b *Batcher) Add(c record.Counted, at stamp.Time, line int) {
+	r := c.Request
+	path, query, _ := strings.Cut(r.URI, "?")
+	object, isResource := kube.ParsePath(path)
+	verb := kube.Verb(r.Verb, object, query)
+	isStream := r.IsUpgraded() || kube.LongRunning(verb, object, path)
+	id := idOf(r, at, c.Duration)
+	if c.Stage == record.StageReceived {
+		if !isStream {
+			b.receive(record.Received{ID: id, At: at.Nanos - b.first.Nanos, Line: line - b.firstLine, Request: *r})
+		}
+		return
+	}
+	b.answer(id)
+
+	call := evidence.Call{End: at.Nanos - b.first.Nanos, Line: line - b.firstLine, Name: object.Name}
+	switch {
+	case !isResource:
+		call.Name = path
+	case call.Name == "" && verb == "create":
+		call.Name = record.Value(r.Fields, "name")
+	}
+	if !isStream {
+		call.Duration, call.Excused = max(c.Duration, 0), excused(r, c.Duration)
+	}
+	request := evidence.Request{
+		Agent: r.UserAgent, User: r.User, Address: hostOf(r.Client), Verb: verb, Status: r.Status,
+		Group: kube.GroupOfPath(path), Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
+		IsStream: isStream, IsUnpaged: verb == "list" && isUnpaged(query), PriorityLevel: record.Value(r.Fields, "apf_pl"),
+	}
+	if isFailure(r.Status, path, object) {
+		request.IsFailure, request.Reason, request.Webhook = true, reasonOf(r.Message), failure.WebhookIn(r.Message)
+	}
+	call.Request = b.index(&request)
+	b.batch.Calls, b.batch.IDs = append(b.batch.Calls, call), append(b.batch.IDs, id)
+	b.batch.LacksIDs = b.batch.LacksIDs || r.AuditID == ""
+}
+
+// idOf includes the URI, since a client may send the same audit id again and again.
+func idOf(r *record.Request, at stamp.Time, duration int64) uint64 {
+	id := record.Hash(xxh3.HashString(r.AuditID)).Int(int64(xxh3.HashString(r.URI)))
+	if r.AuditID == "" {
+		id = id.Int(at.Nanos).Int(duration)
+	}
+	return uint64(id)
+}
+
+// hostOf takes off the port, which only a request line has.
+func hostOf(address string) string {
+	if strings.IndexByte(address, ':') < 0 {
+		return address
+	}
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return address
+}
+
+func isUnpaged(query string) bool {
+	limit := kube.QueryValue(query, "limit")
+	return limit == "" || limit == "0"
+}
+
+// excused is the time that Kubernetes' latency objectives leave out. Only slow requests have it logged.
+func excused(r *record.Request, duration int64) int64 {
+	if duration < record.SlowRequest {
+		return 0
+	}
+	account := layout.AccountOf(r)
+	return min(account.Queue+account.Mutating+account.Validating, duration)
+}
+
+func isFailure(status int, path string, object kube.Object) bool {
+	if status != http.StatusTooManyRequests && status < http.StatusInternalServerError {
+		return false
+	}
+	isHealthCheck := !strings.HasPrefix(path, "/api")                                    // which says no with a 500
+	isBudget := object.Subresource == "eviction" && status == http.StatusTooManyRequests // a disruption budget says no with a 429
+	return !isHealthCheck && !isBudget
+}
+
+// reasonOf prefers a message's fixed phrases, since the rest differs for each object.
+func reasonOf(message string) string {
+	if phrases := failure.Phrases(message); len(phrases) > 0 {
+		return strings.Join(phrases, ": ")
+	}
+	return secrets.Quote(failure.Shorten(message, logline.LongestQuote))
+}
+
+func (b *Batcher) index(r *evidence.Request) int {
+	key := append(b.key[:0], byte(r.Status), byte(r.Status>>8), flag(r.IsStream), flag(r.IsUnpaged), flag(r.IsFailure))
+	for _, text := range [...]string{
+		r.Agent, r.User, r.Address, r.Verb, r.Group, r.Resource, r.Subresource, r.Namespace, r.Reason, r.Webhook, r.PriorityLevel,
+	} {
+		key = append(append(key, text...), 0)
+	}
+	b.key = key
+	hash := xxh3.Hash(key)
+	at, isKnown := b.indexOf[hash]
+	if !isKnown {
+		r.Client = kube.ClientName(r.Agent, r.User, r.Address)
+		at, b.batch.Requests = len(b.batch.Requests), append(b.batch.Requests, *r)
+		b.indexOf[hash] = at
+	}
+	return at
+}
+
+func flag(isSet bool) byte {
+	if isSet {
+		return 1
+	}
+	return 0
+}
+
+func (b *Batcher) receive(r record.Received) {
+	r.Request.Fields = slices.Clone(r.Request.Fields)
+	b.receivedAt[r.ID] = len(b.batch.Received)
+	b.batch.Received = append(b.batch.Received, r)
+}
+
+// answer forgets a request's arrival, by moving the last one into its place.
+func (b *Batcher) answer(id uint64) {
+	at, isWaiting := b.receivedAt[id]
+	if !isWaiting {
+		return
+	}
+	last := len(b.batch.Received) - 1
+	b.batch.Received[at] = b.batch.Received[last]
+	b.receivedAt[b.batch.Received[at].ID] = at
+	b.batch.Received = b.batch.Received[:last]
+	delete(b.receivedAt, id)
+}
+
+// Finish returns the batch as a record that spans its times.
+func (b *Batcher) Finish() *record.Record {
+	batch := b.batch
+	var earliest, latest int64
+	for i := range batch.Calls {
+		earliest, latest = min(earliest, batch.Calls[i].End), max(latest, batch.Calls[i].End)
+	}
+	for i := range batch.Received {
+		earliest, latest = min(earliest, batch.Received[i].At), max(latest, batch.Received[i].At)
+	}
+	for i := range batch.Calls {
+		batch.Calls[i].End -= earliest
+	}
+	for i := range batch.Received {
+		batch.Received[i].At -= earliest
+	}
+	// The next batch is likely to be as large.
+	b.batch = record.Calls{
+		Requests: make([]evidence.Request, 0, len(batch.Requests)),
+		Calls:    make([]evidence.Call, 0, len(batch.Calls)), IDs: make([]uint64, 0, len(batch.IDs)),
+	}
+	clear(b.indexOf)
+	clear(b.receivedAt)
+	return &record.Record{Kind: record.KindCalls, Start: b.first.Nanos + earliest, Duration: latest - earliest, Calls: &batch}
+}

@@ -1,0 +1,200 @@
+package tally
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/converter/internal/emit"
+	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/kube"
+)
+
+// A request that was received and has no later stage either hung or had its last event lost.
+// The API server ends every request after a minute and logs that, so the request hung only if
+// its server died, or the log ended, within that minute. Even then its event was lost if a
+// like request that came later was answered.
+
+const (
+	// longestRequest is the API server's time-out, with slack.
+	longestRequest = 65 * stamp.Second
+	// decisionDelay lets the batches of that whole time come in.
+	decisionDelay = longestRequest + RequestLineDelay + batchLength
+	// shortestHang leaves out the requests that are simply under way when a log ends.
+	shortestHang = stamp.Second
+	// mostUnanswered is many times what an API server handles at once. More means that the log lacks the last stage altogether.
+	mostUnanswered = 20000
+)
+
+// unanswered holds the requests that have been received and not answered yet.
+type unanswered struct {
+	byID      map[uint64]*waiting
+	byAuditID map[string]*waiting
+	kinds     map[kindOfRequest]*kindState
+	// lastAnswers holds, for each process and second, the end of its last request. It shows when a server died.
+	lastAnswers map[processSecond]int64
+}
+
+type waiting struct {
+	id     uint64
+	record *record.Record
+	kind   *kindState
+	// outdone is when a like request that came later was answered, or 0.
+	outdone int64
+}
+
+type kindOfRequest struct{ process, client, verb, resource, namespace string }
+
+// kindState lists the waiting requests of one kind that have not been outdone.
+type kindState struct{ waiting []*waiting }
+
+type processSecond struct {
+	process string
+	second  int64
+}
+
+func (u *unanswered) add(batch *record.Record, received record.Received) {
+	if len(u.byID) == mostUnanswered || u.byID[received.ID] != nil {
+		return
+	}
+	if u.byID == nil {
+		u.byID, u.byAuditID = map[uint64]*waiting{}, map[string]*waiting{}
+		u.kinds, u.lastAnswers = map[kindOfRequest]*kindState{}, map[processSecond]int64{}
+	}
+	r := &record.Record{Kind: record.KindAudit, Start: batch.Start + received.At, Line: batch.Line + received.Line, Request: &received.Request}
+	r = record.Decode(string(r.Append(nil))) // a copy, which does not hold on to the batch
+	r.Origin, r.Unfinished = batch.Origin, true
+	r.ID = uint64(record.Hash(record.KindAudit).Text(r.Request.AuditID).Int(r.Start))
+
+	request, _ := describe(r.Request)
+	key := kindOf(r.Origin, &request)
+	if u.kinds[key] == nil {
+		u.kinds[key] = &kindState{}
+	}
+	w := &waiting{id: received.ID, record: r, kind: u.kinds[key]}
+	w.kind.waiting = append(w.kind.waiting, w)
+	u.byID[w.id], u.byAuditID[r.Request.AuditID] = w, w
+}
+
+func kindOf(o *record.Origin, r *evidence.Request) kindOfRequest {
+	return kindOfRequest{o.Process, r.Client, r.Verb, r.Resource, r.Namespace}
+}
+
+// describe is for a request that has no answer.
+func describe(r *record.Request) (request evidence.Request, name string) {
+	path, query, _ := strings.Cut(r.URI, "?")
+	object, _ := kube.ParsePath(path)
+	return evidence.Request{
+		Client: kube.ClientName(r.UserAgent, r.User, r.Client), Agent: r.UserAgent, User: r.User, Address: r.Client,
+		Verb: kube.Verb(r.Verb, object, query), Group: object.Group, Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
+	}, object.Name
+}
+
+// see takes note of an answer.
+func (u *unanswered) see(o *record.Origin, id uint64, call *evidence.Call, request *evidence.Request) {
+	if len(u.byID) == 0 {
+		return
+	}
+	u.remove(u.byID[id])
+	second := processSecond{o.Process, call.End / stamp.Second}
+	u.lastAnswers[second] = max(u.lastAnswers[second], call.End)
+
+	kind := u.kinds[kindOf(o, request)]
+	if kind == nil || request.IsFailure || request.IsStream {
+		return
+	}
+	kind.waiting = slices.DeleteFunc(kind.waiting, func(w *waiting) bool {
+		// Some time must lie between the two, since a fault may begin a moment earlier for one than for the other.
+		if w.record.Start+shortestHang < call.End-call.Duration {
+			w.outdone = call.End
+		}
+		return w.outdone != 0
+	})
+}
+
+func (u *unanswered) remove(w *waiting) {
+	if w != nil {
+		delete(u.byID, w.id)
+		delete(u.byAuditID, w.record.Request.AuditID)
+		w.kind.waiting = slices.DeleteFunc(w.kind.waiting, func(other *waiting) bool { return other == w })
+	}
+}
+
+// Answered says that a Trace block or a request line shows the end of a request.
+func (t *Requests) Answered(auditID string) { t.unanswered.remove(t.unanswered.byAuditID[auditID]) }
+
+// Unanswered is a request that was never answered.
+type Unanswered struct {
+	// Hung is nil if only its last event is missing.
+	Hung *record.Record
+	// Counted is the signal that counts it either way.
+	Counted evidence.Signal
+}
+
+// EndOfLog returns when the audit log in which a request was received ends, or the next run of its server starts.
+type EndOfLog func(o *record.Origin, received int64) (end int64, isRestart bool)
+
+// Decide returns the requests that have waited too long by a time, or all of them if the input has ended.
+func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unanswered) {
+	u := &t.unanswered
+	var due []*waiting
+	for _, w := range u.byID {
+		if isEnd || w.record.Start+decisionDelay < now {
+			due = append(due, w)
+		}
+	}
+	slices.SortFunc(due, func(a, b *waiting) int {
+		return cmp.Or(cmp.Compare(a.record.Start, b.record.Start), cmp.Compare(a.id, b.id))
+	})
+	for _, w := range due {
+		u.remove(w)
+		request, name := describe(w.record.Request)
+		call := evidence.Call{End: w.record.Start, Line: w.record.Line, Name: name}
+		counted := emit.Counted(w.record, &evidence.Calls{Requests: []evidence.Request{request}, Calls: []evidence.Call{call}})
+		decided = append(decided, Unanswered{u.hung(w, endOf), counted})
+	}
+	maps.DeleteFunc(u.kinds, func(_ kindOfRequest, kind *kindState) bool { return len(kind.waiting) == 0 })
+	maps.DeleteFunc(u.lastAnswers, func(_ processSecond, end int64) bool { return end+2*decisionDelay < now })
+	return decided
+}
+
+func (u *unanswered) hung(w *waiting, endOf EndOfLog) *record.Record {
+	r := w.record
+	end, isRestart := endOf(r.Origin, r.Start)
+	if isRestart {
+		end = u.lastAnswerBefore(r.Origin.Process, r.Start, end)
+	}
+	wasOutdone := w.outdone != 0 && w.outdone <= end
+	if r.Duration = end - r.Start; wasOutdone || r.Duration < shortestHang || r.Duration > longestRequest {
+		return nil
+	}
+	return r
+}
+
+// lastAnswerBefore returns the last sign of life of a server that was started again at a time.
+// If it answered nothing any more, it is only known to have died by then.
+func (u *unanswered) lastAnswerBefore(process string, received, restart int64) int64 {
+	latest := min(restart, received+decisionDelay)
+	for second := latest / stamp.Second; second > (received+shortestHang)/stamp.Second; second-- {
+		if end := u.lastAnswers[processSecond{process, second}]; end != 0 && end <= restart {
+			return end
+		}
+	}
+	return restart
+}
+
+// Waiting returns, for a live diagnosis, the requests that have had no answer for at least a length of time.
+func (t *Requests) Waiting(now, atLeast int64) (records []*record.Record) {
+	for _, w := range t.unanswered.byID {
+		if waited := now - w.record.Start; waited >= atLeast && waited <= longestRequest && w.outdone == 0 {
+			r := *w.record
+			r.Duration = waited
+			records = append(records, &r)
+		}
+	}
+	slices.SortFunc(records, func(a, b *record.Record) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.ID, b.ID)) })
+	return records
+}

@@ -1,0 +1,213 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
+	"github.com/hindspan/hindspan/diagnosis/internal/fact"
+	"github.com/hindspan/hindspan/diagnosis/internal/incident"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/words"
+)
+
+// report judges the facts, and puts the result in its public form.
+func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)) error) (*Report, error) {
+	result, err := incident.Judge(incident.Input{
+		Each: each, Instances: summary.Inventory, Readings: g.readings, Creations: g.creations, Filtered: g.options.Filtered,
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{
+		Totals: g.totals, Rates: g.rates.all(), traces: result.Traces,
+		Members: []Member{}, Coverage: []Coverage{}, Routine: []string{}, Databases: []Database{},
+	}
+	if g.options.Filtered {
+		r.Totals.AllRequests = 0 // what passed is no share of it
+	}
+	if g.start > 0 {
+		r.Totals.Start, r.Totals.End = fact.At(g.start), fact.At(g.end)
+	}
+	g.tables.fill(r)
+	for _, c := range result.Clusters {
+		r.addCluster(c)
+	}
+	r.Unread = commonest(r.Unread)
+	r.addFindings(result)
+	r.Timeline = timeline(r, result)
+	in := input{gathered: g, Result: result, summary: summary}
+	r.Notes, r.Verdict = in.notes(), in.verdict(r)
+	return r, nil
+}
+
+func (r *Report) addCluster(c *incident.Judged) {
+	r.Totals.Failed += c.Timeouts
+	r.Routine = append(r.Routine, c.Routine()...)
+	members := c.Members.All()
+	for _, m := range members {
+		if len(members) > 1 {
+			r.Members = append(r.Members, Member{m.Name, c.Name, m.Role, m.SlowCalls, m.SlowSyncs, m.LateHeartbeats, m.PeerTrouble, m.DatabaseBytes, m.QuotaBytes})
+		}
+		if g := &m.Growth; g.Last.Bytes > g.First.Bytes {
+			d := Database{c.Name, m.Name, fact.At(g.First.At), fact.At(g.Last.At), g.First.Bytes, g.Last.Bytes, m.QuotaBytes, time.Time{}}
+			if full := g.FullAt(m.QuotaBytes); full != 0 {
+				d.FullAt = fact.At(full)
+			}
+			r.Databases = append(r.Databases, d)
+		}
+	}
+	for _, l := range c.Logs.All {
+		if last := len(l.Periods) - 1; last >= 0 {
+			start, end := fact.At(l.Periods[0].Start), fact.At(l.Periods[last].End)
+			r.Coverage = append(r.Coverage, Coverage{c.Name, l.Service, l.Instance, l.Audit, showsOf(l), start, end, time.Duration(l.Periods.Total())})
+		}
+	}
+	for _, w := range c.Warnings.All() {
+		r.Unread = append(r.Unread, Warning{w.First.Message, w.First.Service, w.Count, w.IsAlarming, w.First.File, w.First.Line})
+	}
+}
+
+func showsOf(l *cluster.Log) Shows {
+	switch {
+	case l.Audit || l.HasAllRequests:
+		return ShowsAllRequests
+	case l.ShowsRequests():
+		return ShowsSlowRequests
+	case l.Service == attr.Etcd:
+		return ShowsStorage
+	}
+	return ShowsErrors
+}
+
+// commonest returns the first few warnings, with the alarming ones first.
+func commonest(all []Warning) []Warning {
+	slices.SortFunc(all, func(a, b Warning) int {
+		return cmp.Or(count(b.Alarming)-count(a.Alarming), b.Count-a.Count, cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Text, b.Text))
+	})
+	return append([]Warning{}, all[:min(len(all), rowsKept)]...)
+}
+
+func (r *Report) addFindings(result *incident.Result) {
+	// fewestForARate is how many incidents a finding needs before their mean interval says anything.
+	const fewestForARate = 3
+	r.Findings, r.Incidents = make([]Finding, len(result.Findings)), make([]Incident, len(result.Incidents))
+	indexOf := make(map[*incident.Finding]int, len(result.Findings))
+	for n, f := range result.Findings {
+		w := f.Worst
+		indexOf[f], r.Findings[n] = n, Finding{
+			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: fact.At(f.Start), End: fact.At(f.End),
+			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Worst: time.Duration(f.Longest),
+			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, index: n,
+		}
+		if f.Incidents >= fewestForARate {
+			r.Findings[n].Every = time.Duration(f.LastStart-f.Start) / time.Duration(f.Incidents-1)
+		}
+	}
+	for n, i := range result.Incidents {
+		f := result.FindingOf(i)
+		r.Incidents[n] = publicIncident(i)
+		r.Incidents[n].Finding = indexOf[f]
+		if f.Worst == i {
+			r.Findings[indexOf[f]].WorstIncident = n
+		}
+		if !f.ActionNeeded {
+			r.Incidents[n].Next = "Nothing, unless this grows worse."
+		}
+	}
+}
+
+func publicIncident(i *incident.Incident) Incident {
+	h := &i.Harm
+	p := Incident{
+		Start: fact.At(i.Start), End: fact.At(i.End), Cluster: i.Cluster, Cause: Cause(i.Cause), Culprit: i.Culprit, Title: i.Title,
+		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, Next: i.Advice,
+		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
+		ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Traces: i.Traces,
+		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
+	}
+	// Fewer requests than were slow means that the counts cover only some API servers.
+	if h.AllRequests >= max(h.Requests, h.Failed()) {
+		p.AllRequests = h.AllRequests
+	}
+	for _, e := range i.Evidence {
+		p.Evidence = append(p.Evidence, Evidence(e))
+	}
+	for _, e := range i.Events {
+		p.Events = append(p.Events, publicEvent(e))
+	}
+	for _, f := range i.Stalls {
+		p.Stalls = append(p.Stalls, Stall{fact.At(f.Start), fact.At(f.End), f.Name, f.Instance})
+	}
+	for _, f := range i.Refusals {
+		p.Refused = append(p.Refused, refusedRequest(f))
+	}
+	p.addDamage(i)
+	p.addChain(i.Chain)
+	return p
+}
+
+func publicEvent(e incident.Event) Event {
+	event := Event{Time: fact.At(e.Start), Text: e.Text, Damage: e.IsDamage, File: e.File, Line: e.Line}
+	switch e.Service {
+	case attr.Etcd:
+		event.Member = e.Member()
+	case attr.APIServer:
+		event.Server = e.Instance
+	}
+	return event
+}
+
+func refusedRequest(f *fact.Fact) Request {
+	r := Request{Start: fact.At(f.Start - f.Amount), Duration: time.Duration(f.Amount), Client: f.Client, Object: f.Object, File: f.File, Line: f.Line}
+	r.Name = strings.TrimSpace(cmp.Or(strings.ToUpper(f.Verb), "Request for") + " " + cmp.Or(f.Resource, f.Object))
+	if r.Error = "timed out, or lost its client"; f.Kind == fact.Refusal {
+		r.Error = cmp.Or(f.Message, fact.DescribeStatus(f.Status))
+	}
+	return r
+}
+
+func topCounts(t *fact.Tally) (counts []Count) {
+	const kept = 5
+	if t == nil {
+		return nil
+	}
+	rows := t.ByCount()
+	for _, row := range rows[:min(len(rows), kept)] {
+		counts = append(counts, Count{row.Name, int(row.Count)})
+	}
+	return counts
+}
+
+func publicEffect(e incident.Effect) Effect {
+	effect := Effect{Kind: EffectKind(e.Kind), Count: e.Count, Text: e.Text}
+	if e.First != nil {
+		effect.Time, effect.File, effect.Line = fact.At(e.First.Start), e.First.File, e.First.Line
+	}
+	return effect
+}
+
+func (i *Incident) addDamage(from *incident.Incident) {
+	for _, e := range append(from.Harm.Effects(), from.Effects...) {
+		effect := publicEffect(e)
+		i.Effects, i.Damage = append(i.Effects, effect), append(i.Damage, effect.String())
+	}
+	if from.MoreEffects > 0 {
+		i.Damage = append(i.Damage, "and "+words.Number(from.MoreEffects)+" more like these")
+	}
+}
+
+// addChain leaves out a single link, which is no chain.
+func (i *Incident) addChain(chain incident.Chain) {
+	if len(chain) < 2 {
+		return
+	}
+	var now int64
+	for _, link := range chain {
+		now = max(now, link.At) // which differ only by rounding
+		i.Chain, i.ChainTimes = append(i.Chain, link.Text), append(i.ChainTimes, fact.At(now))
+	}
+}

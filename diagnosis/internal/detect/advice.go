@@ -1,0 +1,74 @@
+package detect
+
+import (
+	"slices"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/words"
+)
+
+// Advice is followed on a production cluster by somebody in a hurry. It must be safe, right for the
+// version and the platform that the logs show, and must not ask for what the input already has.
+
+// howToRead says where the log of a program's last run is.
+func (e *Episode) howToRead(service string) string {
+	switch platform := e.Inventory.Platform(); platform {
+	case evidence.PlatformK3s, evidence.PlatformK0s:
+		return "journalctl -u '" + string(platform) + "*'"
+	case evidence.PlatformMicroK8s:
+		return "journalctl -u 'snap.microk8s.*'"
+	case evidence.PlatformSystemd:
+		return "journalctl -u " + service
+	case evidence.PlatformTalos:
+		if service == attr.Etcd {
+			return "talosctl logs etcd"
+		}
+		return "talosctl logs -k"
+	case evidence.PlatformOpenShift:
+		return "oc logs --previous"
+	default:
+		return "crictl logs on its node, which works while the API server is down"
+	}
+}
+
+// missingEvidence lists what could say more about slow storage, and is not in the input.
+func (e *Episode) missingEvidence() (missing []string) {
+	if e.lacksEtcdLog() {
+		missing = append(missing, "the log of every etcd member")
+	}
+	if !e.Logs.Has(attr.APIServer, false) {
+		missing = append(missing, "the API server's log")
+	}
+	if !e.Logs.Has(attr.APIServer, true) {
+		missing = append(missing, "the audit log")
+	}
+	if !e.Metrics.Has(attr.APIServer) {
+		missing = append(missing, "a dump of the API server's /metrics")
+	}
+	return missing
+}
+
+// askFor words a request for the evidence that is missing. With nothing missing, it gives the other advice.
+func askFor(missing []string, otherwise string) string {
+	if len(missing) == 0 {
+		return otherwise
+	}
+	return "Run hindspan again with " + words.List(missing) + " for this time."
+}
+
+// defragmentSafely is the only way in which defragmenting is advised, since it stops the member while it runs.
+func (e *Episode) defragmentSafely() string {
+	if e.Inventory.Platform() == evidence.PlatformOpenShift {
+		return "Take a snapshot, then defragment one member at a time, the leader last, unless the etcd operator already has."
+	}
+	return "Take a snapshot, then defragment one member at a time, the leader last."
+}
+
+// MemoryAdvice is for an incident that a kill by the kernel began.
+const MemoryAdvice = "Raise the container's memory limit or the node's memory, and look for large lists just before the kill."
+
+func (e *Episode) lacksEtcdLog() bool {
+	isMissing := func(i *evidence.Instance) bool { return i.Missing }
+	return !e.Logs.HasKine && (!e.Logs.ShowsStorage || slices.ContainsFunc(e.Inventory.Of(attr.Etcd), isMissing))
+}

@@ -1,0 +1,158 @@
+package fact
+
+import (
+	"net/http"
+
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// Spent is a kind of work that time can go on.
+type Spent uint8
+
+// The kinds. Those from OnRaft on are inside etcd.
+const (
+	OnOther Spent = iota
+	OnStorage
+	OnWebhook
+	OnQueue
+	BeforeHandler // authentication, authorization or queueing
+	OnAuthentication
+	OnAuthorization
+	OnAudit
+	OnRequestRead
+	OnAdmission
+	OnKMS
+	OnAggregatedAPI
+	OnResponse
+	OnCompute
+	OnListing // a list's time that no step accounts for
+	OnRaft
+	OnApply // a read that has the leader's answer, and waits for its own member to catch up
+	OnBackend
+	OnRangeRead
+	KindsOfTime
+)
+
+// Split is a duration, divided among the kinds of work.
+type Split [KindsOfTime]int64
+
+// Most returns the kind that has the most time.
+func (s *Split) Most() Spent {
+	best := OnOther
+	for kind := range KindsOfTime {
+		if s[kind] > s[best] {
+			best = kind
+		}
+	}
+	return best
+}
+
+// WebhookOf returns the webhook that a span waited for, or "".
+func WebhookOf(n *spantree.Node) string {
+	if n.Kind == semconv.KindStep && n.Parent != nil {
+		n = n.Parent
+	}
+	return n.Str(semconv.WebhookName)
+}
+
+// EachShare divides a request's time among its spans, and says what each share was spent on.
+func EachShare(root *spantree.Node, visit func(n *spantree.Node, kind Spent, self int64)) {
+	root.EachSelfTime(func(n *spantree.Node, self int64) {
+		if self <= 0 {
+			return
+		}
+		if n.Kind != semconv.KindRequest || n.IsStorage() || kindOfActivity[n.Activity()] != OnOther {
+			visit(n, kindOfTime(n), self)
+			return
+		}
+		give := func(kind Spent, amount int64) {
+			amount = min(amount, self)
+			if amount > 0 {
+				self -= amount
+				visit(n, kind, amount)
+			}
+		}
+		give(BeforeHandler, unclaimedBeforeHandler(n))
+		give(guessUnclaimed(n, self), self)
+	})
+}
+
+func handlerOf(request *spantree.Node) *spantree.Node {
+	for _, child := range request.Children {
+		if child.Trace().Role == kube.Handler {
+			return child
+		}
+	}
+	return nil
+}
+
+// unclaimedBeforeHandler is the time before a request's handler that no layer accounts for.
+func unclaimedBeforeHandler(request *spantree.Node) int64 {
+	handler := handlerOf(request)
+	if handler == nil {
+		return 0
+	}
+	unclaimed := handler.Start - request.Start
+	for _, child := range request.Children {
+		if child.Start < handler.Start {
+			unclaimed -= child.Duration()
+		}
+	}
+	return unclaimed
+}
+
+// guessUnclaimed says what other signs suggest for the time of a request that no layer claims.
+func guessUnclaimed(request *spantree.Node, self int64) Spent {
+	hasAccount := request.Int(attr.Latency("total")) > 0
+	verb, fault := request.Str(semconv.K8sVerb), failure.Of(request.Status().Message())
+	switch {
+	case handlerOf(request) != nil:
+		return OnOther
+	case request.Int(attr.HTTPStatus) == http.StatusTooManyRequests:
+		return OnQueue
+	case request.HasLink(semconv.LinkCandidate) || fault.FromEtcd() || fault == failure.CacheNotReady:
+		return OnStorage
+	case hasAccount && kube.Method(verb) == "GET": // whose wait for etcd would have been annotated, unlike a write's
+	case request.Str(semconv.FailedWebhook) != "" && looksLikeTimeout(self):
+		return OnWebhook
+	case len(request.Stalls()) > 0 || request.HasLink(semconv.LinkStall):
+		return OnStorage
+	}
+	if verb == "list" {
+		return OnListing
+	}
+	return OnOther
+}
+
+var kindOfActivity = map[string]Spent{
+	semconv.ActivityQueue: OnQueue, semconv.ActivityAuthentication: OnAuthentication, semconv.ActivityAuthorization: OnAuthorization,
+	semconv.ActivityRequestRead: OnRequestRead, semconv.ActivityAdmission: OnAdmission, semconv.ActivityWebhook: OnWebhook,
+	semconv.ActivityKMS: OnKMS, semconv.ActivityCache: OnStorage, semconv.ActivityStorage: OnStorage,
+	semconv.ActivityAggregatedAPI: OnAggregatedAPI, semconv.ActivityResponse: OnResponse, semconv.ActivityCompute: OnCompute,
+	semconv.ActivityAudit: OnAudit,
+}
+
+func kindOfTime(n *spantree.Node) Spent {
+	verb := n.Str(semconv.K8sVerb)
+	switch kind := kindOfActivity[n.Activity()]; {
+	case n.IsStorage(), kind != OnWebhook && kind != OnKMS && n.HasLink(semconv.LinkCandidate):
+		return OnStorage
+	case n.Trace().Role != kube.Handler:
+		return kind
+	case verb == "list" || n.Str(semconv.Operation) == "WatchList":
+		return OnListing
+	case len(n.Children) == 0 && (verb == "get" || n.Duration() > Second):
+		return OnStorage // a handler prints no step when storage returns an error
+	}
+	return OnOther
+}
+
+// looksLikeTimeout reports a wait of whole seconds and a little more, as a webhook's time-out gives.
+func looksLikeTimeout(wait int64) bool {
+	const littleMore = 100 * Millisecond
+	return wait >= Second && wait%Second < littleMore
+}

@@ -1,0 +1,177 @@
+package diagnosis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/diagnosis/internal/fact"
+	"github.com/hindspan/hindspan/diagnosis/internal/incident"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/words"
+)
+
+// Moment is one line of the timeline.
+type Moment struct {
+	Time    time.Time  `json:"time"`
+	Cluster string     `json:"cluster,omitempty"`
+	Kind    MomentKind `json:"kind"`
+	Text    string     `json:"text"`
+	// File and Line are the place that shows it, if one line does.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// MomentKind says what a moment is. More will be added.
+type MomentKind string
+
+// The kinds of moment.
+const (
+	// MomentCause is the start of an incident, and MomentRecovery its end, or the end of some of its damage.
+	MomentCause    MomentKind = "cause"
+	MomentDamage   MomentKind = "damage"
+	MomentRecovery MomentKind = "recovery"
+	// MomentLeader says who led etcd.
+	MomentLeader MomentKind = "leader"
+	// MomentEnd is the end of the logs, with what was not over by then.
+	MomentEnd MomentKind = "end"
+)
+
+// timelineIncidents is how many incidents a timeline tells of. More would not fit a screen.
+const timelineIncidents = 8
+
+func timeline(r *Report, result *incident.Result) []Moment {
+	moments := []Moment{}
+	told := gravest(r, result)
+	for _, c := range result.Clusters {
+		s := story{Judged: c}
+		for _, n := range told {
+			if i := &r.Incidents[n]; i.Cluster == c.Name {
+				s.tell(i, &r.Findings[i.Finding])
+			}
+		}
+		if len(s.moments) > 0 {
+			s.addLeaders()
+			s.addLeaseGaps()
+			s.addEnd(r)
+			moments = append(moments, s.moments...)
+		}
+	}
+	slices.SortStableFunc(moments, func(a, b Moment) int { return a.Time.Compare(b.Time) })
+	return moments
+}
+
+// gravest returns the indexes of the incidents to tell of, in order. Each finding gets its worst and its first before any gets more.
+func gravest(r *Report, result *incident.Result) []int {
+	var worst, first, rest []int
+	isTold := map[int]bool{}
+	for n := range r.Incidents {
+		switch i := &r.Incidents[n]; {
+		case !i.ActionNeeded:
+			continue
+		case r.Findings[i.Finding].WorstIncident == n:
+			worst = append(worst, n)
+		case !isTold[i.Finding]:
+			first = append(first, n)
+		default:
+			rest = append(rest, n)
+		}
+		isTold[r.Incidents[n].Finding] = true
+	}
+	byFinding := func(a, b int) int { return r.Incidents[a].Finding - r.Incidents[b].Finding }
+	slices.SortFunc(worst, byFinding)
+	slices.SortFunc(first, byFinding)
+	slices.SortStableFunc(rest, func(a, b int) int { return incident.CompareGravity(result.Incidents[b], result.Incidents[a]) })
+	all := slices.Concat(worst, first, rest)
+	return slices.Sorted(slices.Values(all[:min(len(all), timelineIncidents)]))
+}
+
+// story is one cluster's timeline.
+type story struct {
+	*incident.Judged
+	moments []Moment
+	// told holds the times of the incidents in it, with their aftermath.
+	told fact.Periods
+}
+
+func (s *story) add(at time.Time, kind MomentKind, text, file string, line int) {
+	s.moments = append(s.moments, Moment{at, s.Name, kind, text, file, line})
+}
+
+func (s *story) tell(i *Incident, f *Finding) {
+	s.told = s.told.Add(fact.Period{Start: i.Start.UnixNano() - fact.Calm, End: i.End.UnixNano() + fact.Minute})
+	text := i.Name()
+	if harm := words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed); harm != "" {
+		text += ": " + harm
+	}
+	s.add(i.Start, MomentCause, text, "", 0)
+	for _, e := range i.Effects {
+		if !e.Time.IsZero() && e.Kind != EffectFailedProbe {
+			s.add(e.Time, MomentDamage, e.Text, e.File, e.Line)
+		}
+	}
+	if lasted := i.End.Sub(i.Start); !i.Ongoing && lasted >= time.Second {
+		s.add(i.End, MomentRecovery, f.Name()+" is over, after "+words.Duration(lasted), "", 0)
+	}
+}
+
+// addLeaders says who led etcd when the story begins, and each change during one of its incidents.
+func (s *story) addLeaders() {
+	const mostChanges = 6
+	leaders, changes := s.History.Leaders, 0
+	if len(s.Members.All()) < 2 && leaders.Voters() < 2 {
+		return
+	}
+	began := s.moments[0].Time
+	for n, f := range leaders {
+		leader := s.Members.NameOf(f.Subject)
+		isLastBefore := f.Start < began.UnixNano() && (n+1 == len(leaders) || leaders[n+1].Start >= began.UnixNano())
+		switch {
+		case isLastBefore:
+			s.moments = slices.Insert(s.moments, 0, Moment{began, s.Name, MomentLeader, leader + " is etcd's leader", f.File, f.Line})
+		case s.told.Holds(f.Start, f.Start) && changes < mostChanges:
+			s.add(fact.At(f.Start), MomentLeader, leader+" became etcd's leader", f.File, f.Line)
+			changes++
+		}
+	}
+}
+
+// addLeaseGaps says for how long a program had no leader, after one lost its lease in an incident.
+func (s *story) addLeaseGaps() {
+	for _, own := range s.History.Leases.By(func(f *fact.Fact) string { return f.Service }) {
+		var lost *fact.Fact
+		program := fact.Actor(own[0].Service, "")
+		for _, f := range own {
+			switch {
+			case f.Signal == evidence.LeaseLost && s.told.Holds(f.Start, f.Start):
+				lost = cmp.Or(lost, f)
+			case f.Signal == evidence.LeaseAcquired && lost != nil:
+				text := fmt.Sprintf("%s has a leader again, after %s without one", program, words.Duration(f.Start-lost.Start))
+				s.add(fact.At(f.Start), MomentRecovery, text, f.File, f.Line)
+				lost = nil
+			}
+		}
+		if lost != nil && s.Logs.Last > lost.Start {
+			text := fmt.Sprintf("no log shows %s to have a leader again, %s after it lost its lease", program, words.Duration(s.Logs.Last-lost.Start))
+			s.add(fact.At(s.Logs.Last), MomentEnd, text, "", 0)
+		}
+	}
+}
+
+func (s *story) addEnd(r *Report) {
+	var ongoing []string
+	end := s.Logs.Last
+	for n := range r.Findings {
+		if f := &r.Findings[n]; f.Cluster == s.Name && f.ActionNeeded && f.Ongoing && len(ongoing) < timelineIncidents {
+			ongoing, end = append(ongoing, f.Name()), max(end, f.End.UnixNano())
+		}
+	}
+	switch {
+	case len(ongoing) > 0:
+		s.add(fact.At(end), MomentEnd, "the logs end, and this is not over: "+strings.Join(ongoing, "; "), "", 0)
+	case end > 0:
+		s.add(fact.At(end), MomentEnd, "the logs end, and every incident is over", "", 0)
+	}
+}

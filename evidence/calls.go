@@ -1,0 +1,57 @@
+package evidence
+
+// Counted is some seconds of API requests, quick ones too, from an audit log or from request lines.
+// Each request is in one such signal, however many stages, copies and lines the input has of it.
+const Counted Kind = "counted"
+
+// Calls is a batch of requests. What many of them have in common is kept once, so that a consumer can look it up once.
+type Calls struct {
+	Requests []Request
+	Calls    []Call
+}
+
+// Call is one request. Times are nanoseconds, since there can be billions of these.
+type Call struct {
+	// End counts from 1970.
+	End int64
+	// Duration is 0 for a stream, and for a request that was never answered.
+	Duration int64
+	// Excused is the part of Duration that went on webhooks and the queue, where the log says so.
+	Excused int64
+	// Request is an index in Calls.Requests.
+	Request int
+	Line    int
+	// Name is the object's name, or else the path if that names no resource.
+	Name string
+}
+
+// Request is who asked for what, and with which result.
+type Request struct {
+	// Client is as in the spans' hindspan.client.
+	Client, Agent, User, Address string
+	// Verb is in the audit log's spelling.
+	Verb                                    string
+	Group, Resource, Subresource, Namespace string
+	// Status is the HTTP status, or 0 if there was no answer.
+	Status int
+	// IsStream is set for watches and whatever else stays open by design, IsUnpaged for a list without a limit.
+	IsStream, IsUnpaged bool
+	// IsFailure is set for a 429 or a 5xx, unless that is just how a health check or a disruption budget says no.
+	IsFailure bool
+	// Reason is the message of such a failure, and Webhook the one that it names.
+	Reason, Webhook string
+	// PriorityLevel is that of API priority and fairness. Only request lines give it.
+	PriorityLevel string
+}
+
+// IsWrite reports a request to change something.
+func (r *Request) IsWrite() bool {
+	switch r.Verb {
+	case "create", "update", "patch", "delete", "deletecollection":
+		return true
+	}
+	return false
+}
+
+// HasLatency reports whether the durations of such requests mean anything.
+func (r *Request) HasLatency() bool { return !r.IsStream && r.Status != 0 }

@@ -1,0 +1,178 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/words"
+)
+
+func heading(number int, f *diagnosis.Finding) string {
+	title := fmt.Sprintf("%d. %s", number, f.Name())
+	if f.Cluster != "" {
+		title += " in " + f.Cluster
+	}
+	return title
+}
+
+func (b *reportBuilder) finding(n int) (d Document) {
+	f := &b.Findings[n]
+	worst := &b.Incidents[f.WorstIncident]
+	d.Heading(heading(n+1, f))
+	if f.Incidents == 1 {
+		d.Field("When", words.Period(f.Start, f.End)+prefixed(": ", sizeOf(worst))+prefixed("; ", crashesOf(f)))
+	} else {
+		b.times(&d, n)
+	}
+	what := worst.Summary
+	if f.Incidents > 1 {
+		what = "At the worst time, " + worst.Start.Format(b.clock) + ": " + what
+	}
+	d.Field("What", what)
+	confidence := fmt.Sprintf("%s, with %s confidence", f.Cause, worst.Confidence)
+	if f.Confidence != worst.Confidence {
+		confidence += fmt.Sprintf(" (%s at some of the other times)", f.Confidence)
+	}
+	d.Field("Cause", confidence)
+	if f.Incidents == 1 {
+		d.Field("Members", worst.Scope)
+	}
+	d.Field("Chain", b.longestChain(n))
+	var evidence []Item
+	for _, e := range worst.Evidence {
+		evidence = append(evidence, Item(e))
+	}
+	d.Items("Evidence", evidence)
+	d.Field("Damage", b.damage(n)...)
+	d.Field("Failed", describeCounts("by client: ", worst.FailedClients), describeCounts("by resource: ", worst.FailedResources))
+	d.Field("Next", worst.Next)
+	return d
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+// crashesOf returns a finding's signs if they have no length, since its evidence then does not add them up.
+func crashesOf(f *diagnosis.Finding) string {
+	if f.Worst > 0 && f.Incidents == 1 {
+		return ""
+	}
+	return f.Signs
+}
+
+func sizeOf(i *diagnosis.Incident) string {
+	size := words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed)
+	if i.AllRequests > 0 && i.Requests+i.Failed > 0 {
+		size += ", of " + words.Count(i.AllRequests, "request") + " in that time"
+	}
+	return size
+}
+
+// times lists the gravest of a finding's incidents, each with its own members and size.
+func (b *reportBuilder) times(d *Document, n int) {
+	f := &b.Findings[n]
+	all := words.Count(f.Incidents, "time") + " from " + words.Period(f.Start, f.End)
+	if f.Every > 0 {
+		all += ", on average every " + words.Duration(f.Every)
+	}
+	d.Field("When", all+prefixed(": ", words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed))+prefixed("; ", f.Signs))
+	var lines []string
+	for _, i := range b.gravest(n) {
+		when := i.Start.Format(b.clock) + " to " + i.End.Format(time.TimeOnly)
+		lines = append(lines, when+prefixed(": ", sizeOf(i))+prefixed("; on ", i.Scope))
+	}
+	if left := f.Incidents - len(lines); left > 0 {
+		lines = append(lines, "and "+words.Count(left, "slighter time"))
+	}
+	d.Field("Times", lines...)
+}
+
+// gravest returns the worst few of a finding's incidents, in order of time.
+func (b *reportBuilder) gravest(n int) []*diagnosis.Incident {
+	all := slices.Clone(b.incidentsOf[n])
+	worst := &b.Incidents[b.Findings[n].WorstIncident]
+	weight := func(i *diagnosis.Incident) int {
+		if i == worst {
+			return math.MaxInt
+		}
+		return len(i.Effects)
+	}
+	slices.SortStableFunc(all, func(x, y *diagnosis.Incident) int {
+		return cmp.Or(cmp.Compare(weight(y), weight(x)), cmp.Compare(y.Worst, x.Worst))
+	})
+	all = First(all, b.Rows)
+	slices.SortStableFunc(all, func(x, y *diagnosis.Incident) int { return x.Start.Compare(y.Start) })
+	return all
+}
+
+// longestChain need not be the worst incident's.
+func (b *reportBuilder) longestChain(n int) string {
+	worst := &b.Incidents[b.Findings[n].WorstIncident]
+	longest := worst
+	for _, i := range b.incidentsOf[n] {
+		if len(i.Chain) > len(longest.Chain) {
+			longest = i
+		}
+	}
+	text := strings.Join(longest.Chain, ", then ")
+	if longest != worst {
+		text = "at " + longest.Start.Format(b.clock) + ", " + text
+	}
+	return text
+}
+
+// damage lists that of all a finding's incidents. Past the first few pieces, only lost leases are shown.
+func (b *reportBuilder) damage(n int) (lines []string) {
+	usual, hidden := 2*b.Rows, 0
+	for _, i := range b.incidentsOf[n] {
+		hidden += len(i.Damage) - len(i.Effects)
+		for _, e := range i.Effects {
+			switch {
+			case len(lines) >= 2*usual, len(lines) >= usual && e.Kind != diagnosis.EffectLostLease:
+				hidden++
+			case len(b.incidentsOf[n]) > 1 && e.Time.IsZero():
+				lines = append(lines, "from "+i.Start.Format(b.clock)+", "+e.String())
+			default:
+				lines = append(lines, e.String())
+			}
+		}
+	}
+	if hidden > 0 {
+		lines = append(lines, "and "+words.Number(hidden)+" more, which --format json has")
+	}
+	return lines
+}
+
+func describeCounts(lead string, counts []diagnosis.Count) string {
+	var parts []string
+	for _, c := range counts {
+		parts = append(parts, c.Name+" ("+words.Number(c.Requests)+")")
+	}
+	return prefixed(lead, strings.Join(parts, ", "))
+}
+
+// otherFindings gives a line to each finding that is not told in full.
+func (b *reportBuilder) otherFindings(d *Document, told int) {
+	type finding = diagnosis.Finding
+	rest := b.Findings[told:]
+	AddTable(d, "Other findings", First(rest, b.BriefFindings),
+		Words("Action", func(f finding) string { return map[bool]string{true: "needed", false: "none"}[f.ActionNeeded] }),
+		Words("From", func(f finding) string { return f.Start.Format(b.clock) }),
+		Count("Times", func(f finding) int { return f.Incidents }),
+		Words("Cluster", func(f finding) string { return f.Cluster }),
+		Words("What", func(f finding) string {
+			return f.Name() + prefixed(": ", words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed))
+		}))
+	if left := len(rest) - b.BriefFindings; left > 0 {
+		d.Paragraph(Faint, "", "And "+words.Count(left, "more finding")+", which --format json has.")
+	}
+}

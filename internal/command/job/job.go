@@ -1,0 +1,60 @@
+// Package job does one run of a command: it reads, filters, redacts, diagnoses and writes.
+//
+// Package main only turns flags into a [Job], and calls one of its methods. Everything that decides
+// what a user gets is here, once, so that all commands treat their input and their output alike.
+package job
+
+import (
+	"context"
+	"io"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/filter"
+	"github.com/hindspan/hindspan/redact"
+)
+
+// Job is one run. Its exported fields come from the flags.
+type Job struct {
+	Terminal
+	Paths   []string
+	Options converter.Options
+	Filter  filter.Filter
+
+	Follow, Redact, Strict, Quiet bool
+	// Explain is --explain, which only the commands that write spans have.
+	Explain bool
+	// HasYear is set if the user gave the year, so that it is no assumption.
+	HasYear bool
+	// Format and Output are --format and -o.
+	Format, Output string
+
+	undated []undatedFlag
+	// redactor gives a name the same stand-in however often the input is read.
+	redactor *redact.Redactor
+	summary  converter.Summary
+	// filtered counts the spans that the filters dropped.
+	filtered int
+	// writesSpans is set for convert and export.
+	writesSpans bool
+}
+
+// Terminal is a process's surroundings.
+type Terminal struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Interrupt ends at the first SIGINT, SIGTERM or SIGHUP. The second runs what is in CleanUp, and exits.
+	Interrupt context.Context
+	CleanUp   chan func()
+}
+
+// New returns a job with no flags set.
+func New() *Job { return &Job{redactor: redact.New()} }
+
+func (j *Job) diagnosisOptions() diagnosis.Options {
+	return diagnosis.Options{Filtered: j.Filter.ByContent()}
+}
+
+func discard(context.Context, ptrace.Traces) error { return nil }

@@ -1,0 +1,147 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/filter"
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/command/closing"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/transform"
+)
+
+// consumers is where a command wants what passes the filters.
+type consumers struct {
+	traces converter.Consumer
+	// signals may be nil.
+	signals converter.SignalConsumer
+	// drain lets what has been read through after an interrupt, which otherwise ends the run.
+	drain bool
+	// keepLinks keeps the links to traces that were filtered out. To the diagnosis they show what a span waited for.
+	keepLinks bool
+}
+
+// read converts, filters and redacts the input.
+func (j *Job) read(ctx context.Context, to consumers) error {
+	options := j.Options
+	options.Stdin = j.Stdin
+	if to.drain || j.Follow {
+		options.Stop = j.Interrupt.Done()
+	} else {
+		ctx = j.Interrupt
+	}
+	convert, bar := converter.Convert, &progress{}
+	if len(j.undated) > 0 {
+		convert = j.convertAndDate
+	}
+	if j.Follow {
+		convert = converter.Follow
+		options.Notify = func(n converter.Notice) { fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(n.String())) }
+	} else if !j.Quiet && terminal.Of(j.Stderr).Interactive {
+		bar = &progress{screen: j.Stderr, started: time.Now()}
+		options.Progress = bar.set
+	}
+	if to.signals != nil {
+		options.Signals = func(ctx context.Context, signals []evidence.Signal) error {
+			signals = j.Filter.Signals(signals)
+			if j.Redact {
+				j.redactor.Signals(signals)
+			}
+			return to.signals(ctx, signals)
+		}
+	}
+	sharesTheScreen := terminal.Of(j.Stdout).Interactive
+	pass := func(messages ...ptrace.Traces) error {
+		for _, traces := range messages {
+			if sharesTheScreen {
+				bar.hide()
+			}
+			if j.Redact {
+				j.redactor.Traces(traces)
+			}
+			if err := to.traces(ctx, traces); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	links := transform.LinkPruner{Reach: transform.LinkReach, KeepsAll: !j.isFiltered() || to.keepLinks}
+	if j.Follow {
+		links.Reach = 0 // a live trace cannot wait for more to come
+	}
+	var err error
+	j.summary, err = convert(ctx, j.Paths, options, func(_ context.Context, traces ptrace.Traces) error {
+		j.filtered += j.filterFor(traces).Traces(traces)
+		if links.KeepsAll && !j.Redact { // which must have seen a link's target
+			return pass(traces)
+		}
+		return pass(links.Add(traces)...)
+	})
+	if j.hasResult(err) {
+		err = errors.Join(err, pass(links.Flush()...))
+	}
+	bar.hide()
+	if j.HasYear {
+		j.summary.Notices = slices.DeleteFunc(j.summary.Notices, func(n converter.Notice) bool { return n.Code == converter.NoticeYearAssumed })
+	}
+	if j.Redact {
+		j.redactor.Summary(&j.summary)
+	}
+	return err
+}
+
+// hasResult reports whether a run that ended with err has something worth showing.
+func (j *Job) hasResult(err error) bool {
+	return err == nil || onlyInputErrors(err) && j.summary.Files > 0
+}
+
+func (j *Job) failsStrict() bool { return j.Strict && len(j.summary.Skipped) > 0 }
+
+// conclude prints the summary, and adds the failure that --strict asks for.
+func (j *Job) conclude(err error) error {
+	isWanted := !j.Quiet || j.failsStrict()
+	hasRead := j.summary.Bytes > 0 || err == nil
+	wasCutShort := errors.Is(err, ErrInterrupted) || errors.As(err, new(UsageError))
+	if isWanted && hasRead && !wasCutShort {
+		closing.Write(j.Stderr, &j.summary, j.isFiltered(), j.filtered)
+		j.tellDays()
+		if j.couldHaveExplained() {
+			fmt.Fprintln(j.Stderr, "--explain adds a span for the cause to each trace, and a trace of each incident.")
+		}
+	}
+	if j.failsStrict() {
+		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))
+	}
+	return err
+}
+
+func (j *Job) isFiltered() bool {
+	return j.Filter.ByContent() || !j.Filter.Since.IsZero() || !j.Filter.Until.IsZero()
+}
+
+// filterFor returns the filter for a message. Under --redact, --trace also takes the id that a trace is about to get.
+func (j *Job) filterFor(traces ptrace.Traces) *filter.Filter {
+	f := j.Filter
+	if !j.Redact {
+		return &f
+	}
+	j.redactor.Expect(traces)
+	for _, prefix := range j.Filter.IDs {
+		prefix = strings.ToLower(strings.ReplaceAll(prefix, "-", ""))
+		for _, root := range spantree.Build(traces) {
+			if strings.HasPrefix(j.redactor.TraceID(root.TraceID()).String(), prefix) {
+				f.IDs = append(slices.Clip(f.IDs), root.TraceID().String())
+			}
+		}
+	}
+	return &f
+}

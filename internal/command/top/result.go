@@ -1,0 +1,140 @@
+package top
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/words"
+)
+
+// Query says which tables are wanted. With no keys, it is the default ones.
+type Query struct {
+	By   []Key
+	Sort Sort
+	// Limit is the most rows in a table, or 0 for all.
+	Limit int
+}
+
+// UsualLimit stands for the limit that suits the output.
+const UsualLimit = -1
+
+// ForPeople returns the query with a usual limit that fits a screen. For programs that limit is none.
+func (q Query) ForPeople(isForPeople bool) Query {
+	switch {
+	case q.Limit != UsualLimit:
+	case !isForPeople:
+		q.Limit = 0
+	case len(q.By) > 0:
+		q.Limit = 20
+	default:
+		q.Limit = 3
+	}
+	return q
+}
+
+// Top answers a query.
+type Top struct {
+	*Counter
+	query Query
+	// latency is always kept, for the objectives.
+	latency, chosen                                       *Table
+	clients, failures, unpaged, watches, objects, servers *Table
+}
+
+// New returns a Top that has counted nothing.
+func New(q Query) *Top {
+	t := &Top{query: q, latency: &Table{Keys: []Key{Verb, Resource}, HasQuantiles: len(q.By) == 0}}
+	if len(q.By) > 0 {
+		t.chosen = &Table{Keys: q.By, Sort: q.Sort, HasQuantiles: true}
+		t.Counter = NewCounter(t.latency, t.chosen)
+		return t
+	}
+	type request = *evidence.Request
+	t.clients = &Table{Keys: []Key{Client}}
+	t.servers = &Table{Keys: []Key{APIServer}, HasQuantiles: true}
+	t.failures = &Table{Keys: []Key{Client, Status, Verb, Resource}, Takes: func(r request) bool { return r.Status >= http.StatusBadRequest }}
+	t.unpaged = &Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.IsUnpaged }}
+	t.watches = &Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.Verb == "watch" }}
+	t.objects = &Table{Keys: []Key{Object, Client}, Takes: func(r request) bool {
+		return (r.Verb == "update" || r.Verb == "patch") && r.Status < http.StatusBadRequest
+	}}
+	t.Counter = NewCounter(t.latency, t.clients, t.servers, t.failures, t.unpaged, t.watches, t.objects)
+	return t
+}
+
+// Result is what top says. Its JSON form is documented in docs/top.md.
+type Result struct {
+	Requests int           `json:"requests"`
+	Start    time.Time     `json:"start,omitzero"`
+	End      time.Time     `json:"end,omitzero"`
+	Covered  time.Duration `json:"covered_ns"`
+	// Rows is the table that --by asks for. The other tables are the default ones.
+	Rows          []Row `json:"rows,omitzero"`
+	Clients       []Row `json:"clients,omitzero"`
+	ClientsByTime []Row `json:"clients_by_time,omitzero"`
+	Latency       []Row `json:"latency,omitzero"`
+	Failures      []Row `json:"failures,omitzero"`
+	UnpagedLists  []Row `json:"unpaged_lists,omitzero"`
+	Watches       []Row `json:"watches,omitzero"`
+	Rewritten     []Row `json:"rewritten,omitzero"`
+	APIServers    []Row `json:"apiservers,omitzero"`
+	// Missed holds each verb and resource that misses its objective.
+	Missed []Row    `json:"missed_objectives"`
+	Notes  []string `json:"notes"`
+
+	by []Key
+	// kinds counts the verbs and resources.
+	kinds int
+}
+
+// Result returns the tables.
+func (t *Top) Result() *Result {
+	covered, bounds := t.Time()
+	r := &Result{Requests: t.requests, Start: bounds.Start, End: bounds.End, Covered: covered, Notes: []string{}, by: t.query.By}
+	rows := func(table *Table, by Sort) []Row { return table.Rows(by, t.query.Limit, covered) }
+	latency := t.latency.Rows(cmp.Or(t.query.Sort, "p99"), 0, covered)
+	r.Missed = slices.DeleteFunc(slices.Clone(latency), func(row Row) bool { return !row.MissesObjective })
+	if t.chosen != nil {
+		r.Rows = rows(t.chosen, t.query.Sort)
+	} else {
+		r.Latency = worstFirst(latency)
+		r.kinds, r.Latency = len(r.Latency), r.Latency[:min(cmp.Or(2*t.query.Limit, len(r.Latency)), len(r.Latency))]
+		r.Clients, r.ClientsByTime, r.Failures = rows(t.clients, ""), rows(t.clients, "total"), rows(t.failures, "")
+		r.UnpagedLists, r.Watches, r.Rewritten = rows(t.unpaged, ""), rows(t.watches, ""), rows(t.objects, "")
+		r.APIServers = t.servers.Rows("", 0, covered)
+	}
+	t.addNotes(r)
+	return r
+}
+
+// worstFirst puts the rows that miss their objective first, and those with too few requests for a p99 last.
+func worstFirst(rows []Row) []Row {
+	rank := func(r Row) int {
+		switch {
+		case r.MissesObjective:
+			return 0
+		case r.Timed >= FewestForP99, r.Max >= cmp.Or(r.Objective, time.Second):
+			return 1
+		}
+		return 2
+	}
+	rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Timed == 0 })
+	slices.SortStableFunc(rows, func(a, b Row) int { return rank(a) - rank(b) })
+	return rows
+}
+
+func (t *Top) addNotes(r *Result) {
+	if t.requests == 0 {
+		r.Notes = append(r.Notes, "No log here has all requests, or none passed the filters. Trace blocks and etcd's log have only the slow ones, "+
+			"which say nothing of the load. Add the audit log, or the API server's log at -v=3.")
+	} else if names := t.serversLeftOut(); len(names) > 0 {
+		r.Notes = append(r.Notes, "The requests of "+words.List(names)+" are not counted. Add each API server's audit log.")
+	}
+	if slices.ContainsFunc(t.tables, func(table *Table) bool { return table.isPruned }) {
+		r.Notes = append(r.Notes, "A table had over "+words.Number(mostGroups)+" rows, so its lightest were dropped along the way. "+
+			"A row that is marked with ~ is approximate, since it may lack some early requests. The others are exact.")
+	}
+}
