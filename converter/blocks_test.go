@@ -133,7 +133,7 @@ func TestServiceNames(t *testing.T) {
 		{"a.log", "", reflector.String(), "unknown_service"},
 		{"kube-scheduler.log", "", reflector.String(), "kube-scheduler"},
 		{"kube-apiserver.log.1", "", reflector.String(), "kube-apiserver"},
-		{"pods/shop_widgets-1_uid/manager/0.log", "", reflector.String(), "manager"},
+		{"pods/shop_widgets-1_uid/manager/0.log", "", reflector.String(), "widgets"},
 		{"a.log", "Jun  4 10:00:01 cp k3s[1]: ", get, "kube-apiserver"},
 		{"a.log", "Jun  4 10:00:01 cp kubelet[1]: ", reflector.String(), "kubelet"},
 		{"a.log", "[pod/metrics-server-1/metrics-server] ", get, "metrics-server"},
@@ -147,7 +147,7 @@ func TestSilenceIsExplained(t *testing.T) {
 	var modern, etcd logtest.Log
 	modern.Klog(0, "server.go:1", "Version: v1.33.1")
 	modern.Klog(1, "genericapiserver.go:1", "Skipping API apps/v1beta1 because it has no resources.")
-	etcd.StartUp(0, 0, 1)
+	etcd.StartUp(0, 1, 1)
 	s := spantest.ConvertFiles(t, defaults, "a.log", modern.String(), "b.log", etcd.String(), "c.log", spantest.Read(t, spantest.Recording("k1.18-etcd3.4", "etcd.log"))).Summary
 	for _, part := range []string{"only at -v=2", "no etcd trace records", "--logger=zap"} {
 		same(t, part, hasNotice(s, part), true)

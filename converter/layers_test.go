@@ -35,8 +35,8 @@ func TestLayersFollowTheOrderOfTheWork(t *testing.T) {
 			"authorization=300ms authentication=200ms apf-queue-wait=1s decode-response-object=600ms")
 	outline(t, spans, `
 Create pods 0-10000
-  queue 0-1000
-  authentication 1000-1200
+  authentication 0-200
+  queue 200-1200
   authorization 1200-1500
   mutating webhooks 1500-2500
   validating webhooks 2500-4500
@@ -50,7 +50,7 @@ Create pods 0-10000
 		same(t, layer.Name()+" is an estimated layer", layer.Kind == semconv.KindLayer && layer.Bool(semconv.Estimated), true)
 		activities = append(activities, layer.Str(semconv.Activity))
 	}
-	same(t, "activities", strings.Join(activities, " "), "queue authentication authorization webhook webhook storage compute response response")
+	same(t, "activities", strings.Join(activities, " "), "authentication queue authorization webhook webhook storage compute response response")
 	same(t, "the time that no layer claims", spans.Roots[0].Str(semconv.Activity), semconv.ActivityUnknown)
 	same(t, "client", spans.Roots[0].Str(semconv.Client), "operator")
 }

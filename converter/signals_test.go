@@ -26,9 +26,13 @@ func TestSignals(t *testing.T) {
 		got = append(got, fmt.Sprint(s.Kind, " ", s.Start.Sub(logtest.Epoch), "-", s.End.Sub(logtest.Epoch), " ", s.Source.Service, " ", s.File, ":", s.Line, " ", s.Subject))
 	}
 	same(t, "signals", got, []string{
+		"configured 20ms-20ms etcd logs/etcd.log:3 { }",
+		"leader-known 1.01s-1.01s etcd logs/etcd.log:5 {member a000000000000000}",
+		"serving 1.02s-1.02s etcd logs/etcd.log:6 { }",
+		"configured 30s-30s etcd logs/etcd.log:7 { }",
 		"started 0s-0s etcd logs/etcd.log:1 { }",
 		"covered 0s-30s etcd logs/etcd.log:1 { }",
-		"member-added 30s-30s etcd logs/etcd.log:6 { }",
+		"member-added 30s-30s etcd logs/etcd.log:7 { }",
 		"covered 40s-1m0s kube-apiserver logs/api.log:1 { }",
 		"lease-lost 1m0s-1m0s kube-apiserver logs/api.log:3 { }",
 		"webhook-failed 40s-40s kube-apiserver logs/api.log:1 {webhook policy.example.com}",

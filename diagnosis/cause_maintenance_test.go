@@ -16,7 +16,7 @@ func TestMaintenance(t *testing.T) {
 					s.etcd.Zap(at+0.29, "finished scheduled compaction", "took", took)
 				}
 			}
-		}, "etcd-disk cp0", []string{"Nothing needs action. 214 minor", "it is a victim"}},
+		}, "etcd-disk cp0", []string{"Status:ok", "214 minor", "it is a victim"}},
 		"compaction as the cause": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			for i := range 4 {

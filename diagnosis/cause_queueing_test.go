@@ -30,7 +30,7 @@ func TestQueueing(t *testing.T) {
 		"a 429 from a cache that is refilling is no queue": {func(s *scene) {
 			s.steadily("census/1", 0, 3, 10, 429)
 			s.explainFailures("storage is (re)initializing")
-		}, "unknown ", nil},
+		}, "watch-cache nodes", nil},
 		"a queue behind stuck storage is an effect": {func(s *scene) {
 			s.freeze(0, 3, false)
 			for i := range 20 {

@@ -35,7 +35,12 @@ func placesIn(spans *spantest.Spans) map[place][]period {
 		if s.Kind == evidence.Measured {
 			when.end = logtest.Epoch.AddDate(100, 0, 0)
 		}
-		if s.Kind != evidence.Covered {
+		if s.Calls != nil {
+			for _, call := range s.Calls.Calls {
+				own, end := place{s.File, call.Line}, time.Unix(0, call.End)
+				places[own] = append(places[own], period{end, end})
+			}
+		} else if s.Kind != evidence.Covered {
 			places[at] = append(places[at], when)
 		}
 	}

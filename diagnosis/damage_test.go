@@ -30,7 +30,7 @@ func TestDamage(t *testing.T) {
 			s.timeOut(0.5, 5.5)
 			s.files = []string{"kube-scheduler.log", "E0604 10:00:10.500000       1 server.go:310] \"Leaderelection lost\"\n"}
 			s.exit("kube-scheduler", "Error", 1, 10)
-		}, "etcd-disk cp0", []string{"Chain:[slow sync of 12.0 s on cp0 time-outs kube-scheduler lost its lease kube-scheduler-cp0 exited with code 1]"}},
+		}, "etcd-disk cp0", []string{"Chain:[slow sync of 12.0 s on cp0 time-outs kube-scheduler-cp0 lost its lease kube-scheduler-cp0 exited with code 1]"}},
 		"a restart that follows an incident": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.etcd.Txn("", 0, 3)
@@ -40,20 +40,20 @@ func TestDamage(t *testing.T) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.etcd.Txn("", 0, 0.3)
 			s.etcd.StartUp(20, 0, 1)
-		}, "etcd-disk cp0", []string{"with no incident to explain it, etcd cp0 restarted"}},
+		}, "etcd-disk cp0", []string{"With no incident to explain it, etcd cp0 restarted"}},
 		"a kill for want of memory": {func(s *scene) { s.exit("kube-apiserver", "OOMKilled", 137, 0) }, "host-starved kube-apiserver-cp0", []string{"Status:action"}},
 		"the same in the kernel's words": {func(s *scene) {
 			s.other.WriteString("2026-06-04T10:00:00+0000 cp0 kernel: Out of memory: Killed process 812 (etcd) total-vm:11218632kB\n")
 		}, "host-starved etcd", nil},
 		"an exit of last month": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
-			s.exit("etcd", "Unknown", 255, -3e6)
-		}, "", []string{"Status:ok", "outside the time of these logs, etcd-cp0 exited with code 255"}},
+			s.exit("etcd", "Error", 2, -3e6)
+		}, "", []string{"Status:ok", "Outside the time of these logs, etcd-cp0 exited with code 2"}},
 		"a crash loop, whenever it last exited": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.exit("kube-apiserver", "Completed", 0, 3000)
 			s.files[1] = strings.Replace(s.files[1], `"lastState"`, `"restartCount": 40, "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState"`, 1)
-		}, "unknown ", []string{"Status:action", "CrashLoopBackOff after 40 restarts"}},
+		}, "crash kube-apiserver-cp0", []string{"Status:action", "CrashLoopBackOff after 40 restarts"}},
 		"an application's own etcd": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.exit("etcd", "OOMKilled", 137, -59)
@@ -65,6 +65,6 @@ func TestDamage(t *testing.T) {
 		}, "", []string{"Status:ok"}},
 		"a node that is not ready": {func(s *scene) {
 			s.other.WriteString(`{"apiVersion":"v1","metadata":{"name":"n1"},"status":{"nodeInfo":{},"conditions":[{"type":"Ready","status":"Unknown","lastTransitionTime":"2026-06-04T10:00:00Z"}]}}`)
-		}, "unknown ", []string{"the node n1 went NotReady"}},
+		}, "", []string{"the node n1 went NotReady"}},
 	})
 }

@@ -54,7 +54,7 @@ func weigh(fault spantest.Fault, all []spantest.Fault, r *diagnosis.Report) (nam
 		blamesInnocent := slices.ContainsFunc(fault.Innocent, func(name string) bool { return strings.Contains(i.Culprit, name) })
 		isFalse := blamesInnocent || !slices.Contains(trueDuring(fault, all), string(i.Cause))
 		wrong = wrong || isFalse && i.Confidence != diagnosis.ConfidenceLow
-		named = named || string(i.Cause) == fault.Cause && strings.Contains(i.Culprit, fault.Culprit)
+		named = named || i.Confidence != diagnosis.ConfidenceLow && string(i.Cause) == fault.Cause && strings.Contains(i.Culprit, fault.Culprit)
 	}
 	return named, wrong
 }
@@ -71,6 +71,7 @@ func filesOf(t *testing.T, folder string, patterns []string) (paths []string) {
 }
 
 func TestAccuracyOnIncidents(t *testing.T) {
+	needs(t, spantest.Incidents(), 18)
 	var required, judged int
 	for _, folder := range spantest.Incidents() {
 		f := spantest.Load(t, folder)
@@ -95,10 +96,14 @@ func TestAccuracyOnIncidents(t *testing.T) {
 			}
 		}
 	}
+	if required < 66 {
+		t.Errorf("only %d views allow an answer", required)
+	}
 	t.Logf("judged %d views of a fault, of which %d allow an answer", judged, required)
 }
 
 func TestAccuracyOnCases(t *testing.T) {
+	needs(t, spantest.Cases(), 120)
 	judged := 0
 	for _, path := range spantest.Cases() {
 		f := spantest.Load(t, path)
@@ -109,6 +114,9 @@ func TestAccuracyOnCases(t *testing.T) {
 		for _, miss := range misses(f.Report, judge(t, spantest.Convert(t, converter.Options{NotAfter: logtest.Epoch}, path))) {
 			t.Errorf("%s: %s", f.Name, miss)
 		}
+	}
+	if judged < 90 {
+		t.Errorf("only %d cases have an answer", judged)
 	}
 	t.Logf("judged %d cases", judged)
 }
@@ -156,6 +164,42 @@ func TestTheFindingsOfAnIncidentAreItsFaultsAndNoOthers(t *testing.T) {
 		slices.Sort(got)
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: %q, want %q", name, got, want)
+		}
+	}
+}
+
+// needs fails if fixtures have gone missing, since a test of nothing would pass.
+func needs(t *testing.T, fixtures []string, least int) {
+	t.Helper()
+	if len(fixtures) < least {
+		t.Fatalf("found %d fixtures, want at least %d", len(fixtures), least)
+	}
+}
+
+func TestAFullDatabaseNeedsBothTheAlarmAndTheSize(t *testing.T) {
+	for folder, want := range map[string]string{"etcd3.6-full": "action etcd-quota", "etcd3.6-fixed": "ok"} {
+		r := judge(t, spantest.Convert(t, converter.Options{}, spantest.Path("testdata", "dumps", folder)))
+		got := string(r.Verdict.Status)
+		if r.Verdict.ActionNeeded {
+			got += " " + string(r.Findings[0].Cause)
+		}
+		if got != want {
+			t.Errorf("%s: %s, want %s", folder, got, want)
+		}
+	}
+}
+
+func TestTheReportSaysWhoFilledTheDatabase(t *testing.T) {
+	folder := spantest.Incident("k1.34-etcd3.5-damage")
+	for _, view := range []string{"bundle", "audit"} {
+		r := judge(t, spantest.Convert(t, converter.Options{}, filesOf(t, folder, views[view])...))
+		at := slices.IndexFunc(r.Incidents, func(i diagnosis.Incident) bool { return i.Cause == diagnosis.CauseEtcdQuota })
+		i := r.Incidents[at]
+		if text := fmt.Sprint(i.Evidence); !strings.Contains(text, "cost-exporter added the most") || !strings.Contains(text, "secrets") {
+			t.Errorf("%s: %s", view, text)
+		}
+		if !i.Ongoing || i.FailedClients[0].Name != "kubelet" || i.FailedResources[0].Name != "leases" {
+			t.Errorf("%s: ongoing %t, failed %v on %v", view, i.Ongoing, i.FailedClients, i.FailedResources)
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 )
 
 func TestInjectedFaultsAreNamed(t *testing.T) {
+	needs(t, spantest.Recordings(), 9)
 	for _, path := range spantest.Recordings() {
 		f := spantest.Load(t, path)
 		r := judge(t, spantest.Convert(t, converter.Options{}, path))
@@ -88,6 +89,7 @@ func TestRedactionChangesNoVerdict(t *testing.T) {
 		redacted := spans.Changed(t, redactor.Traces)
 		redacted.Signals, redacted.Summary = spans.Signals, spans.Summary
 		redactor.Signals(redacted.Signals)
+		redactor.Summary(&redacted.Summary)
 		if diff := cmp.Diff(want, outline(judge(t, redacted))); diff != "" {
 			t.Errorf("%s (-plain +redacted):\n%s", path, diff)
 		}

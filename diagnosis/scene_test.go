@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,7 +93,7 @@ func newScene(seed uint64) *scene {
 }
 
 func (s *scene) convert(t *testing.T) *spantest.Spans {
-	logs := []string{"api.log", s.api.String(), "etcd.log", s.etcd.String(), "peer.log", s.peer.String(), "dump.txt", s.other.String()}
+	logs := []string{"api.log", s.api.String(), "etcd.log", inOrder(s.etcd.String()), "peer.log", inOrder(s.peer.String()), "dump.txt", s.other.String()}
 	return spantest.ConvertFiles(t, converter.Options{}, append(logs, s.files...)...)
 }
 
@@ -120,7 +121,7 @@ func check(t *testing.T, all stories) {
 			}
 			for _, part := range story.says {
 				if text := fmt.Sprintf("%+v", r); !strings.Contains(text, part) {
-					t.Errorf("the report does not say %q:\n%.1500s", part, text)
+					t.Errorf("the report does not say %q:\n%.2500s", part, text)
 				}
 			}
 		})
@@ -183,4 +184,17 @@ func histogram(name evidence.Metric, labels string, quick, slow int) (text strin
 	}
 	text += fmt.Sprintf("%s_bucket{%sle=\"+Inf\"} %d\n", name, labels, quick+slow)
 	return text + fmt.Sprintf("%s_sum{%s} %d\n", name, labels, 2*slow)
+}
+
+// inOrder sorts etcd's lines by their times, as a real log has them.
+func inOrder(log string) string {
+	if strings.Contains(log, "==> ") {
+		return log
+	}
+	timeOf := func(line string) string {
+		_, rest, _ := strings.Cut(line, `"ts":"`)
+		at, _, _ := strings.Cut(rest, `"`)
+		return at
+	}
+	return strings.Join(slices.SortedStableFunc(strings.Lines(log), func(a, b string) int { return strings.Compare(timeOf(a), timeOf(b)) }), "")
 }

@@ -50,6 +50,8 @@ const (
 	MetricResourceObjects Metric = "apiserver_resource_objects"
 	// MetricObjectBytes is the mean size of a resource's objects, from 1.34.
 	MetricObjectBytes Metric = "apiserver_resource_size_estimate_bytes"
+	// MetricCreatedBytes adds up the bodies of the requests to create objects of a resource.
+	MetricCreatedBytes Metric = `apiserver_request_body_size_bytes_sum{verb="create"}`
 	// MetricQueueRefusals counts the 429s of a priority level.
 	MetricQueueRefusals  Metric = "apiserver_flowcontrol_rejected_requests_total"
 	MetricAPIServiceDown Metric = "aggregator_unavailable_apiservice"

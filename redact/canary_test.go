@@ -96,7 +96,7 @@ func TestNoCanarySurvives(t *testing.T) {
 		t.Run(canary, func(t *testing.T) {
 			spans := spantest.ConvertFiles(t, converter.Options{Cluster: canary}, canary+"/"+canary+".log", strings.ReplaceAll(canaries, "@", canary),
 				canary+".txt", strings.ReplaceAll(canaryMetrics, "@", canary))
-			const records = 19
+			const records = 18
 			if len(spans.Roots) != records {
 				t.Fatalf("%d of the %d records became traces:\n%s", len(spans.Roots), records, spans.Outline())
 			}

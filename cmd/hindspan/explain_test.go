@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,38 +40,47 @@ func saved(t *testing.T, content string) string {
 	return path
 }
 
-func TestExplainingKeepsEveryIDAndMarksEachIncidentsTraces(t *testing.T) {
+func TestExplainingOnlyAddsSpans(t *testing.T) {
 	logs := spantest.Recording("k1.29-etcd3.5")
-	idsOf := func(roots []*spantree.Node) (ids []string) {
+	originalsOf := func(roots []*spantree.Node) (all []string) {
 		for _, root := range roots {
 			root.Walk(func(n *spantree.Node) {
-				if !spantree.IsOfIncidentTrace(n.Span) {
-					ids = append(ids, n.TraceID().String()+n.SpanID().String()+n.LoggedName())
+				if spantree.IsAdded(n.Span) {
+					return
 				}
+				alone := ptrace.NewTraces()
+				resource := alone.ResourceSpans().AppendEmpty()
+				n.Resource.CopyTo(resource.Resource().Attributes())
+				n.CopyTo(resource.ScopeSpans().AppendEmpty().Spans().AppendEmpty())
+				bytes, _ := new(ptrace.ProtoMarshaler).MarshalTraces(alone)
+				all = append(all, string(bytes))
 			})
 		}
-		return ids
+		return all
 	}
 	explained := rootsIn(t, output(t, "convert", "--explain", logs))
-	if diff := cmp.Diff(idsOf(rootsIn(t, output(t, "convert", logs))), idsOf(explained)); diff != "" {
-		t.Errorf("(-plain +explained):\n%.2000s", diff)
+	if !slices.Equal(originalsOf(rootsIn(t, output(t, "convert", logs))), originalsOf(explained)) {
+		t.Error("an original span differs under --explain")
 	}
-	got, want, renamed := map[string]int{}, map[string]int{}, 0
+	names := map[string]int{}
 	for _, root := range explained {
-		if root.Kind != semconv.KindIncident && root.Str(semconv.Cause) != "" {
-			got[root.Str(semconv.Cause)+" "+root.Str(semconv.Culprit)]++
-		}
 		root.Walk(func(n *spantree.Node) {
-			if n.Name() == "reading the object from storage" && n.LoggedName() == "About to write a response" {
-				renamed++
+			if n.Kind != semconv.KindCause || n.Bool(semconv.Copy) {
+				return
+			}
+			names[n.Str(semconv.Cause)+": "+n.Name()]++
+			if n.Start < n.Parent.Start || n.End > n.Parent.End || len(n.Children) > 0 || n.Service != "hindspan" {
+				t.Errorf("%s does not lie in its wait", n.Name())
+			}
+			if n.Str(semconv.Cause) == "webhook" && n.Parent.Activity() != semconv.ActivityWebhook {
+				t.Errorf("%s is under %s", n.Name(), n.Parent.Name())
 			}
 		})
 	}
-	for _, i := range reportOn(t, logs).Incidents {
-		want[string(i.Cause)+" "+i.Culprit] += i.Traces
-	}
-	if diff := cmp.Diff(want, got); diff != "" || renamed == 0 {
-		t.Errorf("%d reads were renamed; traces by cause (-report +spans):\n%s", renamed, diff)
+	for _, want := range []string{"etcd-disk: Slow etcd disk (cp0)", "webhook: Slow or failing webhook (policy.example.com)", "large-list: Expensive lists (backup-agent)"} {
+		if names[want] < 5 {
+			t.Errorf("too few cause spans are %q: %v", want, names)
+		}
 	}
 }
 
@@ -88,16 +98,17 @@ func TestAnIncidentIsOneTraceOfMarkedCopies(t *testing.T) {
 		kinds := map[string]int{}
 		for _, child := range root.Children {
 			kinds[child.Kind]++
-			original := byID[child.Links().At(0).TraceID()]
 			isInside := child.Start >= root.Start && child.End <= root.End
 			isUnmarked := child.Has(func(n *spantree.Node) bool { return !n.Bool(semconv.Copy) || n.Str(semconv.Cause) != "" })
-			if original.Str(semconv.Incident) != root.TraceID().String() || original.Start != child.Start || !isInside || isUnmarked {
+			hasOriginal := child.Links().Len() == 1 && byID[child.Links().At(0).TraceID()].Start == child.Start
+			isRefusal := child.Links().Len() == 0 && child.Failed()
+			if !isInside || isUnmarked || !hasOriginal && !isRefusal || child.Kind == semconv.KindStall && !strings.HasSuffix(child.Name(), " on cp0") {
 				t.Errorf("%s under %s is no marked copy of a trace of that incident", child.Name(), root.Name())
 			}
 		}
 		outlines = append(outlines, fmt.Sprintf("%s: %d stalls, %d others, events %t", root.Name(), kinds[semconv.KindStall], len(root.Children)-kinds[semconv.KindStall], root.Events().Len() > 0))
 	}
-	want := []string{"Slow etcd disk (cp0): 0 stalls, 30 others, events false", "Slow etcd disk (cp0): 6 stalls, 30 others, events true", "etcd's database is full (cp0): 0 stalls, 0 others, events true"}
+	want := []string{"Slow etcd disk (cp0): 0 stalls, 30 others, events false", "Slow etcd disk (cp0): 6 stalls, 30 others, events true", "etcd's database is full (cp0): 0 stalls, 10 others, events true"}
 	if diff := cmp.Diff(want, outlines); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -115,16 +126,19 @@ func TestAnExplainedFileCountsNothingTwice(t *testing.T) {
 }
 
 func TestTheProfileHoldsAllSlowTimeOnce(t *testing.T) {
-	logs := spantest.Recording("k1.29-etcd3.5")
+	logs := spantest.Incident("k1.34-etcd3.5-damage")
 	p, err := profile.Parse(bytes.NewBufferString(output(t, "convert", "--format", "pprof", logs)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	var got, want, webhook int64
+	var got, want, labelled int64
+	frames := map[string]bool{}
 	for _, sample := range p.Sample {
 		got += sample.Value[0]
-		if sample.HasLabel("cause", "webhook") && sample.HasLabel("client", "shop-operator") && sample.HasLabel("resource", "configmaps") {
-			webhook += sample.Value[0]
+		leaf, root := sample.Location[0].Line[0].Function.Name, sample.Location[len(sample.Location)-1].Line[0].Function.Name
+		frames[root+" > "+leaf] = true
+		if sample.HasLabel("cause", "etcd-disk") && sample.HasLabel("client", "shop-operator") && sample.HasLabel("resource", "configmaps") {
+			labelled += sample.Value[0]
 		}
 	}
 	for _, root := range rootsIn(t, output(t, "convert", logs)) {
@@ -132,7 +146,10 @@ func TestTheProfileHoldsAllSlowTimeOnce(t *testing.T) {
 			want += root.Duration()
 		}
 	}
-	if got != want || webhook == 0 {
-		t.Errorf("the profile holds %d ns, %d of them a client's waits for a webhook; want %d in all", got, webhook, want)
+	if !frames["etcd-disk: cp0 > slow fdatasync on cp0"] {
+		t.Errorf("no stack runs from the cause to the stall: %v", frames)
+	}
+	if got != want || labelled == 0 {
+		t.Errorf("the profile holds %d ns, %d of them a client's waits for the disk; want %d in all", got, labelled, want)
 	}
 }

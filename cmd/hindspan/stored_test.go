@@ -23,7 +23,7 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 		"spans-v1.jsonl":        {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
 		"spans-v1.pb":           {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
 		"explained-v1.jsonl.gz": {1, 227, 1343, "etcd-disk cp0"},
-		"bundle-v1.tar.gz":      {5, 156, 324, "etcd-consensus etcd-cp1"},
+		"bundle-v1.tar.gz":      {7, 156, 324, "etcd-consensus etcd-cp1"},
 	}
 	files, err := os.ReadDir(spantest.Path("testdata", "stored"))
 	if err != nil || len(files) != len(stored) {

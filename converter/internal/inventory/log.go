@@ -30,6 +30,7 @@ type log struct {
 	isUsed bool
 	// hasProof is set once the latest start has been followed by work, and hasComplained once it has been by a warning.
 	hasProof, hasComplained bool
+	started                 int64
 	// records samples the ids of its slow work, and requests the audit ids of its slow requests.
 	records, requests sample
 	// peers holds the ids of the etcd members that it speaks of.
@@ -64,7 +65,9 @@ func (l *log) note(lane *clock.Lane, r *record.Record) {
 		lane.Records++
 		l.noteSlowWork(lane, r)
 	}
-	if !l.hasProof && showsWork(r) {
+	// A member replays old changes of membership as it starts, but takes new ones only once it is part of a quorum.
+	isChange := r.Signal() == evidence.MemberAdded || r.Signal() == evidence.MemberRemoved && r.End()-l.started >= startUp
+	if !l.hasProof && (isChange || showsWork(r)) {
 		l.hasProof = true
 		l.mark(mark{kind: worked, lane: lane, at: r.End()})
 	}
@@ -117,7 +120,7 @@ func (l *log) noteEvent(lane *clock.Lane, r *record.Record) {
 	m := mark{kind: e.Signal, lane: lane, at: r.End(), line: r.Line, amount: e.Amount}
 	switch e.Signal {
 	case evidence.Started:
-		l.hasProof, l.hasComplained = false, false
+		l.hasProof, l.hasComplained, l.started = false, false, r.End()
 		l.mark(m)
 	case evidence.Serving, evidence.Stopping, evidence.Crashed, evidence.Fatal, evidence.LeaseLost, evidence.Configured, evidence.MemberRemoved,
 		evidence.Listed, evidence.Exited, evidence.OutOfMemory, evidence.UnitStopped, evidence.StartTimedOut:

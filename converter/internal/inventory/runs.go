@@ -130,7 +130,7 @@ func (l *life) add(e event) {
 			r.serving = cmp.Or(r.serving, e.time)
 		}
 	case complained:
-		r.hasComplained = true
+		r.hasComplained = r.hasComplained || e.time-r.start <= longestStart
 	case evidence.Stopping, evidence.UnitStopped:
 		if r.stopping == 0 && r.ending == evidence.EndUnknown {
 			r.stopping = e.time

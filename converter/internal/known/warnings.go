@@ -30,7 +30,7 @@ var harmlessPhrases = []string{
 	"context canceled", "operation was canceled", "use of closed network connection", "erver closed", "client disconnected",
 	"http2: stream closed", "broken pipe", "closed pipe", "unable to encode watch object", "client connection lost",
 	// These come with the line "Post-timeout activity", which is counted.
-	"http: Handler timeout", "metav1.Status: context.deadlineExceededError",
+	"FinishRequest: post-timeout activity", "http: Handler timeout", "metav1.Status: context.deadlineExceededError",
 	// Notes on the configuration.
 	"is deprecated", "will be removed in a future release", "resyncPeriod", "extension-apiserver-authentication", "no cloud provider",
 	"Continuing without authentication configuration", "--authentication-tolerate-lookup-failure", "check file permission",

@@ -41,6 +41,7 @@ var table = []metric{
 	{name: evidence.MetricStoredObjects, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
 	{name: evidence.MetricResourceObjects, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
 	{name: evidence.MetricObjectBytes, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
+	{name: evidence.MetricCreatedBytes, service: attr.APIServer, label: "resource", subject: evidence.SubjectResource},
 	{name: evidence.MetricQueueRefusals, service: attr.APIServer, label: "priority_level", subject: evidence.SubjectText},
 	{name: evidence.MetricSQLTime, service: attr.Kine, slow: 0.5},
 }

@@ -23,7 +23,7 @@ func (r *Record) code(c *codec.Codec) {
 	codec.Int(c, &r.Line)
 	codec.Int(c, &r.Start)
 	codec.Int(c, &r.Duration)
-	c.Bools(&r.Coarse, &r.Incomplete, &r.TimedByWrapper, &r.Guessed)
+	c.Bools(&r.Coarse, &r.Incomplete, &r.TimedByWrapper, &r.Guessed, &r.Unfinished)
 	switch r.Kind {
 	case KindBlock:
 		present(&r.Block).code(c)

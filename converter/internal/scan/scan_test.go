@@ -55,7 +55,7 @@ func BenchmarkStages(b *testing.B) {
 		name string
 		run  func()
 	}{
-		{"lex", func() { lexers.Put(NewScanner(nil, Sink{}).Lex(input.Chunk{Text: log}).lexer) }},
+		{"lex", func() { lexers.Put(new(Scanner).Lex(input.Chunk{Text: log}).lexer) }},
 		{"lex and assemble", func() { records(log) }},
 		{"pack and unpack", func() {
 			for _, r := range all {

@@ -131,7 +131,9 @@ func isFailure(status int, path string, object kube.Object) bool {
 
 // reasonOf prefers a message's fixed phrases, since the rest differs for each object.
 func reasonOf(message string) string {
-	if phrases := failure.Phrases(message); len(phrases) > 0 {
+	if phrases := failure.Phrases(message); len(phrases) > 1 && phrases[len(phrases)-1] == "etcdserver:" {
+		return strings.Join(phrases[:len(phrases)-1], ": ")
+	} else if len(phrases) > 0 {
 		return strings.Join(phrases, ": ")
 	}
 	return secrets.Quote(failure.Shorten(message, logline.LongestQuote))

@@ -67,7 +67,7 @@ func (c *Cluster) EndSurvey() {
 	c.Throttle.finish()
 }
 
-// Creations counts the objects that clients made. The zero value is ready to use.
+// Creations counts the objects that clients made, less those that they deleted. The zero value is ready to use.
 type Creations struct {
 	// BySender has names of the form "client resource".
 	BySender fact.Tally
@@ -81,13 +81,17 @@ func (c *Creations) Add(batch *evidence.Calls) {
 	for i := range batch.Calls {
 		call := &batch.Calls[i]
 		r := &batch.Requests[call.Request]
-		if r.Status == http.StatusCreated && r.Subresource == "" && !kube.IsReview(r.Resource) {
+		switch {
+		case r.Subresource != "":
+		case r.Status == http.StatusCreated && !kube.IsReview(r.Resource):
 			made[call.Request]++
 			c.Last = max(c.Last, call.End)
+		case r.Status == http.StatusOK && r.Verb == "delete":
+			made[call.Request]--
 		}
 	}
 	for i, count := range made {
-		if r := &batch.Requests[i]; count > 0 {
+		if r := &batch.Requests[i]; count != 0 {
 			c.BySender.Add(r.Client+" "+r.Resource, count, 0)
 		}
 	}

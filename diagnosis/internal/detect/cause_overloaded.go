@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,7 +25,7 @@ var etcdOverloaded = detector{
 
 func (e *Episode) blameBacklog(refusals list) *hypothesis {
 	h := stated(high, "etcd refused writes, because more than 5,000 were waiting to be applied.")
-	h.Urgency, h.Culprit = arbiter.Urgent, e.Traffic.Riser(refusals, cluster.Writes).Client
+	h.Urgency, h.Culprit = arbiter.Urgent, cmp.Or(e.Traffic.Riser(refusals, cluster.Writes).Client, e.Traffic.Riser(refusals, cluster.Any).Client)
 	h.Explains = e.During(refusals).Where(fact.MayWaitForStorage)
 	if h.Culprit == "" {
 		h.Advice = "hindspan top on the audit log shows who writes most. " +

@@ -3,13 +3,13 @@ package detect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/arbiter"
 	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
@@ -67,31 +67,51 @@ func (e *Episode) fullDatabase() *hypothesis {
 	return h
 }
 
-// citeFiller says who made most objects, by the audit log, and what the database holds most of, by a dump.
+// citeFiller says what the database holds most of, by a dump, and who added most of that, by the audit log.
 func (e *Episode) citeFiller(h *hypothesis) {
-	made := &e.Creations.BySender
-	for _, row := range made.ByCount() {
-		// Events are small, and expire after an hour.
-		client, resource, _ := strings.Cut(row.Name, " ")
-		if !kube.HasTimeToLive(resource) || fact.AtLeast(row.Count, fact.NearlyAll, made.Count) {
-			h.Cite(nil, fmt.Sprintf("%s created the most objects in these logs: %s %s, of %s in all",
-				cmp.Or(client, "an unnamed client"), words.Number(row.Count), resource, words.Count(made.Count, "new object")))
-			break
+	resource, citation := e.largestResource()
+	if resource != "" {
+		h.Evidence = append(h.Evidence, citation)
+	}
+	for _, row := range e.Creations.BySender.ByCount() {
+		client, own, _ := strings.Cut(row.Name, " ")
+		// Events expire after an hour, and the API server makes only the objects that every cluster has.
+		isLikely := own == resource || resource == "" && !kube.HasTimeToLive(own) && client != attr.APIServer
+		if !isLikely || row.Count <= 0 {
+			continue
+		}
+		client = cmp.Or(client, "an unnamed client")
+		if resource == "" {
+			h.Cite(nil, fmt.Sprintf("%s added the most objects in these logs: %s %s; the audit log does not give their size", client, words.Number(row.Count), own))
+		} else {
+			h.Cite(nil, fmt.Sprintf("%s added the most %s in these logs: %s of them", client, own, words.Number(row.Count)))
+		}
+		return
+	}
+}
+
+// largestResource goes by the best measure that the dumps have. The API server's count of objects is a minute or more behind.
+func (e *Episode) largestResource() (resource string, citation fact.Citation) {
+	var most int64
+	consider := func(r *cluster.Reading, amount int64, text string) {
+		if amount > most {
+			most, resource, citation = amount, r.Subject, fact.Citation{Text: text, File: r.File, Line: r.Line}
+		}
+	}
+	for _, r := range e.Metrics.Of(evidence.MetricCreatedBytes) {
+		if !kube.HasTimeToLive(r.Subject) && !kube.IsReview(r.Subject) {
+			consider(r, r.Count, "clients sent "+words.Bytes(r.Count)+" of new "+r.Subject+" since the API server started, more than of anything else")
 		}
 	}
 	counts := e.Metrics.Of(evidence.MetricResourceObjects, evidence.MetricStoredObjects)
-	if len(counts) == 0 {
-		return
+	for _, r := range counts {
+		size := r.Count * e.Metrics.Beside(r, evidence.MetricObjectBytes, r.Subject)
+		consider(r, size, fmt.Sprintf("%s take the most space: %s of them, about %s", r.Subject, words.Number(r.Count), words.Bytes(size)))
 	}
-	bytesOf := func(r *cluster.Reading) int64 {
-		return r.Count * e.Metrics.Beside(r, evidence.MetricObjectBytes, r.Subject)
+	for _, r := range counts {
+		// An object takes about this much, if nothing gives its size.
+		const usualSize = 2000
+		consider(r, r.Count*usualSize, fmt.Sprintf("the commonest objects are %s: %s of them", r.Subject, words.Number(r.Count)))
 	}
-	largest := slices.MaxFunc(counts, func(a, b *cluster.Reading) int {
-		return cmp.Or(cmp.Compare(bytesOf(a), bytesOf(b)), cmp.Compare(a.Count, b.Count))
-	})
-	text := fmt.Sprintf("the commonest objects are %s: %s of them", largest.Subject, words.Number(largest.Count))
-	if bytesOf(largest) > 0 {
-		text = fmt.Sprintf("%s take the most space: %s of them, about %s", largest.Subject, words.Number(largest.Count), words.Bytes(bytesOf(largest)))
-	}
-	h.Evidence = append(h.Evidence, fact.Citation{Text: text, File: largest.File, Line: largest.Line})
+	return resource, citation
 }

@@ -89,7 +89,7 @@ func (i *Incident) addDamage(signal *fact.Fact) {
 	}
 	if at := slices.IndexFunc(i.Effects, isSame); at >= 0 {
 		// A program tells of one lost lease in two lines.
-		if signal.Start > i.Effects[at].First.Start+fact.Calm {
+		if signal.Start > i.Effects[at].First.Start+aftermath/2 {
 			i.Effects[at].Count += effect.Count
 		}
 		return

@@ -188,7 +188,7 @@ func (b *reportBuilder) notes(opening Document) (d Document) {
 	}
 	for _, w := range b.Unread {
 		if w.Alarming && !b.Everything && len(notes) < b.Rows/2 {
-			notes = append(notes, fmt.Sprintf("Not understood, %s: %s (%s:%d).", words.Count(w.Count, "time"), w.Text, w.File, w.Line))
+			notes = append(notes, fmt.Sprintf("%s not understood: %s (%s:%d).", words.Count(w.Count, "line"), w.Text, w.File, w.Line))
 		}
 	}
 	notes = append(notes, b.Notes...)

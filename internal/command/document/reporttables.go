@@ -54,5 +54,5 @@ func (b *reportBuilder) timeTable(d *Document, title string, rows []diagnosis.Ro
 		Figure("Time", func(r row) string { return words.Duration(r.Total) }),
 		Count("Count", func(r row) int { return r.Count }),
 		Figure("Worst", func(r row) string { return words.Duration(r.Worst) }),
-		Words("Name", func(r row) string { return r.Name + prefixed(": ", r.Meaning) }))
+		Words("Name", func(r row) string { return strings.TrimSuffix(r.Name+" ("+r.Meaning+")", " ()") }))
 }

@@ -64,7 +64,7 @@ function searchText(trace) {
     const attributes = new Map(pairs(span.attributes));
     const place = `${attributes.get("log.file.path")}:${attributes.get("hindspan.log.line")}`;
     const webhook = attributes.has("hindspan.webhook.name") ? "webhook" : "";
-    return [`${span.service}: ${span.name}:`, span.meaning ?? "", span.error ?? "", place, webhook, ...attributes.values(), ...(span.links ?? [])];
+    return [`${span.service}: ${span.name}`, `(${span.meaning ?? ""})`, span.error ?? "", place, webhook, ...attributes.values(), ...(span.links ?? [])];
   };
   trace.text ??= [trace.id, trace.client, trace.object, iso(trace.start), iso(trace.end), ...trace.spans.flatMap(textsOf)].join("\n").toLowerCase();
   return trace.text;
