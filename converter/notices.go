@@ -196,11 +196,11 @@ func silence(o *record.Origin, textLog, hasRecords bool) string {
 	case o.Service != attr.APIServer:
 		return ""
 	case minor >= firstWithoutBlocks:
-		return "no Trace blocks, which does not show health: Kubernetes 1.31+ prints them only at -v=2; the audit log is the alternative"
+		return "no Trace blocks, which does not show health: Kubernetes 1.31+ prints them only at -v=2. Add the audit log if there is one. " + kube.HowToShowRequests
 	case minor > 0:
 		return "no Trace blocks: no request took 500 ms in the time that this log covers, or the log was filtered"
 	}
-	return "no Trace blocks: no request took 500 ms, or this is Kubernetes 1.31+, which prints them only at -v=2; the audit log is the alternative"
+	return "no Trace blocks: no request took 500 ms, or this is Kubernetes 1.31+, which prints them only at -v=2. Add the audit log if there is one. " + kube.HowToShowRequests
 }
 
 func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {

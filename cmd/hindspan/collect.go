@@ -41,9 +41,10 @@ func (a *app) collectCommand() *cobra.Command {
 		Use:   "collect",
 		Short: "Make a bundle from a live cluster",
 		Long: "Fetch the control plane's logs, status and metrics with your own kubectl, into one file that only you can read. " +
-			"It changes nothing in the cluster, and keeps no Secrets, ConfigMaps or pod specs.",
+			"It changes nothing in the cluster, and asks for no Secrets or ConfigMaps. It keeps no pod specs.",
 		Example: `  hindspan collect -o b.tar.gz && hindspan report b.tar.gz
-  hindspan collect --kubectl oc --since 2h`,
+  hindspan collect --node-logs --since 2h
+  hindspan collect --kubectl oc --namespace clusters-tenant1`,
 		Args: cobra.NoArgs,
 	}
 	c := &collection{app: a}
@@ -51,6 +52,9 @@ func (a *app) collectCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVarP(&c.file, "output", "o", "", "write the bundle to this `file` (default hindspan-TIME.tar.gz)")
 	flags.StringVar(&c.since, "since", "", "fetch the logs from this `time` on: 2h, 22:58 in UTC, or 2026-03-04T10:00:00Z")
+	flags.BoolVar(&c.collector.NodeLogs, "node-logs", false, "also fetch the audit log and rotated logs; needs nodes/proxy, and audit logs can hold secrets")
+	flags.StringVarP(&c.collector.Namespace, "namespace", "n", "", "look for the control plane's pods in the namespace with this `name`")
+	flags.StringVarP(&c.collector.Selector, "selector", "l", "", "look only at the pods with these `labels`")
 	flags.StringVar(&c.collector.Kubectl.Program, "kubectl", "kubectl", "run this `program`, such as oc")
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "give kubectl this `file`")
 	flags.StringVar(&c.context, "context", "", "give kubectl the context with this `name`")
@@ -96,26 +100,26 @@ func (c *collection) parseFlags(now time.Time) (err error) {
 	case c.file != "-" && !endsWell:
 		return fmt.Errorf("the name of a bundle must end in one of %s", strings.Join(bundleEndings, " "))
 	}
-	c.collector.Since, err = sinceForKubectl(c.since, now)
-	return err
+	c.collector.Since, c.collector.SinceTime, err = sinceForKubectl(c.since, now)
+	return errors.Join(err, c.collector.CheckPlace())
 }
 
 // sinceForKubectl leaves a duration as it is, so that the node's clock counts and ours does not.
-func sinceForKubectl(text string, now time.Time) ([]string, error) {
+func sinceForKubectl(text string, now time.Time) (flags []string, since time.Time, err error) {
 	if text == "" {
-		return nil, nil
+		return nil, time.Time{}, nil
 	}
 	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
-		return []string{"--since=" + text}, nil
+		return []string{"--since=" + text}, now.Add(-ago), nil
 	}
-	since, err := job.ParseTime(text, time.UTC, now)
+	since, err = job.ParseTime(text, time.UTC, now)
 	if clock, isUndated := timeofday.Parse(text, time.UTC); isUndated {
 		since, err = clock.Latest(now), nil
 	}
 	if err == nil && !since.Before(now) {
 		err = errors.New("--since must be in the past")
 	}
-	return []string{"--since-time=" + since.UTC().Format(time.RFC3339)}, err
+	return []string{"--since-time=" + since.UTC().Format(time.RFC3339)}, since, err
 }
 
 func (c *collection) run() error {

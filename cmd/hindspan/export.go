@@ -41,6 +41,7 @@ func (a *app) exportCommand() *cobra.Command {
 	flags.Float64Var(&config.Rate, "rate", 0, "send at most this many `traces` a second")
 	flags.StringVar(&options.Undelivered, "undelivered", "", "save undelivered spans in this `file` (default "+delivery.DefaultUndelivered+")")
 	flags.BoolVar(&options.ShiftToNow, "shift-to-now", false, "move all spans so that the last ends now, for backends that refuse old ones")
+	flags.BoolVar(&options.FreshIDs, "fresh-ids", false, "send under new ids, to a backend that holds an export of fewer of these logs")
 	flags.StringVar(&options.JaegerURL, "jaeger-url", "", "print links to the Jaeger UI at this `URL`")
 	flags.StringVar(&options.GrafanaURL, "grafana-url", "", "print links to the Grafana at this `URL`")
 	choices(command, "protocol", "http/protobuf", "http/json", "grpc")

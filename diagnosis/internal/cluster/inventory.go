@@ -186,3 +186,12 @@ func DependencyOf(service string) string {
 	}
 	return attr.APIServer
 }
+
+// MayBeBooting is IsBooting for an instance of which there is only a pod's status. That gives its start, but not when it began to serve.
+func MayBeBooting(i *evidence.Instance, t int64) bool {
+	if !i.Missing || len(i.Runs) != 1 {
+		return false
+	}
+	sinceStart := t - i.Runs[0].Start.UnixNano()
+	return -LongestStart <= sinceStart && sinceStart <= LongestStart
+}

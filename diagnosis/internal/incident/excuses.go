@@ -188,7 +188,10 @@ func (j *judge) diedWaiting(f *fact.Fact) bool {
 	if f.Service == "kubelet" && !slices.ContainsFunc(own.Runs[:n], func(run evidence.Run) bool { return cluster.HasServed(&run) }) {
 		return true
 	}
-	isBooting := func(other *evidence.Instance) bool { return cluster.IsBooting(other, own.Runs[n].End.UnixNano()) }
+	end := own.Runs[n].End.UnixNano()
+	isBooting := func(other *evidence.Instance) bool {
+		return cluster.IsBooting(other, end) || cluster.MayBeBooting(other, end)
+	}
 	return slices.ContainsFunc(j.Inventory.Of(cluster.DependencyOf(f.Service)), isBooting)
 }
 

@@ -107,3 +107,7 @@ func IsHostProgram(name string) bool {
 	hosts := []string{"k3s", "k0s", "rke2", "kubelite", "hyperkube", "microshift", "syncer"}
 	return slices.ContainsFunc(hosts, func(host string) bool { return strings.Contains(name, host) })
 }
+
+// HowToShowRequests is the advice for an API server whose logs show no request.
+const HowToShowRequests = "To turn Trace blocks on until the next restart, send 2 to each API server with PUT /debug/flags/v. " +
+	"docs/logs.md has the command, and a minimal audit policy"

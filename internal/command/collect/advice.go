@@ -1,12 +1,14 @@
 package collect
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/bundle"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 const fromTheNodes = "Copy /var/log/pods from each control-plane node, which works while the API is down and has older logs too. On kind, run kind export logs; on minikube, minikube logs --length 100000."
@@ -21,7 +23,7 @@ var distributions = []struct{ mark, advice string }{
 }
 
 // advise says how to get what is not in the bundle.
-func advise(found search, version []byte, pieces []bundle.Piece) []string {
+func (c *Collector) advise(found search, version []byte, pieces []bundle.Piece) []string {
 	advice := []string{}
 	add := func(applies bool, text string) {
 		if applies {
@@ -30,17 +32,41 @@ func advise(found search, version []byte, pieces []bundle.Piece) []string {
 	}
 	has := func(test func(container) bool) bool { return slices.ContainsFunc(found.containers, test) }
 	hasPods := len(found.containers) > 0
-	hasEtcd := has(func(c container) bool { return c.name == attr.Etcd })
+	hasEtcd := has(func(c container) bool { return c.isServer() && c.name != attr.APIServer })
 	wasRefused := slices.ContainsFunc(pieces, func(p bundle.Piece) bool { return strings.Contains(p.Problem, "(Forbidden)") })
 	lacksLogs := slices.ContainsFunc(pieces, isVitalAndNotWhole)
 
-	add(!hasPods && !found.failed, "This cluster has no control-plane pods. "+whereLogsAre(version))
+	isPlaceGiven := c.Namespace+c.Selector != ""
+	add(!hasPods && !found.failed && isPlaceGiven, "No pod there has a container named etcd, kine or kube-apiserver. Check --namespace and --selector.")
+	add(!hasPods && !found.failed && !isPlaceGiven,
+		"This cluster has no control-plane pods. "+whereLogsAre(version)+" For a hosted control plane, run collect on its host cluster with --namespace.")
 	add(wasRefused, "To fetch everything, an account must be able to get and list pods, events and nodes, get pods/log and /metrics, and get and create pods/portforward.")
+	add(wasRefused && c.NodeLogs, "--node-logs also needs get on nodes/proxy.")
 	add(lacksLogs, fromTheNodes)
 	add(hasPods && !hasEtcd && !found.failed, "etcd runs in no pod here. Save its log on each member: journalctl --no-pager -o short-iso -u etcd, or talosctl logs etcd.")
 	add(has(func(c container) bool { return c.name == attr.Etcd && c.metricsPort == "" }),
 		"etcd serves its metrics only over TLS here, to clients with a certificate, so they were not fetched.")
-	add(hasPods, "kubectl cannot reach the audit log, which from Kubernetes 1.31 is all that shows requests by default. If you keep one, give it to report beside the bundle.")
+	return append(advice, c.adviseOnAuditLogs(found.containers)...)
+}
+
+// adviseOnAuditLogs matters since, from Kubernetes 1.31, nothing else shows requests by default.
+func (c *Collector) adviseOnAuditLogs(containers []container) (advice []string) {
+	for _, each := range containers {
+		text := ""
+		switch _, isServed := each.servedAuditLog(); {
+		case each.name != attr.APIServer, isServed && c.NodeLogs:
+		case isServed:
+			text = "The API server keeps an audit log, which shows every request. --node-logs would fetch it."
+		case each.auditLog != "":
+			text = "The API server keeps an audit log at " + cmp.Or(each.auditLogOnNode, each.auditLog) +
+				", where the kubelet does not serve it. Copy it, and give it to report beside the bundle."
+		default:
+			text = "The API server's arguments show no audit log file, and from Kubernetes 1.31 its own log shows no request by default. " + kube.HowToShowRequests + "."
+		}
+		if text != "" && !slices.Contains(advice, text) {
+			advice = append(advice, text)
+		}
+	}
 	return advice
 }
 

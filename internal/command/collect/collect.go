@@ -5,6 +5,7 @@ package collect
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,6 +25,12 @@ type Collector struct {
 	Kubectl Kubectl
 	// Since holds kubectl's flag for the start of the logs, if there is one.
 	Since []string
+	// SinceTime is the same by our own clock, for the files that kubectl cannot trim.
+	SinceTime time.Time
+	// Namespace and Selector, if either is set, say where the control plane's pods are.
+	Namespace, Selector string
+	// NodeLogs also fetches the audit log and the rotated logs, through the kubelet.
+	NodeLogs bool
 	// Progress is told of each piece as it ends. Calls never overlap.
 	Progress func(bundle.Piece)
 
@@ -65,12 +72,16 @@ func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Res
 
 	requests := requestsFor(found.containers, c.Since)
 	pieces := c.fetchAll(ctx, requests)
+	if c.NodeLogs {
+		moreRequests, morePieces := c.fetchNodeLogs(ctx, found.containers)
+		requests, pieces = append(requests, moreRequests...), append(pieces, morePieces...)
+	}
 	result := &Result{}
 	for i, r := range requests {
-		result.HasLogs = result.HasLogs || r.kind == log && r.isOfServer && pieces[i].Bytes > 0
+		result.HasLogs = result.HasLogs || r.isOfServer && pieces[i].Bytes > 0
 	}
 	c.contents.Pieces = append(c.contents.Pieces, pieces...)
-	c.contents.Advice = advise(found, version.reply, c.contents.Pieces)
+	c.contents.Advice = c.advise(found, version.reply, c.contents.Pieces)
 	result.Contents = c.contents
 	return result, c.finish()
 }
@@ -82,28 +93,47 @@ type search struct {
 	failed bool
 }
 
-// findPods looks in OpenShift's places only if the API server answers, and the usual place has nothing for us.
+// places returns the layouts to try, in order. Each is all the places of one kind of cluster.
+func (c *Collector) places() [][]place {
+	if c.Namespace+c.Selector != "" {
+		return [][]place{{{cmp.Or(c.Namespace, usualPlace.namespace), c.Selector}}}
+	}
+	return [][]place{{usualPlace}, {kOpsPlace}, openShiftPlaces}
+}
+
+// findPods tries the next layout only if the API server answers, and the last had nothing for us.
 func (c *Collector) findPods(ctx context.Context) search {
-	usual, containers := c.listPods(ctx, usualPlace)
-	lists := []fetched{usual}
-	if len(containers) == 0 && (usual.State == bundle.Whole || isRefusal(usual.Problem)) {
-		var others []fetched
-		for _, p := range openShiftPlaces {
-			list, more := c.listPods(ctx, p)
-			others, containers = append(others, list), append(containers, more...)
+	var found search
+	var lists []fetched
+	isAnswer := func(f fetched) bool { return f.State == bundle.Whole || isRefusal(f.Problem) }
+	for n, layout := range c.places() {
+		var tried []fetched
+		for _, p := range layout {
+			list, containers := c.listPods(ctx, p)
+			tried, found.containers = append(tried, list), append(found.containers, containers...)
 		}
-		if len(containers) > 0 {
-			lists = others
+		if len(found.containers) > 0 || n == 0 {
+			lists = tried
 		} else { // on other clusters these places are empty or forbidden, which is no news
-			lists = append(lists, slices.DeleteFunc(others, func(f fetched) bool { return f.State == bundle.Whole || isRefusal(f.Problem) })...)
+			lists = append(lists, slices.DeleteFunc(tried, isAnswer)...)
+		}
+		if len(found.containers) > 0 || !isAnswer(lists[len(lists)-1]) {
+			break
 		}
 	}
-	found := search{containers: containers}
 	for _, list := range lists {
 		c.contents.Pieces = append(c.contents.Pieces, c.store(list))
 		found.failed = found.failed || list.State != bundle.Whole
 	}
 	return found
+}
+
+// CheckPlace fails if the namespace could not be one.
+func (c *Collector) CheckPlace() error {
+	if c.Namespace != "" && !safeName.MatchString(c.Namespace) {
+		return errors.New("--namespace must be the name of a namespace")
+	}
+	return nil
 }
 
 // listPods asks twice if need be, since everything else depends on the answer.

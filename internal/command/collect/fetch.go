@@ -2,10 +2,12 @@ package collect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -27,7 +29,7 @@ type fetched struct {
 func (k *Kubectl) fetch(ctx context.Context, r request) fetched {
 	f := fetched{Piece: bundle.Piece{About: r.about, Command: k.show(r.arguments), File: r.file, Vital: r.vital}}
 	fetch := k.fetchText
-	if r.kind == object {
+	if r.kind == object || r.kind == listing {
 		fetch = k.fetchObject
 	}
 	err := context.Cause(ctx)
@@ -66,6 +68,10 @@ func (k *Kubectl) fetchObject(ctx context.Context, r request, f *fetched) error 
 	if err := k.copyReply(ctx, r, writerFunc(keepWithinLimit)); err != nil {
 		return err
 	}
+	if r.kind == listing {
+		f.reply = reply.Bytes()
+		return nil
+	}
 	kept, err := r.keep(reply.Bytes())
 	if err != nil {
 		return err
@@ -81,6 +87,14 @@ func (k *Kubectl) fetchText(ctx context.Context, r request, f *fetched) error {
 		return err
 	}
 	fetchErr := k.copyReply(ctx, r, file)
+	if r.kind == nodeFile {
+		whole := file
+		defer whole.Close()
+		if file, err = scratch.File(); err != nil {
+			return err
+		}
+		fetchErr = cmp.Or(fetchErr, r.trim(file, io.NewSectionReader(whole, 0, math.MaxInt64)))
+	}
 	size, err := file.Seek(0, io.SeekCurrent)
 	if err == nil && r.kind == log {
 		err = excuseIn(file)

@@ -3,11 +3,7 @@ package collect
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // These types name all that is kept of an object. What they leave out, such as a spec or an annotation, never reaches the bundle.
@@ -79,62 +75,4 @@ func reduce[Item pod | node | event](reply []byte, keep func(Item) bool) ([]byte
 	all.Items = slices.DeleteFunc(all.Items, func(item Item) bool { return !keep(item) })
 	text, err := json.MarshalIndent(all, "", "  ")
 	return append(text, '\n'), err
-}
-
-// container is one program of the control plane, in a pod.
-type container struct {
-	namespace, pod, name string
-	hasPrevious          bool
-	// metricsPort is where etcd serves its metrics over plain HTTP, or empty if it does not.
-	metricsPort string
-}
-
-const defaultMetricsPort = "2381"
-
-var (
-	// A name goes into a command and a path, so it may hold nothing that means something in either.
-	safeName         = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
-	plainMetricsPort = regexp.MustCompile(`--listen-metrics-urls[= ](?:\S*,)?http://[^\s,]*:(\d+)`)
-)
-
-// containersIn finds the control plane's containers in a list of pods.
-func containersIn(reply []byte, namespace string) (found []container) {
-	var pods struct {
-		Items []struct {
-			pod
-			Spec struct {
-				Containers []struct {
-					Name          string
-					Command, Args []string
-				}
-			}
-		}
-	}
-	_ = json.Unmarshal(reply, &pods) // reduce reports a reply that is not whole
-	for _, p := range pods.Items {
-		for _, c := range p.Spec.Containers {
-			if !kube.IsControlPlaneProgram(c.Name) || !safeName.MatchString(p.Metadata.Name) {
-				continue
-			}
-			commandLine := strings.Join(slices.Concat(c.Command, c.Args), " ")
-			found = append(found, container{namespace, p.Metadata.Name, c.Name, p.hasRestarted(c.Name), metricsPortIn(commandLine)})
-		}
-	}
-	return found
-}
-
-func (p *pod) hasRestarted(name string) bool {
-	return slices.ContainsFunc(p.Status.ContainerStatuses, func(s containerStatus) bool {
-		return s.Name == name && s.LastState.Terminated != nil
-	})
-}
-
-func metricsPortIn(commandLine string) string {
-	if match := plainMetricsPort.FindStringSubmatch(commandLine); match != nil {
-		return match[1]
-	}
-	if strings.Contains(commandLine, "--listen-metrics-urls") { // over TLS only, as on OpenShift
-		return ""
-	}
-	return defaultMetricsPort // RKE2 sets it in a file
 }

@@ -3,9 +3,9 @@ package collect
 import (
 	"path"
 	"slices"
+	"time"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // request is one command, and where its output goes. Each only reads.
@@ -18,6 +18,9 @@ type request struct {
 	isOfServer bool
 	// keep, for an object, returns the part of the reply that goes into the bundle.
 	keep func(reply []byte) ([]byte, error)
+	// isGzipped and since are for a node's file, which is unpacked and trimmed here.
+	isGzipped bool
+	since     time.Time
 }
 
 type requestKind int
@@ -28,6 +31,9 @@ const (
 	log
 	metrics
 	forwardedMetrics
+	nodeFile
+	// A listing is a page of links to a node's files. It is read, and not kept.
+	listing
 )
 
 // place is where some of the control plane's pods are.
@@ -36,6 +42,7 @@ type place struct{ namespace, selector string }
 var (
 	// usualPlace is that of kubeadm, and so of kind and minikube, and of RKE2.
 	usualPlace      = place{"kube-system", "component in (etcd,kube-apiserver,kube-scheduler,kube-controller-manager)"}
+	kOpsPlace       = place{"kube-system", "k8s-app in (etcd-manager-main,etcd-manager-events,kube-apiserver,kube-scheduler,kube-controller-manager)"}
 	openShiftPlaces = []place{
 		{"openshift-etcd", "app=etcd"},
 		{"openshift-kube-apiserver", "app=openshift-kube-apiserver"},
@@ -45,10 +52,19 @@ var (
 )
 
 func podsRequest(p place) request {
+	arguments := []string{"get", "pods", "--namespace", p.namespace}
+	if p.selector != "" {
+		arguments = append(arguments, "--selector", p.selector)
+	}
 	return request{
 		about: "pods in " + p.namespace, file: path.Join("namespaces", p.namespace, "pods.json"), vital: true,
-		arguments: []string{"get", "pods", "--namespace", p.namespace, "--selector", p.selector, "--output", "json"},
-		keep:      func(reply []byte) ([]byte, error) { return reduce(reply, func(pod) bool { return true }) },
+		arguments: append(arguments, "--output", "json"),
+		keep: func(reply []byte) ([]byte, error) {
+			ours := containersIn(reply, p.namespace)
+			return reduce(reply, func(each pod) bool {
+				return slices.ContainsFunc(ours, func(c container) bool { return c.pod == each.Metadata.Name })
+			})
+		},
 	}
 }
 
@@ -77,17 +93,21 @@ func eventsRequest(namespace string, containers []container) request {
 	}
 }
 
-// logRequests uses the folders of a must-gather, from which the converter takes the pod's name.
+// folder is as in a must-gather, from which the converter takes the pod's name.
+func (c container) folder() string {
+	return path.Join("namespaces", c.namespace, "pods", c.pod, c.name)
+}
+
 func logRequests(c container, since []string) []request {
-	folder := path.Join("namespaces", c.namespace, "pods", c.pod, c.name)
+	folder := c.folder()
 	arguments := slices.Concat([]string{"logs", "--namespace", c.namespace, c.pod, "--container", c.name, "--timestamps", "--tail=-1"}, since)
-	current := request{about: "log of " + c.pod, file: folder + "/current.log", kind: log, arguments: arguments}
-	current.isOfServer = kube.IsControlPlane(c.name)
+	current := request{about: "log of " + c.title(), file: folder + "/current.log", kind: log, arguments: arguments}
+	current.isOfServer = c.isServer()
 	current.vital = current.isOfServer
 	if !c.hasPrevious {
 		return []request{current}
 	}
-	previous := request{about: "previous log of " + c.pod, file: folder + "/previous.log", kind: log, arguments: slices.Concat(arguments, []string{"--previous"})}
+	previous := request{about: "previous log of " + c.title(), file: folder + "/previous.log", kind: log, arguments: slices.Concat(arguments, []string{"--previous"})}
 	previous.isOfServer = current.isOfServer
 	return []request{current, previous}
 }
@@ -103,7 +123,7 @@ func etcdMetricsRequest(c container) request {
 func requestsFor(containers []container, since []string) []request {
 	var vitalLogs, otherLogs, etcdMetrics, events []request
 	for i, c := range containers {
-		if kube.IsControlPlane(c.name) {
+		if c.isServer() {
 			vitalLogs = append(vitalLogs, logRequests(c, since)...)
 		} else {
 			otherLogs = append(otherLogs, logRequests(c, since)...)

@@ -71,16 +71,27 @@ func (c *Collector) Commands() string {
 			text.WriteString(terminal.Safe(c.Kubectl.show(r.arguments)) + "\n")
 		}
 	}
-	var openShift []request
-	for _, p := range openShiftPlaces {
-		openShift = append(openShift, podsRequest(p))
+	comment, requests := "Find the control plane", []request{versionRequest}
+	for _, layout := range c.places() {
+		for _, p := range layout {
+			requests = append(requests, podsRequest(p))
+		}
+		section(comment, requests...)
+		comment, requests = "Only if that finds no pod", nil
 	}
-	sample := container{"NAMESPACE", "POD", "CONTAINER", true, "PORT"}
-	section("Find the control plane", versionRequest, podsRequest(usualPlace))
-	section("Only if that finds no pod", openShift...)
+	sample := container{
+		namespace: "NAMESPACE", pod: "POD", name: "CONTAINER", hasPrevious: true, metricsPort: "PORT", node: "NODE", podFolder: "NAMESPACE_POD_UID",
+	}
 	section("For each pod; the second only if it has restarted", logRequests(sample, c.Since)...)
 	section("For each etcd pod, with a GET of /metrics through it", etcdMetricsRequest(sample))
 	section("For each namespace that has such pods", eventsRequest(sample.namespace, nil))
 	section("Once", apiServerMetricsRequest, nodesRequest)
+	if c.NodeLogs {
+		folder := sample.rotatedLogs()[0]
+		section("For each pod, its folder and then each rotated file",
+			listingRequest(sample, folder), nodeFileRequest(sample, "", folder.folder+"/FILE", c.SinceTime))
+		section("For each API server with an audit log under /var/log, its folder and then each file",
+			listingRequest(sample, rotated{folder: "FOLDER"}), nodeFileRequest(sample, "", "FOLDER/FILE", c.SinceTime))
+	}
 	return text.String()
 }

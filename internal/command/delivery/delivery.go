@@ -3,6 +3,8 @@
 package delivery
 
 import (
+	"math/rand/v2"
+
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +20,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/samefile"
 	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/command/transform"
 )
 
 // gatherBytes is just under what the exporter sends in one request.
@@ -29,6 +32,8 @@ type Options struct {
 	Live bool
 	// ShiftToNow holds all spans back until their latest end is known.
 	ShiftToNow bool
+	// FreshIDs sends the spans under ids that no other export has.
+	FreshIDs bool
 	// Undelivered names the file for spans that were not delivered; "" picks a name.
 	Undelivered string
 	// Inputs are the files being read, which are never written to.
@@ -50,6 +55,7 @@ type Delivery struct {
 	gathered ptrace.Traces
 	size     int
 	shifter  *shifter
+	salt     transform.Salt
 	file     undeliveredFile
 	finder   finder
 
@@ -61,6 +67,7 @@ type Delivery struct {
 func New(interrupt context.Context, server *exporter.OTLP, options Options) *Delivery {
 	d := &Delivery{options: options, server: server, interrupt: interrupt, gathered: ptrace.NewTraces()}
 	d.file = undeliveredFile{wanted: options.Undelivered, inputs: options.Inputs}
+	d.salt = transform.Salt(rand.Uint64()) //nolint:gosec // it only has to differ from the last export's
 	if options.ShiftToNow {
 		d.shifter = &shifter{tracesByHour: map[int64]int{}}
 	}
@@ -69,6 +76,9 @@ func New(interrupt context.Context, server *exporter.OTLP, options Options) *Del
 
 // Export takes spans. It blocks while the server is slow, which slows the reading too.
 func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
+	if d.options.FreshIDs {
+		d.salt.RenewIDs(traces)
+	}
 	if d.shifter != nil {
 		return d.shifter.add(ctx, traces)
 	}

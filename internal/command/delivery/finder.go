@@ -103,10 +103,15 @@ func (f *finder) write(w io.Writer, o Options, now time.Time) {
 	b := backends{base(o.JaegerURL), base(o.GrafanaURL), f.start.Add(-time.Minute), f.end.Add(time.Minute)}
 	b.list(w, "Incidents:", f.incidents)
 	b.list(w, "Slowest traces:", f.slowest)
+	if len(f.slowest) > 0 {
+		b.search(w, f.slowest[0], f.floor())
+	}
+	if len(f.incidents) > 0 {
+		b.searchIncidents(w)
+	}
 	if len(f.slowest) == 0 {
 		return
 	}
-	b.search(w, f.slowest[0], f.floor())
 	onlyJaeger := b.jaeger != "" && b.grafana == ""
 	areRecent := o.ShiftToNow || o.Live
 	if age := now.Sub(f.start); age > tempoSlack && !areRecent && !onlyJaeger {
@@ -136,8 +141,7 @@ func (b backends) list(w io.Writer, title string, traces []foundTrace) {
 
 // search links to the slow traces of the service and the cluster of one.
 func (b backends) search(w io.Writer, like foundTrace, floor time.Duration) {
-	query := url.Values{"service": {like.service}, "lookback": {"custom"}, "limit": {"1000"},
-		"start": {strconv.FormatInt(b.from.UnixMicro(), 10)}, "end": {strconv.FormatInt(b.to.UnixMicro(), 10)}}
+	query := b.jaegerQuery(like.service)
 	conditions := []string{"nestedSetParent < 0", "span." + semconv.Kind + ` =~ "trace|request|stall"`}
 	if floor > 0 {
 		query.Set("minDuration", floor.String())
@@ -157,6 +161,24 @@ func (b backends) search(w io.Writer, like foundTrace, floor time.Duration) {
 	if b.jaeger+b.grafana == "" {
 		fmt.Fprintf(w, "Search from %s to %s; --jaeger-url or --grafana-url prints links.\n", b.from.Format(time.RFC3339), b.to.Format(time.RFC3339))
 	}
+}
+
+// searchIncidents links to the list of all incidents.
+func (b backends) searchIncidents(w io.Writer) {
+	if b.jaeger != "" {
+		query := b.jaegerQuery(attr.Hindspan)
+		query.Set("tags", `{"`+semconv.Kind+`":"`+semconv.KindIncident+`"}`)
+		fmt.Fprintf(w, "All incidents in Jaeger: %s/search?%s\n", b.jaeger, query.Encode())
+	}
+	if b.grafana != "" {
+		query := "{ span." + semconv.Kind + " = " + strconv.Quote(semconv.KindIncident) + " }"
+		fmt.Fprintf(w, "All incidents in Grafana: %s\n", explore(b.grafana, query, b.from, b.to))
+	}
+}
+
+func (b backends) jaegerQuery(service string) url.Values {
+	return url.Values{"service": {service}, "lookback": {"custom"}, "limit": {"1000"},
+		"start": {strconv.FormatInt(b.from.UnixMicro(), 10)}, "end": {strconv.FormatInt(b.to.UnixMicro(), 10)}}
 }
 
 // base returns a UI's address without credentials, query or final slash.

@@ -3,9 +3,14 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/command/delivery"
 )
 
@@ -29,10 +34,29 @@ func (j *Job) Export(ctx context.Context, server *exporter.OTLP, options deliver
 	}
 	if !j.Quiet && j.summary.Files > 0 {
 		d.Report(j.Stderr, verdict)
+		if !j.Follow && !options.FreshIDs && !options.ShiftToNow && j.wantsMoreLogs(report) {
+			fmt.Fprintln(j.Stderr, "If you add a log and export again, use --fresh-ids. A backend cannot replace a trace, and would mix the two exports.")
+		}
 	}
 	loss := d.Loss()
 	if loss == nil && j.summary.Stopped && !j.Follow {
 		loss = ErrInterrupted
 	}
 	return errors.Join(err, loss)
+}
+
+// wantsMoreLogs reports whether another log could change the traces or the verdict. report may be nil.
+func (j *Job) wantsMoreLogs(report *diagnosis.Report) bool {
+	var hasEtcd, hasAPIServer, hasAudit, lacksInstance bool
+	for _, i := range j.summary.Inventory {
+		lacksInstance = lacksInstance || i.Missing && kube.IsControlPlane(i.Service)
+		for _, log := range i.Logs {
+			hasEtcd = hasEtcd || i.Service == attr.Etcd || i.Service == attr.Kine
+			hasAPIServer = hasAPIServer || i.Service == attr.APIServer && !log.Audit
+			hasAudit = hasAudit || log.Audit
+		}
+	}
+	isUnsure := func(f diagnosis.Finding) bool { return f.ActionNeeded && f.Confidence != diagnosis.ConfidenceHigh }
+	lacksLog := len(j.summary.Inventory) > 0 && (lacksInstance || !hasEtcd || !hasAPIServer || !hasAudit)
+	return lacksLog || report != nil && slices.ContainsFunc(report.Findings, isUnsure)
 }
