@@ -16,8 +16,14 @@ BUILDER := $(CACHE)/builder-v0.166.0/builder
 # These two come from conda-forge, through micromamba. Set them to use programs of your own.
 KUBERNETES ?= $(CACHE)/kubernetes-v1.34.3/bin
 GORELEASER ?= $(CACHE)/goreleaser-v2.11.2/bin/goreleaser
+# A folder with prometheus and promtool. By default they are unpacked from Debian's package, which is not installed.
+PROMETHEUS ?= $(CACHE)/prometheus-debian/usr/bin
+# Any of buildah, podman and docker.
+IMAGE_TOOL ?= $(firstword $(shell command -v docker podman) buildah)
+IMAGE ?= hindspan
+CA_CERTIFICATES ?= /etc/ssl/certs/ca-certificates.crt
 
-.PHONY: build demo test lint api lock e2e fuzz bench install dist collector up down clean
+.PHONY: image build demo test lint api lock e2e fuzz bench install dist collector up down clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/hindspan
@@ -51,9 +57,10 @@ lock: api build
 	cd connector && GOFLAGS=-trimpath $(APIDIFF) -m -w ../testdata/released/connector.api $$(go list -m)
 	go test ./cmd/hindspan -run WhatWasReleased -release $(CURDIR)/bin/hindspan
 
-# Needs Chromium and docker compose, but no Docker engine.
-e2e: build collector $(JAEGER) $(KUBERNETES)/kube-apiserver
-	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 20m ./...
+# Needs Chromium, Firefox and docker compose, but no Docker engine.
+e2e: build collector $(JAEGER) $(KUBERNETES)/kube-apiserver $(PROMETHEUS)/promtool
+	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_PROMETHEUS=$(PROMETHEUS) \
+		HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 30m ./...
 
 FUZZTIME ?= 20s
 fuzz:
@@ -77,6 +84,15 @@ collector: $(BUILDER)
 	mkdir -p bin
 	cd connector && CGO_ENABLED=0 $(BUILDER) --config builder.yaml
 	mv bin/collector/hindspan-collector bin/
+
+# Run it on Linux, since the image takes the programs as they are built here.
+image: build collector
+	rm -rf bin/image
+	mkdir -p bin/image/empty
+	cp -R bin/hindspan bin/hindspan-collector deploy/collector bin/image/
+	cp $(CA_CERTIFICATES) bin/image/ca-certificates.crt
+	chmod -R a+rX bin/image
+	$(IMAGE_TOOL) build --file Dockerfile --tag $(IMAGE) bin/image
 
 up:
 	$(COMPOSE) up --detach --wait
@@ -105,3 +121,8 @@ $(CACHE)/kubernetes-%/bin/kube-apiserver:
 
 $(CACHE)/goreleaser-%/bin/goreleaser:
 	micromamba create -y -q -p $(CACHE)/goreleaser-$* -c conda-forge goreleaser=$(*:v%=%)
+
+$(CACHE)/prometheus-debian/usr/bin/promtool:
+	mkdir -p $(CACHE)/prometheus-debian
+	cd $(CACHE)/prometheus-debian && apt-get download -qq prometheus && dpkg -x prometheus_*.deb .
+	cd $(CACHE)/prometheus-debian && { test -x $@ || { apt-get download -qq promtool && dpkg -x promtool_*.deb .; }; }

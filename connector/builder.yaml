@@ -16,6 +16,7 @@ exporters:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/loadbalancingexporter v0.166.0
 extensions:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage v0.166.0
+  - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension v0.166.0
 connectors:
   - gomod: github.com/hindspan/hindspan/connector v0.0.0
     name: hindspanconnector # the default, connector, is taken by the Collector

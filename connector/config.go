@@ -1,6 +1,10 @@
 package hindspanconnector
 
 import (
+	_ "time/tzdata" // the image has no zone files
+
+	"go.opentelemetry.io/collector/component"
+
 	"errors"
 	"fmt"
 	"time"
@@ -19,6 +23,10 @@ type Config struct {
 	MaxHeldRecords int `mapstructure:"max_held_records"`
 	// MaxQueuedSpans bounds the spans that wait for the next consumer. When it is reached, logs are refused.
 	MaxQueuedSpans int `mapstructure:"max_queued_spans"`
+	// Explain diagnoses the logs as they come: it announces incidents, counts them in metrics, and adds their spans.
+	Explain bool `mapstructure:"explain"`
+	// Storage names the storage extension that keeps what has been acknowledged. Without one, a kill loses what is held.
+	Storage *component.ID `mapstructure:"storage"`
 
 	_ struct{} // so that fields can be added
 }

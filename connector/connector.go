@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -16,11 +15,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/live"
 )
-
-// shutdownPatience is how long Shutdown keeps offering spans to a consumer that refuses them.
-const shutdownPatience = 5 * time.Second
 
 var (
 	// Neither error is permanent, so a receiver that retries offers the batch again.
@@ -31,10 +28,12 @@ var (
 // logsToTraces feeds one converter. One goroutine moves its time on and another
 // empties the queue, so a slow consumer never holds the lock that logs need.
 type logsToTraces struct {
+	id      component.ID
 	config  *Config
 	next    consumer.Traces
 	logger  *zap.Logger
-	metrics metric.Registration
+	metrics []metric.Registration
+
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	// refusing is set while the next consumer is. It belongs to the goroutine that delivers.
@@ -43,79 +42,133 @@ type logsToTraces struct {
 	// mu guards the rest.
 	mu        sync.Mutex
 	converter *converter.Converter
-	queue     []ptrace.Traces
+	// diagnosis is nil without the setting explain, and journal without storage.
+	diagnosis *live.Diagnosis
+	journal   *journal
+	resumed   *resumption
+	queue     queue
 	counts    counts
+	tallies   tallies
 	closed    bool
-	lastTick  time.Time
-	paused    time.Duration
+	// clock is the converter's time. It is behind the wall's by paused.
+	clock, lastTick time.Time
+	paused          time.Duration
 	// told holds the reasons for skipping that have been logged.
 	told map[string]bool
 }
 
-type counts struct{ queued, delivered, dropped, refused int64 }
+type counts struct{ delivered, dropped, refused int64 }
 
-func newConnector(telemetry component.TelemetrySettings, config *Config, next consumer.Traces) (*logsToTraces, error) {
+func newConnector(id component.ID, telemetry component.TelemetrySettings, config *Config, next consumer.Traces) (*logsToTraces, error) {
 	location, err := config.location()
 	if err != nil {
 		return nil, err
 	}
-	c := &logsToTraces{config: config, next: next, logger: telemetry.Logger, stop: func() {}, told: map[string]bool{}, lastTick: time.Now()}
-	c.converter = converter.New(converter.Options{Timezone: location, JoinWait: config.JoinWait, MaxHeld: config.MaxHeldRecords}, c.enqueue)
-	if err := c.converter.Advance(context.Background(), time.Now()); err != nil {
-		return nil, err
+	c := &logsToTraces{id: id, config: config, next: next, logger: telemetry.Logger, stop: func() {}, told: map[string]bool{}, tallies: newTallies()}
+	options := converter.Options{Timezone: location, JoinWait: config.JoinWait, MaxHeld: config.MaxHeldRecords}
+	if config.Explain {
+		c.diagnosis = live.New(diagnosis.Options{})
+		c.diagnosis.Send, c.diagnosis.Announce, c.diagnosis.Explained = c.queue.add, c.announce, c.tallies.addSlowTime
+		options.Signals = c.diagnosis.AddSignals
 	}
-	c.metrics, err = c.registerMetrics(telemetry.MeterProvider)
-	return c, err
+	c.converter = converter.New(options, c.take)
+	return c, c.registerMetrics(telemetry.MeterProvider)
 }
 
 func (*logsToTraces) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
-func (c *logsToTraces) Start(ctx context.Context, _ component.Host) error {
-	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
-	every := func(work func()) {
-		ticker := time.NewTicker(max(min(c.config.JoinWait/8, 250*time.Millisecond), time.Millisecond))
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				work()
-			case <-ctx.Done():
-				return
-			}
-		}
-	}
-	c.running.Go(func() { every(func() { c.advance(ctx) }) })
-	c.running.Go(func() { every(func() { c.deliver(ctx) }) })
-	return nil
-}
-
-// enqueue is the converter's consumer, so it runs with mu held. It never
-// refuses: the queue can pass its limit only by what the converter was holding.
-func (c *logsToTraces) enqueue(_ context.Context, traces ptrace.Traces) error {
-	c.queue = append(c.queue, traces)
-	c.counts.queued += int64(traces.SpanCount())
-	return nil
-}
-
-func (c *logsToTraces) full() bool { return c.counts.queued >= int64(c.config.MaxQueuedSpans) }
-
-// ConsumeLogs takes all of a batch or none of it, so that a retry repeats no line.
-func (c *logsToTraces) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+func (c *logsToTraces) Start(ctx context.Context, host component.Host) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed {
+	if c.config.Storage != nil {
+		if err := c.resume(ctx, host); err != nil {
+			return fmt.Errorf("hindspan: cannot go on from what is in the storage extension %q: %w", c.config.Storage, err)
+		}
+	}
+	c.lastTick = time.Now()
+	if err := c.moveTo(ctx, c.lastTick.Add(-c.paused)); err != nil {
+		return err
+	}
+	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	c.running.Go(func() { c.repeat(ctx, c.advance) })
+	c.running.Go(func() { c.repeat(ctx, c.deliver) })
+	return nil
+}
+
+func (c *logsToTraces) repeat(ctx context.Context, work func(context.Context)) {
+	ticker := time.NewTicker(max(min(c.config.JoinWait/8, 250*time.Millisecond), time.Millisecond))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			work(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// take is the converter's consumer, so it runs with mu held. It never
+// refuses: the queue can pass its limit only by what the converter was holding.
+func (c *logsToTraces) take(ctx context.Context, traces ptrace.Traces) error {
+	m, err := encode(c.queue.next, traces)
+	if err == nil && c.diagnosis != nil {
+		err = c.diagnosis.AddEncoded(ctx, traces, m.encoded)
+	}
+	if err == nil && c.resumed != nil {
+		c.resumed.dropQueued(traces, c.clock)
+		m, err = encode(c.queue.next, traces)
+	}
+	if err != nil {
+		return err
+	}
+	if c.journal != nil {
+		c.journal.noteQueued(traces)
+	}
+	c.queue.push(m)
+	return nil
+}
+
+func (c *logsToTraces) full() bool { return c.queue.spans >= int64(c.config.MaxQueuedSpans) }
+
+// ConsumeLogs takes all of a batch or none of it, so that a retry repeats no line.
+func (c *logsToTraces) ConsumeLogs(ctx context.Context, logs plog.Logs) (err error) {
+	var packed []byte
+	if c.config.Storage != nil {
+		if packed, err = packLogs(logs); err != nil {
+			return err
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.closed:
 		return errShutDown
+	case c.full():
+		err = errQueueFull
+	case c.journal != nil:
+		err = c.store(ctx, packed)
 	}
-	if c.full() {
+	if err != nil {
 		c.counts.refused += int64(logs.LogRecordCount())
-		return errQueueFull
+		return err
 	}
+	return c.push(context.WithoutCancel(ctx), logs) // a sender that hangs up must not leave half a batch
+}
+
+func (c *logsToTraces) push(ctx context.Context, logs plog.Logs) error {
 	return eachLine(logs, c.config.ClusterAttribute, func(source converter.Source, line converter.Line) error {
 		return c.converter.Push(ctx, source, line)
 	})
 }
 
+func (c *logsToTraces) moveTo(ctx context.Context, now time.Time) error {
+	c.clock = now
+	return c.converter.Advance(ctx, now)
+}
+
 func (c *logsToTraces) advance(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx) // a step is short, and is not to be left half done
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// While logs are refused, what is held cannot get the lines that it waits for, so its time stands still.
@@ -124,7 +177,22 @@ func (c *logsToTraces) advance(ctx context.Context) {
 		c.paused += now.Sub(c.lastTick)
 	}
 	c.lastTick = now
-	_ = c.converter.Advance(ctx, now.Add(-c.paused)) // fails only if enqueue does
+	err := c.moveTo(ctx, now.Add(-c.paused))
+	if c.diagnosis != nil && err == nil {
+		err = c.diagnosis.Advance(ctx, c.converter, c.clock, false)
+	}
+	if err != nil {
+		c.logger.Error("Could not make spans", zap.Error(err))
+	}
+	if c.resumed != nil && c.resumed.isOverBy(c.clock) {
+		c.resumed = nil
+	}
+	c.tallies.noteClocks(c.converter.Clocks(), now)
+	c.save(ctx)
+	c.tellOfSkipped()
+}
+
+func (c *logsToTraces) tellOfSkipped() {
 	for _, skipped := range c.converter.Summary().Skipped {
 		if !c.told[skipped.Reason] {
 			c.told[skipped.Reason] = true
@@ -133,98 +201,47 @@ func (c *logsToTraces) advance(ctx context.Context) {
 	}
 }
 
-// deliver drains the queue. After a refusal it waits for as long as the server asked, and the next tick tries again.
-func (c *logsToTraces) deliver(ctx context.Context) {
-	refusal := c.drain(ctx)
-	if refusal == nil {
-		if c.refusing {
-			c.logger.Info("The next consumer is taking spans again")
-		}
-		c.refusing = false
-		return
-	}
-	if !c.refusing && ctx.Err() == nil {
-		c.logger.Warn("The next consumer is refusing spans; they wait in the queue", zap.Error(refusal))
-	}
-	c.refusing = true
-	select {
-	case <-time.After(requestedDelay(refusal)):
-	case <-ctx.Done():
-	}
-}
-
-// drain offers the queue to the next consumer until it is empty or refused.
-func (c *logsToTraces) drain(ctx context.Context) error {
-	for {
-		c.mu.Lock()
-		if len(c.queue) == 0 {
-			c.mu.Unlock()
-			return nil
-		}
-		traces := c.queue[0]
-		c.mu.Unlock()
-
-		// The consumer owns what it is given, even if it then fails.
-		offered := ptrace.NewTraces()
-		traces.CopyTo(offered)
-		err := c.next.ConsumeTraces(ctx, offered)
-		switch {
-		case err != nil && !isFinal(err):
-			return err
-		case err != nil && isTooLarge(err) && traces.SpanCount() > 1:
-			c.halveFirst()
-		default:
-			c.dequeue(traces, err)
-		}
-	}
-}
-
-// halveFirst puts the two halves of the queue's first message in its place.
-func (c *logsToTraces) halveFirst() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.queue = slices.Replace(c.queue, 0, 1, spantree.Halve(c.queue[0])...)
-}
-
-func (c *logsToTraces) dequeue(traces ptrace.Traces, refusal error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	spans := int64(traces.SpanCount())
-	c.queue[0], c.queue, c.counts.queued = ptrace.Traces{}, c.queue[1:], c.counts.queued-spans
-	if refusal == nil {
-		c.counts.delivered += spans
-		return
-	}
-	c.counts.dropped += spans
-	c.logger.Error("The next consumer rejected spans for good", zap.Int64("spans", spans), zap.Error(refusal))
-}
-
-// Shutdown hands over everything that is held, and fails if any of it is not taken.
+// Shutdown hands over everything that is held. It fails if any of that is neither taken nor stored.
 func (c *logsToTraces) Shutdown(ctx context.Context) error {
 	c.stop()
 	c.running.Wait()
-	c.mu.Lock()
-	wasClosed := c.closed
-	c.closed = true
-	err := c.converter.Flush(ctx)
-	c.mu.Unlock()
+	wasClosed, err := c.flush(context.WithoutCancel(ctx))
 	if wasClosed {
 		return nil
 	}
-	return errors.Join(err, c.drainPatiently(ctx), c.metrics.Unregister())
+	refusal := c.drainPatiently(ctx)
+	for _, registration := range c.metrics {
+		err = errors.Join(err, registration.Unregister())
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.journal != nil {
+		c.save(context.WithoutCancel(ctx))
+		err = errors.Join(err, c.journal.client.Close(ctx))
+	}
+	switch {
+	case refusal == nil:
+	case c.journal != nil: // what could not be stored as spans is still there as lines
+		c.logger.Warn("Spans wait in storage for the next start", zap.Int64("spans", c.queue.spans), zap.Error(refusal))
+	default:
+		err = errors.Join(err, fmt.Errorf("hindspan: %d spans are lost, because the next consumer did not take them before shutdown: %w", c.queue.spans, refusal))
+	}
+	return err
 }
 
-func (c *logsToTraces) drainPatiently(ctx context.Context) error {
-	for giveUpAt := time.Now().Add(shutdownPatience); ; {
-		err := c.drain(ctx)
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() != nil || time.Now().After(giveUpAt) {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			return fmt.Errorf("hindspan: %d spans are lost, because the next consumer did not take them before shutdown: %w", c.counts.queued, err)
-		}
-		time.Sleep(100 * time.Millisecond)
+func (c *logsToTraces) flush(ctx context.Context) (wasClosed bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return true, nil
 	}
+	c.closed = true
+	err = c.converter.Flush(ctx)
+	// With storage, open incidents go on after the restart.
+	if c.diagnosis != nil && c.journal == nil && err == nil {
+		err = c.diagnosis.Advance(ctx, c.converter, c.clock, true)
+	}
+	c.save(ctx)
+	return false, err
 }

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"go.opentelemetry.io/collector/component"
 
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer"
@@ -64,7 +65,9 @@ type rig struct {
 	mostSpans int
 }
 
-func start(t testing.TB, config *Config) *rig {
+func start(t testing.TB, config *Config) *rig { return startOn(t, config, componenttest.NewNopHost()) }
+
+func startOn(t testing.TB, config *Config, host component.Host) *rig {
 	r := &rig{t: t, telemetry: componenttest.NewTelemetry()}
 	next, err := consumer.NewTraces(func(ctx context.Context, traces ptrace.Traces) error {
 		if refusal := r.refusal.Load(); refusal != nil {
@@ -76,9 +79,9 @@ func start(t testing.TB, config *Config) *rig {
 		return r.spans.Consume(ctx, traces)
 	})
 	must(t, err)
-	r.logsToTraces, err = newConnector(r.telemetry.NewTelemetrySettings(), config, next)
+	r.logsToTraces, err = newConnector(component.MustNewID("hindspan"), r.telemetry.NewTelemetrySettings(), config, next)
 	must(t, err)
-	must(t, r.Start(t.Context(), componenttest.NewNopHost()))
+	must(t, r.Start(t.Context(), host))
 	return r
 }
 
@@ -221,32 +224,6 @@ func TestLostSpansAreReported(t *testing.T) {
 			t.Errorf("shutdown returned %v", err)
 		}
 	})
-}
-
-// BenchmarkRecording gives the figure in docs/live.md. Each round is a new cluster.
-func BenchmarkRecording(b *testing.B) {
-	var batches []plog.Logs
-	size, count := 0, 0
-	for _, pod := range []string{"etcd", "kube-apiserver"} {
-		log := spantest.Read(b, spantest.Recording("k1.29-etcd3.5", pod+".log"))
-		for chunk := range slices.Chunk(lines(log), 100) {
-			logs := batch("a", pod, chunk...)
-			for _, record := range logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().All() {
-				record.SetTimestamp(0)
-			}
-			batches, count = append(batches, logs), count+len(chunk)
-		}
-		size += len(log)
-	}
-	b.SetBytes(int64(size))
-	for b.Loop() {
-		r := start(b, defaults())
-		for _, logs := range batches {
-			r.feed(logs)
-		}
-		r.finish()
-	}
-	b.ReportMetric(float64(count*b.N)/b.Elapsed().Seconds(), "lines/s")
 }
 
 func TestARateLimitLosesNothingAndItsDelayIsObeyed(t *testing.T) {

@@ -1,5 +1,9 @@
 // Package hindspanconnector is an OpenTelemetry Collector connector of type hindspan.
-// It turns the logs of etcd and kube-apiserver into traces.
+// It turns the logs of etcd and kube-apiserver into traces, and can diagnose them as they come.
+//
+// Lines go to one live converter, and its spans wait in a queue until the next consumer takes them.
+// With a storage extension, both the lines of the last minutes and the queue are also on disk.
+// journal.go describes that, and resume.go how a restarted connector goes on from it.
 package hindspanconnector
 
 import (
@@ -22,5 +26,5 @@ func defaultConfig() component.Config {
 }
 
 func create(_ context.Context, settings connector.Settings, config component.Config, next consumer.Traces) (connector.Logs, error) {
-	return newConnector(settings.TelemetrySettings, config.(*Config), next)
+	return newConnector(settings.ID, settings.TelemetrySettings, config.(*Config), next)
 }

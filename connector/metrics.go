@@ -14,7 +14,8 @@ const metricPrefix = "otelcol_connector_hindspan_"
 type reading struct {
 	converter.Summary
 	counts
-	held int
+	held   int
+	queued int64
 }
 
 var instruments = []struct {
@@ -30,7 +31,7 @@ var instruments = []struct {
 		}
 		return n
 	}},
-	{"refused_log_records", "{record}", "Log records refused because the queue was full", false, func(r *reading) int64 { return r.refused }},
+	{"refused_log_records", "{record}", "Log records refused because the queue was full, or storage could not be written", false, func(r *reading) int64 { return r.refused }},
 	{"etcd_calls", "{call}", "etcd calls that a request could have waited for", false, func(r *reading) int64 { return int64(r.EtcdCalls) }},
 	{"joined_etcd_calls", "{call}", "etcd calls put under a request", false, func(r *reading) int64 { return int64(r.EtcdJoined) }},
 	{"sent_spans", "{span}", "Spans that the next consumer took", false, func(r *reading) int64 { return r.delivered }},
@@ -39,8 +40,19 @@ var instruments = []struct {
 	{"queued_spans", "{span}", "Spans waiting for the next consumer", true, func(r *reading) int64 { return r.queued }},
 }
 
-func (c *logsToTraces) registerMetrics(provider metric.MeterProvider) (metric.Registration, error) {
+func (c *logsToTraces) registerMetrics(provider metric.MeterProvider) error {
 	meter := provider.Meter("github.com/hindspan/hindspan/connector")
+	for _, register := range []func(metric.Meter) (metric.Registration, error){c.registerOwnMetrics, c.registerClusterMetrics} {
+		registration, err := register(meter)
+		if err != nil {
+			return err
+		}
+		c.metrics = append(c.metrics, registration)
+	}
+	return nil
+}
+
+func (c *logsToTraces) registerOwnMetrics(meter metric.Meter) (metric.Registration, error) {
 	observed, all := make([]metric.Int64Observable, len(instruments)), make([]metric.Observable, len(instruments))
 	for i, each := range instruments {
 		var err error
@@ -57,7 +69,7 @@ func (c *logsToTraces) registerMetrics(provider metric.MeterProvider) (metric.Re
 	}
 	return meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
 		c.mu.Lock()
-		now := reading{c.converter.Summary(), c.counts, c.converter.Held()}
+		now := reading{c.converter.Summary(), c.counts, c.converter.Held(), c.queue.spans}
 		c.mu.Unlock()
 		for i, each := range instruments {
 			observer.ObserveInt64(observed[i], each.value(&now))

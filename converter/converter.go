@@ -62,6 +62,8 @@ type Options struct {
 	// Notify is told at once of what [Follow] would otherwise say only at its end, such as that one of several pipes has ended.
 	Notify func(Notice)
 
+	// Advanced is called by [Follow] each time that it has moved its converter's time on, and a last time when it has flushed that.
+	Advanced func(ctx context.Context, c *Converter, now time.Time, isLast bool) error
 	// JoinWait is how long a live request is held for etcd's lines to arrive. It defaults to 3 seconds.
 	JoinWait time.Duration
 	// MaxHeld is the most records that are held while live, after which the

@@ -46,6 +46,9 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 	if err == nil {
 		err = f.Flush(ctx)
 	}
+	if err == nil {
+		err = f.tell(ctx, true)
+	}
 	summary := f.Summary()
 	return summary, outcome(&summary, err, f.failures)
 }
@@ -83,7 +86,9 @@ func (f *follower) run(ctx context.Context, tick time.Duration) error {
 			for _, s := range f.open {
 				s.seen = now.UnixNano() // an open pipe is never forgotten
 			}
-			err = f.Advance(ctx, now)
+			if err = f.Advance(ctx, now); err == nil {
+				err = f.tell(ctx, false)
+			}
 		case <-f.options.Stop:
 			f.pipeline.summary.Stopped, f.pipeline.summary.Unread = true, -1
 			return nil
@@ -95,6 +100,13 @@ func (f *follower) run(ctx context.Context, tick time.Duration) error {
 		}
 	}
 	return nil
+}
+
+func (f *follower) tell(ctx context.Context, isLast bool) error {
+	if f.options.Advanced == nil {
+		return nil
+	}
+	return f.options.Advanced(ctx, f.Converter, time.Unix(0, f.now), isLast)
 }
 
 func (f *follower) receive(ctx context.Context, a arrival) error {

@@ -64,6 +64,7 @@ type Converter struct {
 	scanned []join.Item
 	// reached holds, for each cluster with an API server's log, the time that all such logs had passed at the last Advance.
 	reached map[string]int64
+	clocks  map[string]Clock
 }
 
 type sourceKey struct{ cluster, id string }
@@ -82,8 +83,8 @@ func (s *liveSource) mayClaim() bool { return s.stream.File.SawAPIServer() || !s
 // New returns a Converter that hands its spans to consume. If consume fails,
 // the error is returned and the same spans are offered again at the next call.
 func New(options Options, consume Consumer) *Converter {
-	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}}
-	pace := pace{requestWait: int64(cmp.Or(options.JoinWait, defaultJoinWait)), maxHeld: cmp.Or(options.MaxHeld, defaultMaxHeld), reached: c.logsReached}
+	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}, clocks: map[string]Clock{}}
+	pace := pace{requestWait: int64(cmp.Or(options.JoinWait, defaultJoinWait)), maxHeld: cmp.Or(options.MaxHeld, defaultMaxHeld), isLive: true, reached: c.logsReached}
 	c.pipeline = newPipeline(options, consume, pace, c.take)
 	c.pipeline.inventory.MostLogs = maxLogs
 	return c
@@ -211,6 +212,7 @@ func (c *Converter) Advance(ctx context.Context, now time.Time) error {
 	c.now = max(c.now, now.UnixNano())
 	c.pipeline.inventory.Now = c.now
 	clear(c.reached)
+	clear(c.clocks)
 	for _, key := range c.sourceKeys() {
 		c.tend(key)
 	}
@@ -226,6 +228,7 @@ func (c *Converter) tend(key sourceKey) {
 	s := c.sources[key]
 	s.seen = cmp.Or(s.seen, c.now) // its lines may have come before the first Advance
 	s.stream.Expire(c.pipeline.pace.requestWait / 2)
+	c.readClock(key.cluster, s)
 	if c.now-s.seen > forgetAfter {
 		c.forget(key)
 	} else if s.mayClaim() {
@@ -248,6 +251,9 @@ func (c *Converter) Flush(ctx context.Context) error {
 	c.pipeline.scanner.Halves.Rejoin()
 	c.admitScanned()
 	c.pipeline.flush()
+	for _, key := range c.sourceKeys() {
+		c.readClock(key.cluster, c.sources[key])
+	}
 	c.pipeline.scanner.Halves.ReportStrayTails()
 	return c.deliver(ctx)
 }

@@ -52,6 +52,7 @@ type pace struct {
 	copyWait, requestWait int64
 	// maxHeld is the most records that may wait.
 	maxHeld int
+	isLive  bool
 	// reached returns the time that all of a cluster's API server logs have passed.
 	reached func(cluster string) int64
 }
@@ -201,6 +202,9 @@ func (p *pipeline) settle(horizon func(cluster string) join.Horizon) {
 		engine := p.joins[cluster]
 		p.outbox.addTraces(engine.Settle(horizon(cluster)))
 		p.held += engine.Held()
+		if p.pace.isLive { // a live diagnosis keeps each message for the sake of one cluster
+			p.outbox.closeTraces()
+		}
 	}
 }
 

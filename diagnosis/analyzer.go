@@ -4,7 +4,7 @@
 // comes out. Each trace and each signal is reduced to a few facts, which are sorted by time and cut
 // into episodes. One detector for each cause offers hypotheses about an episode, and an arbiter
 // decides which are causes and which only symptoms. The verdict is "ok" only if the input could
-// have shown trouble and was all understood. A [Monitor] does the same for logs that have no end.
+// have shown trouble and was all understood. A [Window] judges the last minutes of logs that have no end, in the same way.
 package diagnosis
 
 import (

@@ -129,6 +129,9 @@ func publicIncident(i *incident.Incident) Incident {
 		ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Traces: i.Traces,
 		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
 	}
+	if !i.Stands {
+		p.OpenUntil = fact.At(i.Over())
+	}
 	// Fewer requests than were slow means that the counts cover only some API servers.
 	if h.AllRequests >= max(h.Requests, h.Failed()) {
 		p.AllRequests = h.AllRequests

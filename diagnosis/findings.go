@@ -50,6 +50,9 @@ type Incident struct {
 	// Stalls holds up to 64 of the stalls that show the cause, and Refused up to ten of the requests that failed without a trace.
 	Stalls  []Stall   `json:"stalls,omitempty"`
 	Refused []Request `json:"refused,omitempty"`
+
+	// OpenUntil is how long more trouble would still be part of it. It is zero if the logs show that the trouble stands, as a raised alarm does.
+	OpenUntil time.Time `json:"-"`
 }
 
 // Evidence is a fact, and the record that shows it.
@@ -94,8 +97,9 @@ type Finding struct {
 	// Confidence is the lowest of its incidents'.
 	Confidence Confidence `json:"confidence"`
 	// Signs adds up what showed the cause over all its incidents, such as "11 slow syncs, the longest 3.20 s". It may be empty.
-	Signs   string `json:"signs,omitempty"` // Ongoing is set if one of its incidents is.
-	Ongoing bool   `json:"ongoing"`
+	Signs string `json:"signs,omitempty"`
+	// Ongoing is set if one of its incidents is.
+	Ongoing bool `json:"ongoing"`
 
 	// index is its place in Report.Findings.
 	index int

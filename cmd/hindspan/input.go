@@ -101,8 +101,6 @@ func (in *input) parseFlags() (err error) {
 	switch {
 	case err != nil:
 		return err
-	case in.Explain && in.Follow:
-		return errors.New("--explain needs the end of the input, so it cannot go with --follow")
 	case in.Options.JoinWait < 0 || in.Follow && in.Options.JoinWait == 0:
 		return errors.New("--join-wait must be above 0")
 	}

@@ -15,6 +15,9 @@ receivers:
     include:
       - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log{,.*}
       - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log{,.*}
+      # These two show the damage: lost leases, and restarts.
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-scheduler-*/kube-scheduler/*.log{,.*}
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-controller-manager-*/kube-controller-manager/*.log{,.*}
     exclude:
       - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/*/*/*.tmp # still being compressed
     compression: auto

@@ -1,4 +1,10 @@
 # One converter of the pool that the agents send to.
+extensions:
+  file_storage:
+    directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
+    create_directory: true
+    fsync: true # an agent forgets a line once it has been acknowledged
+
 receivers:
   otlp:
     protocols:
@@ -19,6 +25,8 @@ processors:
 
 connectors:
   hindspan:
+    explain: true
+    storage: file_storage
 
 exporters:
   otlp_grpc:
@@ -33,6 +41,7 @@ exporters:
       enabled: false
 
 service:
+  extensions: [file_storage]
   pipelines:
     logs:
       receivers: [otlp]

@@ -4,6 +4,7 @@ extensions:
   file_storage:
     directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
     create_directory: true
+    # No fsync, which would slow a disk that etcd may share. What is written survives a kill, but perhaps not a power cut.
 
 receivers:
   file_log:
@@ -12,6 +13,9 @@ receivers:
     include:
       - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_etcd-*/etcd/*.log{,.*}
       - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-apiserver-*/kube-apiserver/*.log{,.*}
+      # These two show the damage: lost leases, and restarts.
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-scheduler-*/kube-scheduler/*.log{,.*}
+      - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/kube-system_kube-controller-manager-*/kube-controller-manager/*.log{,.*}
     exclude:
       - ${env:HINDSPAN_POD_LOGS:-/var/log/pods}/*/*/*.tmp # still being compressed
     compression: auto
@@ -50,6 +54,8 @@ receivers:
 
 connectors:
   hindspan:
+    explain: true
+    storage: file_storage
 
 exporters:
   otlp_grpc:

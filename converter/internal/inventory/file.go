@@ -33,7 +33,7 @@ type File struct {
 	order      []*Writer
 	lastLabels *record.Labels
 	lastWriter *Writer
-	progress   progress
+	clocks     clocks
 }
 
 // Open begins a file.
@@ -53,7 +53,7 @@ func (f *File) Writer(own *record.Labels) *Writer {
 	}
 	w := f.writers[labels]
 	if w == nil {
-		w = newWriter(f.builder, &f.source, labels, &f.progress)
+		w = newWriter(f.builder, &f.source, labels, &f.clocks)
 		f.writers[labels], f.order = w, append(f.order, w)
 	}
 	w.enter(f.section.File)
@@ -91,7 +91,10 @@ func (f *File) endCoverage() {
 func (f *File) HasPrograms() bool { return f.lastWriter != nil && f.lastWriter.last != nil }
 
 // SawAPIServer reports whether the file has had a line of an API server's.
-func (f *File) SawAPIServer() bool { return f.progress.sawAPIServer }
+func (f *File) SawAPIServer() bool { return f.clocks.sawAPIServer }
 
 // Reached returns the time, in UTC, up to which the file has an API server's lines. It is 0 until two lines agree.
-func (f *File) Reached() int64 { return f.progress.reached }
+func (f *File) Reached() int64 { return f.clocks.apiServer.reached }
+
+// Newest returns the time, in UTC, of the file's latest line, and the caller's time when that came. Both are 0 until two lines agree.
+func (f *File) Newest() (at, arrived int64) { return f.clocks.all.reached, f.clocks.all.arrived }

@@ -149,3 +149,18 @@ func (b *Builder) ShareZones() {
 		}
 	}
 }
+
+// Coverage returns a record for each period that one cluster's logs cover so far, the open ones too.
+func (b *Builder) Coverage(cluster string) (all []*record.Record) {
+	if b.clusters[cluster] == nil {
+		return nil
+	}
+	for _, l := range b.clusters[cluster].logs {
+		for _, p := range l.periods() {
+			r := record.NewEvent(stamp.Time{Nanos: p.End}, p.End-p.Start, record.Event{Signal: evidence.Covered})
+			r.Origin = l.origin
+			all = append(all, r)
+		}
+	}
+	return all
+}

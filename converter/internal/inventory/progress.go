@@ -11,8 +11,7 @@ type progress struct {
 	// reached is the time of the latest line that is believed; arrived is when that line came.
 	reached, arrived int64
 	// leap is the time of the previous line, if that was not believed.
-	leap         int64
-	sawAPIServer bool
+	leap int64
 }
 
 // note takes a line's time in UTC, and the caller's time.
@@ -24,4 +23,10 @@ func (p *progress) note(at, now int64) {
 		return
 	}
 	p.reached, p.arrived, p.leap = at, now, 0
+}
+
+// clocks is how far a file has come, by all its lines and by an API server's alone.
+type clocks struct {
+	all, apiServer progress
+	sawAPIServer   bool
 }

@@ -16,11 +16,11 @@ import (
 // Writer is the lines of a file that carry the same labels. They may come
 // from several programs, as in k3s, but share one wall clock.
 type Writer struct {
-	builder  *Builder
-	source   *Source
-	progress *progress
-	labels   record.Labels
-	wall     *clock.Wall
+	builder *Builder
+	source  *Source
+	clocks  *clocks
+	labels  record.Labels
+	wall    *clock.Wall
 	// name is the program that the labels or the path show; certain is set when that is a container's own name.
 	name    string
 	certain bool
@@ -32,8 +32,8 @@ type Writer struct {
 	last *program
 }
 
-func newWriter(b *Builder, source *Source, labels record.Labels, progress *progress) *Writer {
-	w := &Writer{builder: b, source: source, progress: progress, labels: labels, wall: clock.NewWall(b.Location)}
+func newWriter(b *Builder, source *Source, labels record.Labels, clocks *clocks) *Writer {
+	w := &Writer{builder: b, source: source, clocks: clocks, labels: labels, wall: clock.NewWall(b.Location)}
 	w.name, w.certain = programName(labels, path.Base(unwrap.Stem(source.Given)))
 	return w
 }
@@ -75,8 +75,8 @@ func (w *Writer) Take(line *record.Parsed, wrapperTime stamp.Time, length int64,
 		w.last = p
 		p.cover(spot.lane, at, at+length, number)
 	}
-	if line.Component != record.Overseer && !line.Component.IsStorage() {
-		w.advance(spot.lane, at+length)
+	if line.Component != record.Overseer {
+		w.advance(spot.lane, at+length, line.Component.IsStorage())
 	}
 	for _, r := range [...]*record.Record{line.Record, line.Beside, extra} {
 		if r != nil {
@@ -159,7 +159,7 @@ func (w *Writer) PlaceBlock(header *kubelog.Line, printed, wrapperTime stamp.Tim
 	}
 	w.last = p
 	p.cover(spot.lane, at, at, number)
-	w.advance(spot.lane, at)
+	w.advance(spot.lane, at, false)
 	return spot
 }
 
@@ -189,11 +189,16 @@ func (w *Writer) place(t, wrapper stamp.Time) (int64, *clock.Stretch) {
 	return w.wall.Place(t, wrapper)
 }
 
-// advance notes how far an API server's log has come.
-func (w *Writer) advance(lane *clock.Lane, at int64) {
-	if lane.Dated() {
-		w.progress.sawAPIServer = w.progress.sawAPIServer || !isOtherProgram(lane.Origin.Service)
-		w.progress.note(lane.UTC(at), w.builder.Now)
+// advance notes how far the log has come.
+func (w *Writer) advance(lane *clock.Lane, at int64, isStorage bool) {
+	if !lane.Dated() {
+		return
+	}
+	at = lane.UTC(at)
+	w.clocks.all.note(at, w.builder.Now)
+	if !isStorage {
+		w.clocks.sawAPIServer = w.clocks.sawAPIServer || !isOtherProgram(lane.Origin.Service)
+		w.clocks.apiServer.note(at, w.builder.Now)
 	}
 }
 

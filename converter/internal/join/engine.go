@@ -111,6 +111,21 @@ func (e *Engine) Add(item Item) { e.inbox = append(e.inbox, item) }
 // Held is the number of records and traces in the window.
 func (e *Engine) Held() int { return len(e.inbox) + len(e.trees) + len(e.calls) + len(e.failures) }
 
+// Preview returns the calls and stalls that are still held, as the traces that they would be if nothing more came. They stay held.
+func (e *Engine) Preview() (trees []layout.Tree) {
+	// mostCalls bounds the work. The latest are those that a diagnosis has not seen yet.
+	const mostCalls = 2048
+	for _, c := range e.calls[max(len(e.calls)-mostCalls, 0):] {
+		trees = append(trees, layout.Tree{ID: hashedTraceID(c.Record), Root: &c.Span})
+	}
+	for _, s := range e.stalls.open {
+		if s.repeats() && s.isWorthASpan() {
+			trees = append(trees, layout.Tree{ID: hashedTraceID(s.Record), Root: &s.Span})
+		}
+	}
+	return trees
+}
+
 // Settle decides what is due, and returns those traces in order of start.
 func (e *Engine) Settle(h Horizon) []layout.Tree {
 	callsBefore := len(e.calls)

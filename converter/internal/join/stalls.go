@@ -42,6 +42,14 @@ func (s *stall) is(stallType string, of *record.Origin) bool {
 	return s.kind() == stallType && s.Record.Origin.Process == of.Process
 }
 
+// repeats reports a stall that lasts for as long as its line is logged again.
+func (s *stall) repeats() bool {
+	return s.kind() == semconv.StallNoLeader || s.kind() == semconv.StallUnreachable
+}
+
+// isWorthASpan leaves out the quick election that follows every start.
+func (s *stall) isWorthASpan() bool { return !s.afterStart || s.Duration() > usualFirstElection }
+
 // holdsUp reports whether a request that overlaps the stall can be said to have waited through it.
 func (s *stall) holdsUp() bool {
 	return s.Duration() >= shortestWait || s.kind() == semconv.StallElection || s.kind() == semconv.StallUnreachable
@@ -227,7 +235,7 @@ func (t *stallTracker) elect(r *record.Record, arrived int64) {
 }
 
 func (t *stallTracker) close(s *stall) {
-	if !s.afterStart || s.Duration() > usualFirstElection {
+	if s.isWorthASpan() {
 		t.closed = append(t.closed, s)
 	}
 }
@@ -235,7 +243,7 @@ func (t *stallTracker) close(s *stall) {
 // closeQuiet ends the stalls whose lines have stopped repeating.
 func (t *stallTracker) closeQuiet(h *Horizon) {
 	t.open = slices.DeleteFunc(t.open, func(s *stall) bool {
-		if kind := s.kind(); kind != semconv.StallNoLeader && kind != semconv.StallUnreachable {
+		if !s.repeats() {
 			if h.Final && s.endsWithLog {
 				t.close(s)
 			}

@@ -46,6 +46,23 @@ func (s *Scanner) Open(source inventory.Source) *Stream {
 	}
 }
 
+// Memory is what a live stream needs to go on after a restart. It is stored, so its fields keep their names.
+type Memory struct {
+	inventory.Memory
+	NextLine int
+}
+
+// Remember returns what the stream has shown so far.
+func (s *Stream) Remember() Memory { return Memory{s.File.Remember(), s.line} }
+
+// Resume opens a stream where an earlier one stood.
+func (s *Scanner) Resume(m Memory) *Stream {
+	stream := s.Open(m.Source)
+	stream.line, stream.Known = m.NextLine, len(m.Programs) > 0
+	stream.File.Recall(m.Memory)
+	return stream
+}
+
 func (s *Stream) now() int64 { return s.scanner.Inventory.Now }
 
 // Consume takes the stream's next chunk.

@@ -146,9 +146,7 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 			due = append(due, w)
 		}
 	}
-	slices.SortFunc(due, func(a, b *waiting) int {
-		return cmp.Or(cmp.Compare(a.record.Start, b.record.Start), cmp.Compare(a.id, b.id))
-	})
+	slices.SortFunc(due, byStart)
 	for _, w := range due {
 		u.remove(w)
 		request, name := describe(w.record.Request)
@@ -162,7 +160,7 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 }
 
 func (u *unanswered) hung(w *waiting, endOf EndOfLog) *record.Record {
-	r := w.record
+	r := *w.record
 	end, isRestart := endOf(r.Origin, r.Start)
 	if isRestart {
 		end = u.lastAnswerBefore(r.Origin.Process, r.Start, end)
@@ -171,7 +169,7 @@ func (u *unanswered) hung(w *waiting, endOf EndOfLog) *record.Record {
 	if r.Duration = end - r.Start; wasOutdone || r.Duration < shortestHang || r.Duration > longestRequest {
 		return nil
 	}
-	return r
+	return &r
 }
 
 // lastAnswerBefore returns the last sign of life of a server that was started again at a time.
@@ -186,15 +184,25 @@ func (u *unanswered) lastAnswerBefore(process string, received, restart int64) i
 	return restart
 }
 
-// Waiting returns, for a live diagnosis, the requests that have had no answer for at least a length of time.
-func (t *Requests) Waiting(now, atLeast int64) (records []*record.Record) {
+// Waiting returns the requests that would be hung ones if their logs ended now, and have waited long enough to be worth an alarm.
+func (t *Requests) Waiting(now int64, endOf EndOfLog) (records []*record.Record) {
+	// The objective for the slowest kind of request, a list in one namespace, is 5 s. most is enough to show what they have in common.
+	const longWait, most = 5 * stamp.Second, 256
+	var long []*waiting
 	for _, w := range t.unanswered.byID {
-		if waited := now - w.record.Start; waited >= atLeast && waited <= longestRequest && w.outdone == 0 {
-			r := *w.record
-			r.Duration = waited
-			records = append(records, &r)
+		if now-w.record.Start >= longWait && w.outdone == 0 {
+			long = append(long, w)
 		}
 	}
-	slices.SortFunc(records, func(a, b *record.Record) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(long, byStart)
+	for _, w := range long[:min(len(long), most)] {
+		if r := t.unanswered.hung(w, endOf); r != nil && r.Duration >= longWait {
+			records = append(records, r)
+		}
+	}
 	return records
+}
+
+func byStart(a, b *waiting) int {
+	return cmp.Or(cmp.Compare(a.record.Start, b.record.Start), cmp.Compare(a.id, b.id))
 }

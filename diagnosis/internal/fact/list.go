@@ -35,13 +35,16 @@ func (f *Fact) Lingers() int64 {
 type List []*Fact
 
 // Where returns the facts that pass a test.
-func (l List) Where(test Test) (found List) {
+func (l List) Where(test Test) List {
+	// Most results fit here, and are then allocated once. This is the hottest function of a diagnosis.
+	var room [256]*Fact
+	found := room[:0]
 	for _, f := range l {
 		if test(f) {
 			found = append(found, f)
 		}
 	}
-	return found
+	return append(List(nil), found...)
 }
 
 // Has reports whether any fact passes a test.

@@ -70,15 +70,15 @@ func (j *judge) add(f *fact.Fact) {
 	j.route(f)
 }
 
-// isBackground tests for the signals that only the first pass has a use for.
-var isBackground = fact.IsSignal(evidence.Covered, evidence.Started, evidence.Serving, evidence.Stopping, evidence.Listed,
+// IsBackground tests for the signals that only the first pass has a use for.
+var IsBackground = fact.IsSignal(evidence.Covered, evidence.Started, evidence.Serving, evidence.Stopping, evidence.Listed,
 	evidence.Compacted, evidence.DatabaseSize, evidence.DatabaseQuota, evidence.SpaceFreed, evidence.Configured, evidence.MemberRemoved,
 	evidence.BecameLeader, evidence.BecameFollower, evidence.LeaderKnown, evidence.LeadershipTransferred,
 	evidence.LeaseAcquired, evidence.NodeFirstSeen)
 
 // route puts a fact where it belongs.
 func (j *judge) route(f *fact.Fact) {
-	if f.Bystander && !j.takesFromBystander(f) || isBackground(f) {
+	if f.Bystander && !j.takesFromBystander(f) || IsBackground(f) {
 		return
 	}
 	if f.Kind == fact.Traffic {
@@ -89,7 +89,7 @@ func (j *judge) route(f *fact.Fact) {
 		j.FailedOpen.Add(f.Subject, f.Times, 0)
 	}
 	switch excuse := j.excuseFor(f); {
-	case isUnread(f):
+	case IsUnread(f):
 		j.Warnings.add(f, excuse != noExcuse)
 	case excuse == routine:
 	case isAboutIncidents(f) && f.Fault == failure.Other:

@@ -63,7 +63,7 @@ func isUsualAtStartOrStop(f *fact.Fact) bool {
 		isBusy := f.Status == http.StatusServiceUnavailable || f.Status == http.StatusTooManyRequests
 		return isBusy && f.Failure == failure.Other || f.Failure == failure.CacheNotReady
 	}
-	return isUnread(f) || fact.IsLeaderless(f) || fact.IsUnreachable(f) || fact.IsReadTimeout(f)
+	return IsUnread(f) || fact.IsLeaderless(f) || fact.IsUnreachable(f) || fact.IsReadTimeout(f)
 }
 
 func (j *judge) excuseByOwnPhase(f *fact.Fact) excuse {

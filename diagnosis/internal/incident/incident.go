@@ -32,6 +32,8 @@ type Incident struct {
 	ActionNeeded bool
 	// Ongoing is set if nothing shows it to be over when the logs end.
 	Ongoing bool
+	// Stands is set if something shows that it is not: an alarm that is still raised, or a process that has not come back.
+	Stands bool
 	// IsHarmless is set if its refusals are by design.
 	IsHarmless bool
 	Chain      Chain
@@ -85,7 +87,8 @@ func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 	i.Harm.AllRequests = c.Traffic.Count(i.Start, i.End)
 	last := x.ShownBy[len(x.ShownBy)-1]
 	i.lingers, i.pause = fact.Calm+last.Lingers(), pauseOf(x)
-	i.Ongoing = x.Stands || c.Logs.Last > 0 && i.End+i.lingers >= c.Logs.Last || c.neverCameBack(last)
+	i.Stands = x.Stands || c.neverCameBack(last)
+	i.Ongoing = i.Stands || c.Logs.Last > 0 && i.End+i.lingers >= c.Logs.Last
 	if c.Filtered {
 		i.Confidence = arbiter.Low
 	}

@@ -40,12 +40,12 @@ func (r *recentIncidents) add(next *Incident) *Incident {
 	}
 	next.serial = r.log.nextSerial()
 	r.incidents, r.byKey[next.finding()], r.causes[next.Cause] = append(r.incidents, next), next, true
-	r.nextOver = min(r.nextOver, next.over())
+	r.nextOver = min(r.nextOver, next.Over())
 	return next
 }
 
-// over is the time after which nothing more can belong to the incident.
-func (i *Incident) over() int64 { return i.End + max(aftermath, i.pause) }
+// Over is the time after which nothing more can belong to the incident.
+func (i *Incident) Over() int64 { return i.End + max(aftermath, i.pause) }
 
 func (i *Incident) isContinuedBy(next *Incident) bool {
 	pause := max(min(i.pause, next.pause), i.lingers)
@@ -61,7 +61,7 @@ func (i *Incident) absorb(part *Incident) {
 		i.comebacks++
 	}
 	if part.End >= i.End {
-		i.Ongoing, i.pause, i.lingers = part.Ongoing, part.pause, part.lingers
+		i.Ongoing, i.Stands, i.pause, i.lingers = part.Ongoing, part.Stands, part.pause, part.lingers
 	}
 	if len(i.Chain) < len(part.Chain) && len(i.Effects) == 0 {
 		i.Chain = part.Chain
@@ -87,8 +87,8 @@ func (r *recentIncidents) advance(now int64) {
 	}
 	r.nextOver = math.MaxInt64
 	r.incidents = slices.DeleteFunc(r.incidents, func(i *Incident) bool {
-		if i.over() >= now {
-			r.nextOver = min(r.nextOver, i.over())
+		if i.Over() >= now {
+			r.nextOver = min(r.nextOver, i.Over())
 			return false
 		}
 		if r.byKey[i.finding()] == i {

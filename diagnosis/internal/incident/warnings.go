@@ -13,7 +13,8 @@ import (
 // mostMessages bounds the messages that are told apart.
 const mostMessages = 2048
 
-var isUnread = fact.IsSignal(evidence.UnreadAlarm, evidence.UnreadError, evidence.UnreadWarning)
+// IsUnread tests for the warnings and errors that are not understood.
+var IsUnread = fact.IsSignal(evidence.UnreadAlarm, evidence.UnreadError, evidence.UnreadWarning)
 
 // Warnings counts the control plane's warnings that are not understood, by message.
 type Warnings struct{ byMessage map[[2]string]*Warning }

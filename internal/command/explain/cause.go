@@ -43,16 +43,17 @@ func activitiesOf(cause diagnosis.Cause) []string {
 	return waitsOf[cause]
 }
 
-// Named is an incident with the id of its trace.
+// Named is an incident with its id.
 type Named struct {
 	*diagnosis.Incident
-	ID pcommon.TraceID
+	// TraceID is that of its trace. It differs from ID only for the later pieces of a long live incident.
+	ID, TraceID pcommon.TraceID
 }
 
 // Name gives an incident the id that it has whenever the same input is explained.
 func Name(i *diagnosis.Incident) Named {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %d", i.Cluster, i.Cause, i.Culprit, i.Start.UnixNano(), i.End.UnixNano()))
-	return Named{i, pcommon.TraceID(sum[:])}
+	return Named{i, pcommon.TraceID(sum[:]), pcommon.TraceID(sum[:])}
 }
 
 func (i Named) describe(attributes pcommon.Map) {
@@ -174,8 +175,8 @@ func (c *Causes) add(w wait, name string, i Named) {
 	i.describe(a)
 	if i.ActionNeeded { // only such an incident has a trace
 		link := span.Links().AppendEmpty()
-		link.SetTraceID(i.ID)
-		link.SetSpanID(rootIDOf(i.ID))
+		link.SetTraceID(i.TraceID)
+		link.SetSpanID(rootIDOf(i.TraceID))
 		link.Attributes().PutStr(semconv.LinkType, semconv.LinkIncident)
 	}
 	w.span.Adopt(to.resource, span)

@@ -181,8 +181,8 @@ func Verdict(i *diagnosis.Incident) string {
 }
 
 func describe(root ptrace.Span, i Named) {
-	root.SetTraceID(i.ID)
-	root.SetSpanID(rootIDOf(i.ID))
+	root.SetTraceID(i.TraceID)
+	root.SetSpanID(rootIDOf(i.TraceID))
 	root.SetKind(ptrace.SpanKindInternal)
 	root.SetName(i.Name())
 	root.SetStartTimestamp(pcommon.NewTimestampFromTime(i.Start))

@@ -1,0 +1,156 @@
+package hindspanconnector
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/live"
+)
+
+// Clusters and culprits are named by the logs, so there could be any number, and each new one would be a new series for good.
+const (
+	mostClusters, mostCulpritsInCluster, mostCulprits = 500, 20, 1000
+	// longestLabel is in bytes. It is the longest name of a webhook or a pod.
+	longestLabel = 253
+	other        = "other"
+	// forgetSilenceAfter ends the alert about a cluster that is gone.
+	forgetSilenceAfter = 7 * 24 * time.Hour
+)
+
+// series is the labels of one. Those that it lacks are empty.
+type series struct{ cluster, cause, culprit, next string }
+
+// tallies holds what the metrics about clusters count.
+type tallies struct {
+	incidents map[series]int64
+	slowTime  map[series]float64
+	// newest holds the time of each cluster's newest line.
+	newest map[string]time.Time
+	// culprits holds, by cluster, the names that are in use as labels.
+	culprits    map[string]map[string]bool
+	allCulprits int
+}
+
+func newTallies() tallies {
+	return tallies{incidents: map[series]int64{}, slowTime: map[series]float64{}, newest: map[string]time.Time{}, culprits: map[string]map[string]bool{}}
+}
+
+func clip(label string) string { return strings.ToValidUTF8(label[:min(len(label), longestLabel)], "") }
+
+func (t *tallies) clusterLabel(name string) string {
+	if name = clip(name); t.culprits[name] == nil && len(t.culprits) >= mostClusters {
+		name = other
+	}
+	if t.culprits[name] == nil {
+		t.culprits[name] = map[string]bool{}
+	}
+	return name
+}
+
+func (t *tallies) seriesOf(i *live.Incident) series {
+	s := series{cluster: t.clusterLabel(i.Cluster), cause: string(i.Cause), culprit: clip(i.Culprit)}
+	switch known := t.culprits[s.cluster]; {
+	case s.culprit == "" || known[s.culprit]:
+	case len(known) < mostCulpritsInCluster && t.allCulprits < mostCulprits:
+		known[s.culprit] = true
+		t.allCulprits++
+	default:
+		s.culprit = other
+	}
+	return s
+}
+
+func (t *tallies) addSlowTime(cluster string, cause diagnosis.Cause, slowTime time.Duration) {
+	t.slowTime[series{cluster: t.clusterLabel(cluster), cause: string(cause)}] += slowTime.Seconds()
+}
+
+func (t *tallies) noteClocks(clocks map[string]converter.Clock, now time.Time) {
+	maps.DeleteFunc(t.newest, func(_ string, newest time.Time) bool { return now.Sub(newest) > forgetSilenceAfter })
+	for cluster, clock := range clocks {
+		if label := t.clusterLabel(cluster); label != other {
+			t.newest[label] = clock.Newest
+		}
+	}
+}
+
+// announce writes a record to the Collector's own log.
+func (c *logsToTraces) announce(e live.Event) {
+	if e.IsFirst {
+		c.tallies.incidents[c.tallies.seriesOf(&e.Incident)]++
+	}
+	level := zapcore.WarnLevel
+	if e.Kind == live.Ended || e.Kind == live.Withdrawn {
+		level = zapcore.InfoLevel
+	}
+	c.logger.Log(level, terminal.Safe(e.String()), zap.String("event", string(e.Kind)), zap.String("incident", e.ID),
+		zap.String("cluster", e.Cluster), zap.String("cause", string(e.Cause)), zap.String("culprit", e.Culprit))
+}
+
+// active counts the active incidents. Those with the same cause and culprit have one series, with the first one's next step.
+func (c *logsToTraces) active() map[series]int64 {
+	counts, next := map[series]int64{}, map[series]string{}
+	if c.diagnosis == nil {
+		return counts
+	}
+	for _, i := range c.diagnosis.Active() {
+		s := c.tallies.seriesOf(&i)
+		if next[s] == "" {
+			next[s] = i.Next
+		}
+		s.next = next[s]
+		counts[s]++
+	}
+	return counts
+}
+
+func (s series) labels() metric.ObserveOption {
+	var labels []attribute.KeyValue
+	for _, label := range [...][2]string{{"cluster", s.cluster}, {"cause", s.cause}, {"culprit", s.culprit}, {"next", s.next}} {
+		if label[1] != "" {
+			labels = append(labels, attribute.String(label[0], label[1]))
+		}
+	}
+	return metric.WithAttributes(labels...)
+}
+
+func (c *logsToTraces) registerClusterMetrics(meter metric.Meter) (metric.Registration, error) {
+	active, activeErr := meter.Int64ObservableGauge(metricPrefix+"active_incidents",
+		metric.WithUnit("{incident}"), metric.WithDescription("Incidents that need action now"))
+	total, totalErr := meter.Int64ObservableCounter(metricPrefix+"incidents_total",
+		metric.WithUnit("{incident}"), metric.WithDescription("Incidents that needed action, by the cause with which they were announced"))
+	slow, slowErr := meter.Float64ObservableCounter(metricPrefix+"slow_seconds_total",
+		metric.WithUnit("s"), metric.WithDescription("Time of slow requests, by its settled cause"))
+	age, ageErr := meter.Float64ObservableGauge(metricPrefix+"newest_line_age_seconds",
+		metric.WithUnit("s"), metric.WithDescription("Time since the newest line of a cluster was written"))
+	if err := errors.Join(activeErr, totalErr, slowErr, ageErr); err != nil {
+		return nil, err
+	}
+	return meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for s, count := range c.active() {
+			observer.ObserveInt64(active, count, s.labels())
+		}
+		for s, count := range c.tallies.incidents {
+			observer.ObserveInt64(total, count, s.labels())
+		}
+		for s, seconds := range c.tallies.slowTime {
+			observer.ObserveFloat64(slow, seconds, s.labels())
+		}
+		for cluster, newest := range c.tallies.newest {
+			observer.ObserveFloat64(age, max(time.Since(newest).Seconds(), 0), series{cluster: cluster}.labels())
+		}
+		return nil
+	}, active, total, slow, age)
+}

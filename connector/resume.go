@@ -1,0 +1,190 @@
+package hindspanconnector
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/live"
+)
+
+// A converter never reads a clock, so the same lines at the same times put it in the same state.
+// To resume, the connector plays the journal to a new one. That makes many traces again, and
+// those which had been queued before are dropped. The rest is just what was held at the kill.
+
+const (
+	// longestHold is how long the converter can hold a record beyond join_wait: a request's time-out, with slack.
+	longestHold = 80 * time.Second
+	// longestPause is the longest stop that the converter's clock leaves out. Later than that, nothing that it waits for will come.
+	longestPause = time.Hour
+)
+
+// resumption knows which traces were queued before the restart.
+type resumption struct {
+	// stoppedAt is on the converter's clock, and hold is the longest that a record is held.
+	stoppedAt time.Time
+	hold      time.Duration
+	queued    map[pcommon.SpanID]bool
+}
+
+func (r *resumption) isOverBy(now time.Time) bool { return now.Sub(r.stoppedAt) > r.hold }
+
+// dropQueued goes by time where it can, since the journal's first lines may be the end of a record, which would look like a new one.
+func (r *resumption) dropQueued(traces ptrace.Traces, now time.Time) {
+	isOld := r.stoppedAt.Sub(now) > r.hold
+	isDropped := map[ptrace.Span]bool{}
+	for _, root := range spantree.Build(traces) {
+		if isOld || r.queued[root.SpanID()] {
+			root.Walk(func(n *spantree.Node) { isDropped[n.Span] = true })
+		}
+	}
+	traces.ResourceSpans().RemoveIf(func(resource ptrace.ResourceSpans) bool {
+		resource.ScopeSpans().RemoveIf(func(scope ptrace.ScopeSpans) bool {
+			scope.Spans().RemoveIf(func(span ptrace.Span) bool { return isDropped[span] })
+			return scope.Spans().Len() == 0
+		})
+		return resource.ScopeSpans().Len() == 0
+	})
+}
+
+func (c *logsToTraces) resume(ctx context.Context, host component.Host) error {
+	extension, isStorage := host.GetExtensions()[*c.config.Storage].(storage.Extension)
+	if !isStorage {
+		return errors.New("the service has no such storage extension")
+	}
+	client, err := extension.GetClient(ctx, component.KindConnector, c.id, "")
+	if err != nil {
+		return err
+	}
+	hold := c.config.JoinWait + longestHold
+	j := &journal{client: client, index: index{Format: format}, keeps: 2 * hold}
+	if c.config.Explain {
+		j.keeps = hold + max(hold, live.Reach)
+	}
+	c.journal = j
+	if err := c.load(ctx, hold); err != nil {
+		c.journal = nil // so that nothing overwrites it
+		return errors.Join(fmt.Errorf("%w; to start afresh without it, move the connector's file out of the extension's folder", err), client.Close(ctx))
+	}
+	return nil
+}
+
+func (c *logsToTraces) load(ctx context.Context, hold time.Duration) error {
+	j := c.journal
+	stored, err := j.client.Get(ctx, indexKey)
+	if err != nil || stored == nil {
+		return err
+	}
+	if err := json.Unmarshal(stored, &j.index); err != nil {
+		return err
+	}
+	if j.index.Format != format {
+		return fmt.Errorf("it has format %d, from a later release", j.index.Format)
+	}
+	if stopped := time.Since(j.index.Clock); stopped < longestPause {
+		c.paused = stopped
+	}
+	c.resumed = &resumption{stoppedAt: j.index.Clock, hold: hold, queued: map[pcommon.SpanID]bool{}}
+	if err := errors.Join(c.loadQueue(ctx), c.loadIncidents(ctx), j.each(ctx, c.resumed.noteQueued)); err != nil {
+		return err
+	}
+	return j.each(ctx, func(number uint64, e entry) error { return c.replay(ctx, number, e) })
+}
+
+func (c *logsToTraces) loadQueue(ctx context.Context) error {
+	j, q := c.journal, &c.queue
+	for number := j.index.FirstMessage; number < j.index.NextMessage; number++ {
+		encoded, err := j.client.Get(ctx, messageKey(number))
+		if err != nil {
+			return err
+		}
+		m := message{number: number, encoded: encoded}
+		traces, err := m.decode()
+		if err != nil {
+			return err
+		}
+		m.spans = traces.SpanCount()
+		q.messages, q.spans = append(q.messages, m), q.spans+int64(m.spans)
+	}
+	q.next = j.index.NextMessage
+	return nil
+}
+
+func (c *logsToTraces) loadIncidents(ctx context.Context) error {
+	saved, err := c.journal.client.Get(ctx, incidentsKey)
+	if err != nil || saved == nil || c.diagnosis == nil {
+		return err
+	}
+	return c.diagnosis.Restore(saved)
+}
+
+func (j *journal) each(ctx context.Context, visit func(number uint64, e entry) error) error {
+	for number := j.index.FirstEntry; number < j.index.NextEntry; number++ {
+		encoded, err := j.client.Get(ctx, entryKey(number))
+		if err != nil {
+			return err
+		}
+		e, err := decodeEntry(encoded)
+		if err == nil {
+			err = visit(number, e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *resumption) noteQueued(_ uint64, e entry) error {
+	// Older ones are dropped by their time.
+	if e.kind != idsEntry || r.stoppedAt.Sub(e.clock) > 2*r.hold+checkpointEvery {
+		return nil
+	}
+	for id := range slices.Chunk(e.content, len(pcommon.SpanID{})) {
+		r.queued[pcommon.SpanID(id)] = true
+	}
+	return nil
+}
+
+func (c *logsToTraces) replay(ctx context.Context, number uint64, e entry) error {
+	if !e.clock.Equal(c.clock) {
+		if err := c.moveTo(ctx, e.clock); err != nil {
+			return err
+		}
+		if c.diagnosis != nil {
+			c.diagnosis.DropSettled()
+		}
+	}
+	switch e.kind {
+	case linesEntry:
+		logs, err := unpackLogs(e.content)
+		if err != nil {
+			return err
+		}
+		return c.push(ctx, logs)
+	case checkpointEntry:
+		c.journal.checkpoints = append(c.journal.checkpoints, place{number, e.clock})
+		if number == c.journal.index.FirstEntry {
+			return c.recall(e.content)
+		}
+	case idsEntry:
+	}
+	return nil
+}
+
+func (c *logsToTraces) recall(content []byte) error {
+	stored := checkpoint{Newest: c.tallies.newest}
+	if err := json.Unmarshal(content, &stored); err != nil {
+		return err
+	}
+	return c.converter.Recall(stored.Sources)
+}

@@ -1,0 +1,127 @@
+package live
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/command/explain"
+)
+
+// Incident is one incident through all the judgements that find it. Its exported fields are stored, so they keep their names.
+type Incident struct {
+	// ID never changes. It is also the id of its first trace, in hex.
+	ID, Cluster string
+	Start, End  time.Time
+	// OpenUntil is how long more trouble would still be part of it.
+	OpenUntil time.Time
+
+	// These are the latest word on it. Verdict is about the part whose spans have not been sent yet.
+	Cause                        diagnosis.Cause
+	Culprit, Name, Verdict, Next string
+	Confidence                   diagnosis.Confidence
+	ActionNeeded                 bool
+
+	IsAnnounced bool
+	// The rest adds up the pieces that have been sent.
+	HadActionPiece                      bool
+	Traces, Requests, EtcdCalls, Failed int
+	Worst                               time.Duration
+
+	isOngoing bool
+	// foundAt and changedAt are when it was first found and when it last grew, on the caller's clock. size is how many traces it had then.
+	foundAt, changedAt time.Time
+	size               int
+}
+
+func (i *Incident) takeWords(found *diagnosis.Incident) {
+	i.Cause, i.Culprit, i.Name, i.Verdict, i.Next = found.Cause, found.Culprit, found.Name(), explain.Verdict(found), found.Next
+	i.Confidence, i.ActionNeeded, i.isOngoing = found.Confidence, found.ActionNeeded || i.HadActionPiece, found.Ongoing
+}
+
+// extend makes the incident cover what has been found of it.
+func (i *Incident) extend(found *diagnosis.Incident, now time.Time) {
+	if found.End.After(i.End) || found.Traces != i.size {
+		i.changedAt, i.size = now, found.Traces
+	}
+	if !found.End.Before(i.End) {
+		i.OpenUntil = found.OpenUntil
+	}
+	i.Start, i.End = earliest(i.Start, found.Start), latest(i.End, found.End)
+}
+
+func (i *Incident) isOverBy(t time.Time) bool {
+	return t.After(latest(i.OpenUntil, i.End.Add(Settling)))
+}
+
+func (i *Incident) hasCauseOf(found *diagnosis.Incident) bool { return i.Cause == found.Cause }
+
+func (i *Incident) overlaps(found *diagnosis.Incident) bool {
+	return !found.Start.After(i.End) && !found.End.Before(i.Start)
+}
+
+// holds allows for the damage that followed, which looks like an incident of its own once the cause's facts have gone.
+func (i *Incident) holds(found *diagnosis.Incident) bool {
+	return !found.Start.Before(i.Start.Add(-leadIn)) && !found.End.After(i.End.Add(Settling))
+}
+
+// follow matches a report's incidents with those that are known, and opens the new ones.
+// It returns the index in the report of each open incident that was found.
+func (c *cluster) follow(report *diagnosis.Report) map[*Incident]int {
+	foundAs, isTaken := map[*Incident]int{}, make([]bool, len(report.Incidents))
+	// Where two could be the same, the one that people have heard of keeps its id, and goes to the one that needs action.
+	open := slices.Clone(c.Open)
+	slices.SortStableFunc(open, func(a, b *Incident) int { return rank(a.IsAnnounced) - rank(b.IsAnnounced) })
+	order := make([]int, len(report.Incidents))
+	for n := range order {
+		order[n] = n
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return rank(report.Incidents[a].ActionNeeded) - rank(report.Incidents[b].ActionNeeded)
+	})
+	match := func(known []*Incident, isSame func(*Incident, *diagnosis.Incident) bool) {
+		for _, n := range order {
+			isFree := func(i *Incident) bool { _, isFound := foundAs[i]; return !isFound && isSame(i, &report.Incidents[n]) }
+			if at := slices.IndexFunc(known, isFree); !isTaken[n] && at >= 0 {
+				foundAs[known[at]], isTaken[n] = n, true
+			}
+		}
+	}
+	passOver := func(isOld func(*Incident, *diagnosis.Incident) bool) {
+		for n := range isTaken {
+			isTaken[n] = isTaken[n] || slices.ContainsFunc(c.Ended, func(i *Incident) bool { return isOld(i, &report.Incidents[n]) })
+		}
+	}
+
+	match(open, func(i *Incident, f *diagnosis.Incident) bool {
+		return i.overlaps(f) && i.hasCauseOf(f) && i.Culprit == f.Culprit
+	})
+	passOver(func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) && i.holds(f) })
+	match(open, func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) })
+	match(open, (*Incident).overlaps)
+	// A cut may have taken all of an incident's facts, and the next ones continue it.
+	match(open, func(i *Incident, f *diagnosis.Incident) bool {
+		return i.Start.Before(c.Cut) && f.Start.After(i.Start) && !i.isOverBy(f.Start) && i.hasCauseOf(f) && i.Culprit == f.Culprit
+	})
+	passOver((*Incident).holds)
+
+	for n := range isTaken {
+		if found := &report.Incidents[n]; !isTaken[n] {
+			i := &Incident{ID: explain.Name(found).ID.String(), Cluster: c.Name, Start: found.Start, foundAt: c.now}
+			i.takeWords(found)
+			c.Open, foundAs[i] = append(c.Open, i), n
+		}
+	}
+	for i, n := range foundAs {
+		i.extend(&report.Incidents[n], c.now)
+	}
+	return foundAs
+}
+
+// rank puts true first.
+func rank(isFirst bool) int {
+	if isFirst {
+		return 0
+	}
+	return 1
+}

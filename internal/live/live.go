@@ -1,0 +1,141 @@
+// Package live diagnoses logs while they are written, for --follow --explain and for the connector.
+//
+// There is no second diagnosis here. Every few seconds, each cluster's recent facts are judged
+// by the same detectors as a report's, from scratch. Each judgement gives a fresh list of incidents,
+// so this package follows them from one list to the next: an incident keeps its id while it
+// overlaps its earlier self, whatever its cause has become.
+//
+// An announcement can be corrected, but a span cannot. So an incident is announced early, and its
+// spans are sent only when no more evidence is expected: when it has ended or, for a long one,
+// when a piece of it is old enough. Facts are forgotten only once their spans have been sent.
+//
+// Two clocks are in use. The caller's says when to judge. The cluster's own, from its logs, says
+// whether an incident is over, so that old logs raise no alarm about the present.
+package live
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/evidence"
+)
+
+const (
+	judgeEvery = 5 * time.Second
+	// idleEvery is for when no trouble has come since. Quiet lines can still clear a suspect, or end a restart.
+	idleEvery = 30 * time.Second
+	// patience is how long after its start an incident is announced. By then most planned restarts have shown themselves.
+	patience = 15 * time.Second
+	// Settling is how long evidence may take to come. A request can last a minute, and is logged only at its end.
+	Settling = 75 * time.Second
+	// longestPiece is how much of a long incident is kept before its spans are sent.
+	longestPiece = 5 * time.Minute
+	cutEvery     = time.Minute
+	// leadIn is how much is kept before an incident, for what set it off.
+	leadIn = 30 * time.Second
+	// Reach is the greatest age of a fact whose spans are still to be sent.
+	Reach = longestPiece + cutEvery + leadIn
+	// mostFacts bounds a cluster's memory. Past it the oldest facts are settled early.
+	mostFacts = 8192
+)
+
+// Diagnosis follows the incidents of all clusters. It is not safe for concurrent use.
+type Diagnosis struct {
+	// Send takes the cause spans and the incidents' traces.
+	Send converter.Consumer
+	// Announce is told of each incident that needs action.
+	Announce func(Event)
+	// Explained, if set, is told how much time of slow requests each settled incident accounts for.
+	Explained func(cluster string, cause diagnosis.Cause, slowTime time.Duration)
+	// Prepare, if set, does to a snapshot what was done to the traces and the signals, such as redacting them.
+	Prepare func(*converter.Snapshot)
+
+	window   *diagnosis.Window
+	clusters map[string]*cluster
+	// changes counts the changes to what Save returns.
+	changes int
+}
+
+// New returns a Diagnosis. Set its Send and Announce.
+func New(options diagnosis.Options) *Diagnosis {
+	return &Diagnosis{window: diagnosis.NewWindow(options), clusters: map[string]*cluster{}}
+}
+
+func (d *Diagnosis) of(name string) *cluster {
+	if d.clusters[name] == nil {
+		d.clusters[name] = &cluster{Name: name, of: d}
+	}
+	return d.clusters[name]
+}
+
+// AddTraces takes whole traces, and leaves them as they are.
+func (d *Diagnosis) AddTraces(ctx context.Context, traces ptrace.Traces) error {
+	encoded, err := new(ptrace.ProtoMarshaler).MarshalTraces(traces)
+	if err != nil {
+		return err
+	}
+	return d.AddEncoded(ctx, traces, encoded)
+}
+
+// AddEncoded is AddTraces for a caller that also has them in OTLP's protobuf, and will not change that.
+func (d *Diagnosis) AddEncoded(ctx context.Context, traces ptrace.Traces, encoded []byte) error {
+	d.keep(traces, encoded)
+	return d.window.AddTraces(ctx, traces)
+}
+
+// AddSignals takes signals.
+func (d *Diagnosis) AddSignals(ctx context.Context, signals []evidence.Signal) error {
+	return d.window.AddSignals(ctx, signals)
+}
+
+// Advance does what is due. Call it after each of the converter's own. If isLast, all incidents end.
+func (d *Diagnosis) Advance(ctx context.Context, source *converter.Converter, now time.Time, isLast bool) error {
+	clocks := source.Clocks()
+	for name, clock := range clocks {
+		d.of(name).clock = clock
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.clusters)) {
+		c := d.clusters[name]
+		snapshot := sync.OnceValue(func() converter.Snapshot { return d.snapshot(source, name) })
+		_, hasLines := clocks[name]
+		if !hasLines && !c.now.IsZero() && !c.clock.Now.IsZero() {
+			c.clock.Now = c.clock.Now.Add(now.Sub(c.now))
+		}
+		c.now = now
+		if err := c.advance(ctx, snapshot, isLast); err != nil {
+			return err
+		}
+		if !hasLines && len(c.Open) == 0 && d.window.Len(name) == 0 {
+			d.window.Remove(name)
+			delete(d.clusters, name)
+		}
+	}
+	return nil
+}
+
+func (d *Diagnosis) snapshot(source *converter.Converter, cluster string) converter.Snapshot {
+	s := source.Snapshot(cluster)
+	if d.Prepare != nil {
+		d.Prepare(&s)
+	}
+	return s
+}
+
+// Active returns the incidents that have been announced, and still need action.
+func (d *Diagnosis) Active() (all []Incident) {
+	for _, name := range slices.Sorted(maps.Keys(d.clusters)) {
+		for _, i := range d.clusters[name].Open {
+			if i.IsAnnounced && i.ActionNeeded {
+				all = append(all, *i)
+			}
+		}
+	}
+	return all
+}
