@@ -19,7 +19,7 @@ GORELEASER ?= $(CACHE)/goreleaser-v2.11.2/bin/goreleaser
 # A folder with prometheus and promtool. By default they are unpacked from Debian's package, which is not installed.
 PROMETHEUS ?= $(CACHE)/prometheus-debian/usr/bin
 # Any of buildah, podman and docker.
-IMAGE_TOOL ?= $(firstword $(shell command -v docker podman) buildah)
+IMAGE_TOOL ?= $(firstword $(shell command -v buildah || command -v podman) docker)
 IMAGE ?= hindspan
 CA_CERTIFICATES ?= /etc/ssl/certs/ca-certificates.crt
 

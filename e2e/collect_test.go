@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/bundle"
@@ -39,7 +40,9 @@ kind: Pod
 metadata: {name: %[1]s-cp0, namespace: kube-system, labels: {component: %[1]s}}
 spec:
   nodeName: cp0
-  containers: [{name: %[1]s, image: test, command: [%[1]s, "--listen-metrics-urls=http://%[2]s"], env: [{name: PASSWORD, value: ` + secret + `}]}]
+  volumes: [{name: audit, hostPath: {path: /var/log/audit}}]
+  containers: [{name: %[1]s, image: test, command: [%[1]s, "--listen-metrics-urls=http://%[2]s", --audit-log-path=/logs/audit.log],
+    volumeMounts: [{name: audit, mountPath: /logs}], env: [{name: PASSWORD, value: ` + secret + `}]}]
 status:
   phase: Running
   containerStatuses: [{name: %[1]s, image: test, imageID: test, ready: true, restartCount: 1, lastState: {%[3]s}}]
@@ -210,10 +213,27 @@ func TestCollect(t *testing.T) {
 		}
 		// The first comes from the pods' status, and the others are the recording's faults.
 		want := []string{"host-starved kube-scheduler-cp0", "etcd-disk etcd-cp0", "webhook inject.example.com"}
-		sameLines(t, causesOf(reportOn(t, got.file)), want)
+		sameLines(t, slices.Sorted(slices.Values(causesOf(reportOn(t, got.file)))), slices.Sorted(slices.Values(want)))
+		got.wantAdvice("--node-logs would fetch it")
 		if text := hindspan(t, "report", got.file); !strings.Contains(strings.Join(strings.Fields(text), " "), "kube-scheduler-cp0 was killed") {
 			t.Errorf("the pods' status is not in the report:\n%s", text)
 		}
+	})
+
+	t.Run("the node's logs", func(t *testing.T) { checkNodeLogs(t, c) })
+
+	t.Run("a hosted control plane", func(t *testing.T) {
+		c.apply("{apiVersion: v1, kind: Namespace, metadata: {name: tenant}}")
+		c.apply(strings.NewReplacer("kube-system", "tenant", "component:", "app:").Replace(fmt.Sprintf(podManifest, "kube-apiserver", "", "")))
+		for _, arguments := range [][]string{{"--namespace", "tenant"}, {"-n", "tenant", "--selector", "app=kube-apiserver"}} {
+			got := c.collect(t, arguments...)
+			if got.wantFlaws(0); got.files()["namespaces/tenant/pods/kube-apiserver-cp0/kube-apiserver/current.log"] != string(apiLog) {
+				t.Errorf("%q did not fetch the log", arguments)
+			}
+		}
+		got := c.collect(t, "--namespace", "tenant", "--selector", "app=other")
+		got.wantFlaws(1)
+		got.wantAdvice("Check --namespace and --selector")
 	})
 
 	t.Run("forbidden", func(t *testing.T) {
@@ -257,7 +277,7 @@ func TestCollect(t *testing.T) {
 	})
 
 	t.Run("with etcd down", func(t *testing.T) {
-		c.stopEtcd()
+		must(t, c.etcd.Kill())
 		got := c.collect(t, "--timeout", "3s")
 		got.wantAdvice("Copy /var/log/pods")
 		if got.exitCode != 1 || got.files()["version.json"] == "" {
@@ -300,13 +320,62 @@ func checkOnlyReads(t *testing.T, auditLog string) {
 	for line := range strings.Lines(spantest.Read(t, auditLog)) {
 		var event struct {
 			Verb      string
+			User      struct{ Username string }
 			ObjectRef struct{ Resource, Subresource string }
 		}
 		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			t.Fatal(err)
 		}
-		asked = append(asked, strings.TrimSpace(event.Verb+" "+event.ObjectRef.Resource+" "+event.ObjectRef.Subresource))
+		if event.User.Username == "collector" {
+			asked = append(asked, strings.TrimSpace(event.Verb+" "+event.ObjectRef.Resource+" "+event.ObjectRef.Subresource))
+		}
 	}
 	slices.Sort(asked)
 	sameLines(t, slices.Compact(asked), []string{"get", "get pods", "get pods log", "get pods portforward", "list events", "list nodes", "list pods"})
+}
+
+func checkNodeLogs(t *testing.T, c *cluster) {
+	t.Helper()
+	varLog, folders := t.TempDir(), map[string]string{}
+	for _, program := range []string{"etcd", "kube-apiserver", "kube-scheduler"} { // the controller manager's is missing
+		uid, err := c.kubectl("get", "pod", "-n", "kube-system", program+"-cp0", "-o", "jsonpath={.metadata.uid}").Output()
+		must(t, err)
+		folders[program] = filepath.Join(varLog, "pods", "kube-system_"+program+"-cp0_"+string(uid), program)
+		writeFile(t, filepath.Join(folders[program], "0.log"), "")
+	}
+	event := func(second float64) string {
+		var log logtest.Log
+		log.Audit(logtest.Request{Name: "Get", URL: "/api/v1/nodes/a", Start: second, End: second + 1, AuditID: fmt.Sprint("id-", second)}, 200)
+		return log.String()
+	}
+	backup := func(second float64) string {
+		return filepath.Join(varLog, "audit", "audit-"+logtest.At(second).Format("2006-01-02T15-04-05.000")+".log")
+	}
+	writeFile(t, backup(10), event(0))
+	writeFile(t, backup(200), event(50)+event(150))
+	writeFile(t, filepath.Join(varLog, "audit", "audit.log"), event(300))
+	line, rotated := logtest.At(120).Format(time.RFC3339Nano)+" stderr F rotated\n", "0.log."+logtest.At(130).Format("20060102-150405")
+	writeFile(t, filepath.Join(folders["etcd"], rotated), line)
+	rotate(t, filepath.Join(folders["etcd"], rotated), filepath.Join(folders["etcd"], rotated+".gz"))
+
+	got := c.collect(t, "--kubeconfig", c.serveNodeLogs(t, varLog), "--node-logs", "--since", logtest.At(100).Format(time.RFC3339))
+	got.wantFlaws(0, "list of the rotated logs of kube-controller-manager-cp0: missing: Error from server (NotFound)")
+	var fetched []string
+	for name, content := range got.files() {
+		if strings.Contains(name, "/node/") {
+			fetched = append(fetched, content)
+		}
+	}
+	sameLines(t, slices.Sorted(slices.Values(fetched)), slices.Sorted(slices.Values([]string{line, event(150), event(300)})))
+	if report := reportOn(t, got.file); report.Totals.AllRequests != 2 {
+		t.Errorf("the report counts %d requests", report.Totals.AllRequests)
+	}
+
+	refused := c.collect(t, "--node-logs", "--context", "viewer")
+	refused.wantAdvice("get on nodes/proxy")
+	if !slices.ContainsFunc(refused.Pieces, func(p bundle.Piece) bool {
+		return p.About == "audit log of kube-apiserver-cp0" && p.State == bundle.Missing && strings.Contains(p.Problem, "Forbidden")
+	}) {
+		t.Error("the refused audit log is not reported")
+	}
 }

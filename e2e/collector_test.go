@@ -17,6 +17,7 @@ import (
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
+	"github.com/hindspan/hindspan/semconv"
 )
 
 // podLogs lays a recording out as the kubelet would, in CRI form.
@@ -97,7 +98,12 @@ func TestTheConnectorGivesJaegerWhatConvertGives(t *testing.T) {
 		query := url.Values{"query.service_name": {service}, "query.search_depth": {"10000"}, "query.num_traces": {"10000"},
 			"query.start_time_min": {"2000-01-01T00:00:00Z"}, "query.start_time_max": {"2100-01-01T00:00:00Z"}}
 		for _, root := range j.read(t, "traces?"+query.Encode()) {
-			found[root.SpanID().String()] = root
+			if root.Kind != semconv.KindIncident {
+				root.Walk(func(n *spantree.Node) {
+					n.Children = slices.DeleteFunc(n.Children, func(child *spantree.Node) bool { return child.Kind == semconv.KindCause })
+				})
+				found[root.SpanID().String()] = root
+			}
 		}
 	}
 	var got []*spantree.Node
@@ -120,7 +126,7 @@ func TestTheCollectorMakesRequestsFromTheAuditLogAlone(t *testing.T) {
 	stop := startCollector(t, "node.yaml", "HINDSPAN_POD_LOGS="+t.TempDir(), "HINDSPAN_AUDIT_LOG="+audit, "HINDSPAN_BACKEND="+strings.TrimPrefix(backend.URL, "http://"))
 	eventually(t, "a request", func() bool { return len(backend.Accepted()) > 0 })
 	stop()
-	first := spantree.Build(backend.Accepted()[0].Traces)[:1]
+	first := spantree.BuildOriginals(backend.Accepted()[0].Traces)[:1]
 	sameLines(t, []string{(&spantest.Spans{Roots: first}).Outline()}, []string{"Create pods 0-2000\n  validating webhooks 0-1900\n"})
 }
 
@@ -140,7 +146,7 @@ func TestAPoolOfConvertersKeepsIdenticalClustersApart(t *testing.T) {
 	received := func(cluster string) (roots []*spantree.Node) {
 		for _, backend := range backends {
 			for _, request := range backend.Accepted() {
-				roots = append(roots, slices.DeleteFunc(spantree.Build(request.Traces), func(n *spantree.Node) bool { return attr.Str(n.Resource, attr.Cluster) != cluster })...)
+				roots = append(roots, slices.DeleteFunc(spantree.BuildOriginals(request.Traces), func(n *spantree.Node) bool { return attr.Str(n.Resource, attr.Cluster) != cluster })...)
 			}
 		}
 		return roots

@@ -77,7 +77,7 @@ func TestGrafanaAsksForWhatWeSend(t *testing.T) {
 		t.Fatalf("the dashboard has no panels: %v", err)
 	}
 	for _, panel := range dashboard.Panels {
-		if panel.Datasource.UID != delivery.TempoDataSource {
+		if uid := panel.Datasource.UID; uid != delivery.TempoDataSource && uid != "${prometheus}" {
 			t.Errorf("%s uses the data source %q", panel.Title, panel.Datasource.UID)
 		}
 		for _, name := range regexp.MustCompile(`\b(span|resource)\.[\w.]+`).FindAllString(panel.Targets[0].Query, -1) {

@@ -23,7 +23,7 @@ func TestTheDashboardFitsGrafanasTypesAndCountsNoCopies(t *testing.T) {
 	var queries struct {
 		Panels []struct {
 			Title   string
-			Targets []struct{ Query string }
+			Targets []struct{ Query, Expr string }
 		}
 	}
 	if err := json.Unmarshal(text, &queries); err != nil || len(queries.Panels) == 0 {
@@ -31,6 +31,9 @@ func TestTheDashboardFitsGrafanasTypesAndCountsNoCopies(t *testing.T) {
 	}
 	for _, panel := range queries.Panels {
 		query := panel.Targets[0].Query
+		if panel.Targets[0].Expr != "" {
+			continue // the test of the alert runs these in Prometheus
+		}
 		asksForRoots := strings.Contains(query, "nestedSetParent < 0") || strings.Contains(query, `kind = "incident"`)
 		if !asksForRoots && !strings.Contains(query, "span.hindspan.copy = nil") {
 			t.Errorf("%q counts the copies in incidents' traces", panel.Title)

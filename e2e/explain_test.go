@@ -24,7 +24,7 @@ func TestJaegerFindsAnIncidentByItsCause(t *testing.T) {
 	}
 
 	// The API of Jaeger's own UI is the one that adds warnings.
-	search := url.Values{"service": {"hindspan"}, "tags": {`{"hindspan.cause":"etcd-disk"}`}, "start": {"1"}, "end": {"4000000000000000"}}
+	search := url.Values{"service": {"hindspan"}, "tags": {`{"hindspan.cause":"etcd-disk","hindspan.kind":"incident"}`}, "start": {"1"}, "end": {"4000000000000000"}}
 	found := j.searchAsTheUI(t, search.Encode())
 	if len(found) != 2 {
 		t.Fatalf("found %d incidents of a slow disk, want 2", len(found))
@@ -48,10 +48,65 @@ func TestJaegerFindsAnIncidentByItsCause(t *testing.T) {
 	}
 }
 
+func TestExportsAddToEachOtherOrStayApart(t *testing.T) {
+	j, folder := startJaeger(t), spantest.Incident("k1.37-etcd3.7-queue")
+	fewer := []string{filepath.Join(folder, "audit.log.gz"), filepath.Join(folder, "kube-apiserver.log.gz")}
+	export := func(arguments ...string) string {
+		return hindspan(t, append([]string{"export", "--endpoint", "http://" + j.http, "--jaeger-url", "http://" + j.query}, arguments...)...)
+	}
+	// find checks each trace that a search finds, and returns those that are requests.
+	find := func(service, tags string) (requests []*spantree.Node) {
+		search := url.Values{"service": {service}, "tags": {tags}, "start": {"1"}, "end": {"4000000000000000"}, "limit": {"10000"}}
+		for _, trace := range j.searchAsTheUI(t, search.Encode()) {
+			roots := j.read(t, "traces/"+trace.TraceID)
+			ids := map[string]bool{}
+			for _, span := range trace.Spans {
+				if len(span.Warnings)+len(trace.Warnings) > 0 || ids[span.SpanID] || len(roots) != 1 {
+					t.Fatalf("%s has %d roots, or a span twice, or warnings: %q %q", trace.TraceID, len(roots), span.Warnings, trace.Warnings)
+				}
+				ids[span.SpanID] = true
+			}
+			if roots[0].Kind == semconv.KindRequest {
+				requests = append(requests, roots[0])
+			}
+		}
+		return requests
+	}
+	const byWebhook, byDisk = `{"hindspan.cause":"webhook"}`, `{"hindspan.cause":"etcd-disk"}`
+
+	if printed := export(fewer...); !strings.Contains(printed, "--fresh-ids") {
+		t.Errorf("without etcd's log, export does not mention --fresh-ids:\n%s", printed)
+	}
+	plain := len(find("kube-apiserver", "{}"))
+	export(append(fewer, "--explain")...)
+	if all, explained := len(find("kube-apiserver", "{}")), len(find("hindspan", byWebhook)); all != plain || explained < 10 {
+		t.Errorf("--explain made %d requests of %d, of which a search by cause finds %d", all, plain, explained)
+	}
+
+	printed := export(folder, "--explain", "--fresh-ids")
+	byCause := find("hindspan", byDisk)
+	if all := len(find("kube-apiserver", "{}")); all != 2*plain || len(byCause) < 10 {
+		t.Errorf("--fresh-ids made %d requests of %d, of which a search by cause finds %d", all, plain, len(byCause))
+	}
+	if !slices.ContainsFunc(byCause, func(root *spantree.Node) bool {
+		return root.Has(func(n *spantree.Node) bool { return n.Name() == "Slow etcd disk (cp0)" })
+	}) {
+		t.Error("no request shows the slow disk")
+	}
+	_, link, _ := strings.Cut(printed, "All incidents in Jaeger: ")
+	_, link, _ = strings.Cut(strings.Fields(link)[0], "?")
+	if incidents := len(j.searchAsTheUI(t, link)); incidents != 6 {
+		t.Errorf("the link finds %d incidents, want three from each explained export", incidents)
+	}
+}
+
 type uiTrace struct {
 	TraceID  string
 	Warnings []string
-	Spans    []struct{ Warnings []string }
+	Spans    []struct {
+		SpanID   string
+		Warnings []string
+	}
 }
 
 func (j *jaeger) searchAsTheUI(t *testing.T, query string) []uiTrace {

@@ -28,7 +28,6 @@ func TestTheSearchFindsAllTracesOfAnyIdentifier(t *testing.T) {
 		"/registry/leases/kube-system/": func(n *spantree.Node) bool {
 			return strings.HasPrefix(n.Str(semconv.EtcdKey), "/registry/leases/kube-system/")
 		},
-		"cp0":              func(n *spantree.Node) bool { return attr.Str(n.Resource, attr.ServiceInstance) == "cp0" },
 		"system:apiserver": func(n *spantree.Node) bool { return n.Str(attr.UserName) == "system:apiserver" },
 	} {
 		want := 0
@@ -51,7 +50,8 @@ func TestTheSearchBoxTakesKeysAndLetsGoOfTheFocus(t *testing.T) {
 	if p.do(chromedp.KeyEvent(kb.Tab)); p.focused() != "theme" {
 		t.Errorf("Tab in the search box reaches %q", p.focused())
 	}
-	if p.do(chromedp.Click("#search"), chromedp.KeyEvent(kb.Enter)); p.focused() != "requests-title" {
+	p.click("#search", 0)
+	if p.do(chromedp.KeyEvent(kb.Enter)); p.focused() != "requests-title" {
 		t.Errorf("Enter in the search box reaches %q", p.focused())
 	}
 }
@@ -84,12 +84,51 @@ func TestTheURLHoldsTheViewAndBackRetracesIt(t *testing.T) {
 	}
 }
 
+func TestTheSearchFindsWhatTheReportCitesAndSaysWhatIsElsewhere(t *testing.T) {
+	p := openReport(t, spantest.Recording("k1.29-etcd3.5"))
+	cited := evaluate[string](p, `document.querySelector(".evidence:has(button) code").innerText`)
+	row, clock := p.text("#requests tbody td:nth-child(5)"), p.text("#requests tbody td:nth-child(3)")[:8]
+	for _, text := range []string{cited, row, clock} {
+		if p.search(text); p.count("#requests tbody tr") == 0 || text == "" {
+			t.Errorf("%q finds nothing", text)
+		}
+	}
+	p.click(".finding[open] > button", 0)
+	p.do(chromedp.EmulateViewport(390, 800))
+	p.search("e")
+	p.expect("#search-note", "more outside this period")
+	if note := p.reveal("#search-note", 0); note.Left+note.Width > 390 || note.Height == 0 || evaluate[float64](p, "document.documentElement.scrollWidth") > 390 {
+		t.Errorf("on a phone the note is at %+v, or the page is too wide", note)
+	}
+}
+
+func TestTheURLHoldsTheSortOrderAndAnUnknownTraceIsExplained(t *testing.T) {
+	p := openReport(t, spantest.Recording("k1.29-etcd3.5"))
+	slowest := p.text("#requests tbody tr")
+	p.click("#requests th button", 2)
+	earliest := p.text("#requests tbody tr")
+	if p.do(chromedp.Reload()); earliest == slowest || p.text("#requests tbody tr") != earliest {
+		t.Errorf("the first row was %q, and is %q after a reload", earliest, p.text("#requests tbody tr"))
+	}
+	address := evaluate[string](p, "location.href")
+	p.do(chromedp.Navigate("data:,"), chromedp.Navigate(address+"&trace=abc"))
+	p.expect("#missing-trace", "abc is not on this page")
+}
+
 func TestThePageShowsWhatTheDiagnosisKnows(t *testing.T) {
 	p := openReport(t, spantest.Incident("k1.30-etcd3.5-members"))
-	p.expect("#members", "cp2")
+	p.expect("#tables", "cp2")
+	p.expect("#top", "p99")
 	p.expect("#rate-key", "a second")
-	p.expect("#totals", "traces with an error")
-	p.hoverUntil("peer lost: cp0", "etcd cp1 restarted", "late heartbeat")
+	p.do(chromedp.Focus("#timeline"))
+	var signals string
+	for range 80 {
+		p.do(chromedp.KeyEvent("n"))
+		signals += p.text("#signals") + "\n"
+	}
+	if !strings.Contains(signals, "peer lost: cp0") || !strings.Contains(signals, "etcd cp1 restarted") {
+		t.Errorf("the key n shows only:\n%s", signals)
+	}
 	p.search("read round")
 	p.do(chromedp.Click("#requests tbody button"))
 	if p.count("#waterfall summary .tag") == 0 {
@@ -105,7 +144,9 @@ func TestARequestThatOutlastsThePeriodHasADot(t *testing.T) {
 	p := openReport(t, file)
 	p.do(chromedp.Focus("#timeline"), chromedp.KeyEvent("++")) // zooms in on the middle
 	p.expect("#requests-note", "1 trace in this period")
-	p.hoverUntil("List pods, 30.0 s")
+	place := p.reveal("#timeline", 0)
+	p.do(chromedp.MouseClickXY(place.Left+place.Width-11, place.Top+33)) // the top right of the plot
+	p.expect("#trace[open] h2", "List pods")
 }
 
 func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {

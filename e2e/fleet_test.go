@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -37,8 +36,7 @@ type certificates string
 // makeCertificates runs the commands in the manual.
 func makeCertificates(t *testing.T) certificates {
 	t.Helper()
-	steps := regexp.MustCompile("(?s)```sh\n(openssl .*?)```").FindStringSubmatch(spantest.Read(t, spantest.Path("docs", "live.md")))
-	command := exec.CommandContext(t.Context(), "sh", "-ec", steps[1])
+	command := exec.CommandContext(t.Context(), "sh", "-ec", documented(t, "live.md", "openssl "))
 	command.Dir = t.TempDir()
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
@@ -122,7 +120,7 @@ func (f *fleet) awaitAll() {
 		clear(seen)
 		for _, request := range f.backend.Accepted() {
 			spantree.Each(request.Traces, func(_ pcommon.Map, span ptrace.Span) {
-				if id := attr.Str(span.Attributes(), semconv.AuditID); id != "" {
+				if id := attr.Str(span.Attributes(), semconv.AuditID); id != "" && !spantree.IsAdded(span) {
 					seen[id]++
 				}
 			})

@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -12,7 +16,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream/spdy"
 )
 
-// kubelet stands in for the two things that the API server asks of a real one for collect: logs and port-forwards.
+// kubelet stands in for what the API server asks of a real one for collect: logs and port-forwards.
 type kubelet struct {
 	address string
 	// forwardTo is the only address that a port-forward can reach.
@@ -109,4 +113,22 @@ func (k *kubelet) forward(stream httpstream.Stream) {
 	defer target.Close()
 	go func() { _, _ = io.Copy(target, stream) }() // either end may hang up
 	_, _ = io.Copy(stream, target)
+}
+
+// serveNodeLogs returns a kubeconfig through which the node cp0 has a folder for its /var/log. A real API server does not
+// proxy to a node on loopback, so this one route is stood in for, by the file server that the kubelet uses. The rest is passed on.
+func (c *cluster) serveNodeLogs(t *testing.T, varLog string) (kubeconfigFile string) {
+	t.Helper()
+	const route = "/api/v1/nodes/cp0/proxy/logs/"
+	passOn := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: c.address})
+	passOn.Transport = c.transport()
+	mux := http.NewServeMux()
+	mux.Handle("/", passOn)
+	mux.Handle(route, http.StripPrefix(route, http.FileServer(http.Dir(varLog))))
+	server := httptest.NewTLSServer(mux)
+	t.Cleanup(server.Close)
+	folder := t.TempDir()
+	writeFile(t, filepath.Join(folder, "ca.crt"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	writeFile(t, filepath.Join(folder, "kubeconfig"), kubeconfig(server.Listener.Addr().String(), filepath.Join(folder, "ca.crt")))
+	return filepath.Join(folder, "kubeconfig")
 }

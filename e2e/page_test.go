@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -56,7 +54,7 @@ func openReport(t *testing.T, logs string) page {
 			}
 			if url := event.Request.URL; url == "data:text/plain,end" {
 				break
-			} else if url != "file://"+report && url != "data:," {
+			} else if !strings.HasPrefix(url, "file://"+report) && url != "data:," {
 				t.Errorf("the page asked for %s", url)
 			}
 		}
@@ -94,7 +92,8 @@ func (p page) focused() string { return evaluate[string](p, "document.activeElem
 
 func (p page) expect(selector, part string) {
 	p.t.Helper()
-	eventually(p.t, fmt.Sprintf("%q in %s", part, selector), func() bool { return strings.Contains(p.text(selector), part) })
+	shown := fmt.Sprintf(`document.querySelector(%q)?.innerText ?? ""`, selector)
+	eventually(p.t, fmt.Sprintf("%q in %s", part, selector), func() bool { return strings.Contains(evaluate[string](p, shown), part) })
 }
 
 // box is an element's place in the window.
@@ -132,22 +131,4 @@ func (p page) search(text string) {
 func (p page) back() {
 	p.t.Helper()
 	p.do(chromedp.MouseClickXY(1, 1, chromedp.Button("back")))
-}
-
-// hoverUntil moves the mouse over the timeline, row by row from the bottom, until its marks have said all that is wanted.
-func (p page) hoverUntil(wanted ...string) {
-	p.t.Helper()
-	const step = 9 // in pixels; a mark answers within 7
-	place := p.reveal("#timeline", 0)
-	for y := place.Height - 1; y > 0; y -= step {
-		for x := place.Width - 1; x > 0; x -= step {
-			p.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, place.Left+x, place.Top+y))
-			title := evaluate[string](p, "timeline.title")
-			wanted = slices.DeleteFunc(wanted, func(text string) bool { return strings.Contains(title, text) })
-			if len(wanted) == 0 {
-				return
-			}
-		}
-	}
-	p.t.Errorf("nothing on the timeline says %q", wanted)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +21,7 @@ import (
 )
 
 // patience only keeps a broken test from hanging. Nothing here measures speed.
-const patience = 2 * time.Minute
+const patience = 3 * time.Minute
 
 func fromMake(t *testing.T, variable string) string {
 	t.Helper()
@@ -112,4 +113,14 @@ func sameLines(t *testing.T, got, want []string) {
 	if !slices.Equal(got, want) || len(want) == 0 {
 		t.Fatalf("got %d lines, want %d. Extra:\n%s\nMissing:\n%s", len(got), len(want), only(got, want), only(want, got))
 	}
+}
+
+// documented returns the block of code in a page of the manual that begins with some text.
+func documented(t *testing.T, page, beginning string) string {
+	t.Helper()
+	block := regexp.MustCompile("(?s)```\\w+\n(" + regexp.QuoteMeta(beginning) + ".*?)```").FindStringSubmatch(spantest.Read(t, spantest.Path("docs", page)))
+	if block == nil {
+		t.Fatalf("docs/%s has no block that begins with %q", page, beginning)
+	}
+	return block[1]
 }

@@ -15,14 +15,15 @@ const events = data.marks
   .sort((a, b) => a.time - b.time);
 const rates = data.rates.map((rate) => ({ start: Date.parse(rate.start), width: rate.duration_ns / 1e6, perSecond: rate.requests / (rate.duration_ns / 1e9) }));
 
-// whole is the time of all traces, incidents and damage.
-const whole = (() => {
+// trouble is the time of all traces, incidents and damage, and whole adds a margin to it.
+const trouble = (() => {
   const times = [...data.marks.flatMap((mark) => [mark.start, mark.end]), ...events.map((event) => event.time)];
   if (data.totals.start) times.push(Date.parse(data.totals.start), Date.parse(data.totals.end) + 1);
   const [from, to] = times.length > 0 ? [times.reduce((a, b) => Math.min(a, b)), times.reduce((a, b) => Math.max(a, b))] : [0, 0];
-  const margin = Math.max((to - from) * 0.02, 200);
-  return { from: Math.floor(from - margin), to: Math.ceil(to + margin) };
+  return { from, to };
 })();
+const wholeMargin = Math.max((trouble.to - trouble.from) * 0.02, 200);
+const whole = { from: Math.floor(trouble.from - wholeMargin), to: Math.ceil(trouble.to + wholeMargin) };
 
 // element builds a node. Strings among the children become text, never markup.
 // Control and direction characters would hide or reorder text, and act on a terminal that it is pasted into.

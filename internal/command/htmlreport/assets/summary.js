@@ -9,7 +9,7 @@ function showSummary() {
   $("verdict").classList.toggle("doubt", data.verdict.status === "inconclusive");
   $("explorer").hidden = totals.traces + data.marks.length === 0;
   $("search").hidden = totals.traces === 0;
-  if (totals.start) $("period").textContent = period(Date.parse(totals.start), Date.parse(totals.end));
+  if (trouble.to > 0) $("period").textContent = period(trouble.from, trouble.to);
   $("opening").append(...drawBlocks(opening));
   $("findings").append(...data.document.findings.map(findingCard));
   $("tables").append(...drawBlocks(data.document.tables ?? []));
