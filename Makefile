@@ -67,7 +67,7 @@ fuzz:
 	set -e; for package in $$(go list ./...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; done; done
 
-# Needs jq and grep, and uses ripgrep if it is there. BENCH=-large adds the 2 GB runs.
+# Needs jq and grep, and uses DuckDB and ripgrep if they are there. BENCH=-large adds the 2 GB runs, and BENCH=-earlier=PATH another build.
 bench: build
 	go run ./internal/dev/bench $(BENCH)
 

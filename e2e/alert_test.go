@@ -111,9 +111,9 @@ func (s *served) killAndRestart() {
 }
 
 func TestASlowWebhookRaisesAnAlertAndKillsLoseNothing(t *testing.T) {
-	t.Parallel()
 	c, j, certificates, lines := startCluster(t), startJaeger(t), makeCertificates(t), freeAddress(t)
 	delay := c.addWebhook()
+	c.turnBlocksOn() // this version's audit log does not say where the time went
 	conv := startServed(t, "fleet-converter.yaml", certificates.of("converter"), "HINDSPAN_LISTEN="+lines, "HINDSPAN_BACKEND="+j.grpc)
 	agent := startServed(t, "fleet-agent.yaml", certificates.of("agent"), "HINDSPAN_CLUSTER=east", "HINDSPAN_CONVERTERS=["+lines+"]",
 		"HINDSPAN_POD_LOGS="+c.podLogs, "HINDSPAN_AUDIT_LOG="+c.auditLog)

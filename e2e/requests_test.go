@@ -29,11 +29,7 @@ func TestTheDocumentedStepTurnsTraceBlocksOn(t *testing.T) {
 	if blocks()+blocks() > 0 {
 		t.Fatal("there are blocks by default")
 	}
-	step := exec.CommandContext(t.Context(), "/bin/sh", "-ec", documented(t, "logs.md", "printf 2"))
-	step.Env = append(c.environment(), "KUBECONFIG="+c.kubeconfig)
-	if output, err := step.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	c.turnBlocksOn()
 	eventually(t, "a block", func() bool { return blocks() > 0 })
 }
 
@@ -59,5 +55,14 @@ func TestRequestsThatHangOnAFrozenEtcdBecomeSpans(t *testing.T) {
 	})
 	if report := reportOn(t, copied); len(hung) != writes || !report.Verdict.ActionNeeded {
 		t.Errorf("%d of %d writes are unfinished spans, and the verdict is: %s", len(hung), writes, report.Verdict.Text)
+	}
+}
+
+func (c *cluster) turnBlocksOn() {
+	c.Helper()
+	step := exec.CommandContext(c.Context(), "/bin/sh", "-ec", documented(c.T, "logs.md", "printf 2"))
+	step.Env = append(c.environment(), "KUBECONFIG="+c.kubeconfig)
+	if output, err := step.CombinedOutput(); err != nil {
+		c.Fatalf("%v: %s", err, output)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
@@ -151,5 +152,20 @@ func TestTheProfileHoldsAllSlowTimeOnce(t *testing.T) {
 	}
 	if got != want || labelled == 0 {
 		t.Errorf("the profile holds %d ns, %d of them a client's waits for the disk; want %d in all", got, labelled, want)
+	}
+}
+
+func TestAFilterChoosesWhatIsShownAndLeavesTheDiagnosisAlone(t *testing.T) {
+	explained := func(arguments ...string) *spantest.Spans {
+		return &spantest.Spans{Roots: rootsIn(t, output(t, append([]string{"convert", "--explain", spantest.Incident("k1.34-etcd3.5-damage")}, arguments...)...))}
+	}
+	one, all := explained("--trace", "2c89b146"), explained().Shapes()
+	for _, shape := range one.Shapes() {
+		if !slices.Contains(all, shape) {
+			t.Errorf("only under the filter is there %s", shape)
+		}
+	}
+	if len(one.Roots) != 2 || len(one.Named("slow fdatasync on cp0")) == 0 {
+		t.Errorf("want the request with its cause, and its incident:\n%s", one.Outline())
 	}
 }

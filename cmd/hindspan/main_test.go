@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -17,10 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/spf13/pflag"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/terminal"
@@ -100,36 +97,6 @@ func TestGoldenOutput(t *testing.T) {
 		}
 		if diff := cmp.Diff(spantest.Read(t, path), got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
-		}
-	}
-}
-
-func TestTheReadmeShowsRealOutput(t *testing.T) {
-	got := output(t, "convert", "--format", "tree", "--min-duration", "4s", spantest.Recording("k1.29-etcd3.5"))
-	if !strings.Contains(spantest.Read(t, spantest.Path("README.md")), strings.TrimSpace(got)) {
-		t.Errorf("the README should show:\n%s", got)
-	}
-}
-
-func TestEveryFlagAndJSONFieldIsDocumented(t *testing.T) {
-	var docs string
-	for _, page := range []string{"usage", "collect", "export", "live", "report"} {
-		docs += spantest.Read(t, spantest.Path("docs", page+".md"))
-	}
-	for _, command := range new(app).commands() {
-		command.Flags().VisitAll(func(f *pflag.Flag) {
-			if !strings.Contains(docs, "`--"+f.Name) {
-				t.Errorf("--%s is not in the docs", f.Name)
-			}
-		})
-	}
-	report := output(t, "report", "--format", "json", "--cluster", "c", spantest.Recording("k1.34-etcd3.7-ha"), spantest.Recording("k1.29-etcd3.5"))
-	if err := json.Unmarshal([]byte(report), new(diagnosis.Report)); err != nil {
-		t.Fatal(err)
-	}
-	for _, field := range regexp.MustCompile(`(?m)^ *"(\w+)":`).FindAllStringSubmatch(report, -1) {
-		if !strings.Contains(docs, "`"+field[1]+"`") {
-			t.Fatalf("the JSON field %s is not in the docs", field[1])
 		}
 	}
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hindspan/hindspan/converter"
@@ -23,9 +25,11 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 		"spans-v1.jsonl":        {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
 		"spans-v1.pb":           {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
 		"explained-v1.jsonl.gz": {1, 227, 1343, "etcd-disk cp0"},
+		"causes-v1.jsonl.gz":    {1, 222, 1458, "etcd-disk cp0"},
 		"bundle-v1.tar.gz":      {7, 156, 324, "etcd-consensus etcd-cp1"},
 	}
 	files, err := os.ReadDir(spantest.Path("testdata", "stored"))
+	files = slices.DeleteFunc(files, func(f os.DirEntry) bool { return strings.HasPrefix(f.Name(), "connector-") }) // which opens those itself
 	if err != nil || len(files) != len(stored) {
 		t.Fatalf("%d files are stored and %d are checked: %v", len(files), len(stored), err)
 	}

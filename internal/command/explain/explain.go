@@ -20,15 +20,29 @@ import (
 type Explainer struct {
 	*diagnosis.Analyzer
 	spool spool.Spool
+	// showsSome is set if only some of the traces are passed on.
+	showsSome bool
 }
 
 // New returns an Explainer, which must be closed.
-func New(options diagnosis.Options) *Explainer { return &Explainer{Analyzer: diagnosis.New(options)} }
+func New() *Explainer { return &Explainer{Analyzer: diagnosis.New(diagnosis.Options{})} }
 
 // AddTraces takes whole traces.
 func (e *Explainer) AddTraces(ctx context.Context, traces ptrace.Traces) error {
 	forgetEarlierDiagnosis(traces)
 	return errors.Join(e.Analyzer.AddTraces(ctx, traces), e.spool.Add(ctx, traces))
+}
+
+// Judge takes traces as evidence alone. Then only those that are given to Show are passed on, with their incidents.
+func (e *Explainer) Judge(ctx context.Context, traces ptrace.Traces) error {
+	e.showsSome = true
+	return e.Analyzer.AddTraces(ctx, traces)
+}
+
+// Show takes traces that Judge has had too.
+func (e *Explainer) Show(ctx context.Context, traces ptrace.Traces) error {
+	forgetEarlierDiagnosis(traces)
+	return e.spool.Add(ctx, traces)
 }
 
 // forgetEarlierDiagnosis serves a file that has been explained before, perhaps from less evidence.
@@ -60,7 +74,7 @@ func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send 
 		return incidents.sendComplete(ctx, send)
 	})
 	if err == nil {
-		err = incidents.sendRest(ctx, send)
+		err = incidents.sendRest(ctx, send, e.showsSome)
 	}
 	return report, err
 }

@@ -64,9 +64,12 @@ func (all *incidents) sendComplete(ctx context.Context, send converter.Consumer)
 	return nil
 }
 
-// sendRest sends the incidents that signals alone have shown.
-func (all *incidents) sendRest(ctx context.Context, send converter.Consumer) error {
+// sendRest sends the incidents that lack some of their traces or, unless onlyBegun, all of them.
+func (all *incidents) sendRest(ctx context.Context, send converter.Consumer, onlyBegun bool) error {
 	for n := range all.isSent {
+		if onlyBegun && all.open[n] == nil {
+			continue
+		}
 		if err := all.send(ctx, n, send); err != nil {
 			return err
 		}

@@ -21,9 +21,13 @@ func (j *Job) readSpans(ctx context.Context, to consumers) (*diagnosis.Report, e
 	if j.Follow {
 		return nil, j.followAndExplain(ctx, to)
 	}
-	explainer := explain.New(j.diagnosisOptions())
+	explainer := explain.New()
 	defer explainer.Close()
-	readErr := j.read(ctx, consumers{traces: explainer.AddTraces, signals: explainer.AddSignals, drain: to.drain})
+	from := consumers{traces: explainer.AddTraces, signals: explainer.AddSignals, drain: to.drain}
+	if j.Filter.ByContent() { // which chooses what is shown, and must not take the evidence away
+		from.traces, from.unfiltered = explainer.Show, explainer.Judge
+	}
+	readErr := j.read(ctx, from)
 	if !j.hasResult(readErr) {
 		return nil, readErr
 	}

@@ -28,6 +28,8 @@ type consumers struct {
 	drain bool
 	// keepLinks keeps the links to traces that were filtered out. To the diagnosis they show what a span waited for.
 	keepLinks bool
+	// unfiltered, if set, also gets every trace of the period that is asked for, and signals then gets every signal of it.
+	unfiltered converter.Consumer
 }
 
 // read converts, filters and redacts the input.
@@ -52,7 +54,11 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 	}
 	if to.signals != nil {
 		options.Signals = func(ctx context.Context, signals []evidence.Signal) error {
-			signals = j.Filter.Signals(signals)
+			if to.unfiltered != nil {
+				signals = j.period().Signals(signals)
+			} else {
+				signals = j.Filter.Signals(signals)
+			}
 			if j.Redact {
 				j.redactor.Signals(signals)
 			}
@@ -80,6 +86,11 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 	}
 	var err error
 	j.summary, err = convert(ctx, j.Paths, options, func(_ context.Context, traces ptrace.Traces) error {
+		if to.unfiltered != nil {
+			if err := to.unfiltered(ctx, j.copyOf(traces, j.period())); err != nil {
+				return err
+			}
+		}
 		j.filtered += j.filterFor(traces).Traces(traces)
 		if links.KeepsAll && !j.Redact { // which must have seen a link's target
 			return pass(traces)
@@ -97,6 +108,22 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 		j.redactor.Summary(&j.summary)
 	}
 	return err
+}
+
+// period returns the filter on time alone. A time of day has its value only once the input has been read.
+func (j *Job) period() *filter.Filter {
+	return &filter.Filter{Since: j.Filter.Since, Until: j.Filter.Until}
+}
+
+// copyOf returns what passes a filter, redacted if that is asked for.
+func (j *Job) copyOf(traces ptrace.Traces, f *filter.Filter) ptrace.Traces {
+	copied := ptrace.NewTraces()
+	traces.CopyTo(copied)
+	f.Traces(copied)
+	if j.Redact {
+		j.redactor.Traces(copied)
+	}
+	return copied
 }
 
 // hasResult reports whether a run that ended with err has something worth showing.

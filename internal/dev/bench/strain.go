@@ -32,6 +32,9 @@ var strains = []strain{
 	{"500,000 incidents, report", []string{"report"}, 500000, months},
 	{"30,000 files, report", []string{"report"}, 30000, smallFiles},
 	{"10 JSON arrays of 3 MB", []string{"convert"}, 10, arrays},
+	{"40,000 findings, compare", []string{"compare"}, 40000, findings},
+	{"30,000 failing webhooks, report", []string{"report"}, 30000, failingWebhooks},
+	{"dumps from 3,000 processes, report", []string{"report"}, 3000, dumps},
 }
 
 func measureStrains(folder string) {
@@ -49,6 +52,9 @@ func (s strain) measure(folder string, count int) run {
 		var err error
 		paths, err = filepath.Glob(folder + "/*")
 		check(err)
+	}
+	if s.command[0] == "compare" {
+		paths = append(paths, folder)
 	}
 	return hindspan(slices.Concat(s.command, paths)...).once()
 }
@@ -138,4 +144,32 @@ func arrays(folder string, count int) {
 		log.Get("a", float64(i), float64(i+1))
 		log.WriteString(line)
 	})
+}
+
+// findings writes slow calls, each to a webhook of its own.
+func findings(folder string, count int) {
+	writeLog(folder+"/kube-apiserver.log", count, func(log *logtest.Log, i int) {
+		start := 20 * float64(i)
+		log.Handler(logtest.Request{Name: "Create", URL: "/api/v1/namespaces/shop/pods", Start: start, End: start + 2},
+			logtest.Nested("Call mutating webhook", fmt.Sprintf("webhook:w%d.example.com", i), start, start+2)+"]")
+	})
+}
+
+// failingWebhooks writes failed calls, ten a second, each to a webhook of its own.
+func failingWebhooks(folder string, count int) {
+	writeLog(folder+"/kube-apiserver.log", count, func(log *logtest.Log, i int) {
+		log.Klog(float64(i)/10, "dispatcher.go:225",
+			fmt.Sprintf(`Failed calling webhook, failing closed w%d.example.com: failed calling webhook "w%[1]d.example.com": context deadline exceeded`, i))
+	})
+}
+
+// dumps writes the metrics of many etcd processes, and as many incidents that they might explain.
+func dumps(folder string, count int) {
+	const histogram = "etcd_disk_wal_fsync_duration_seconds"
+	months(folder, count)
+	for i := range count {
+		text := fmt.Sprintf("# TYPE process_start_time_seconds gauge\nprocess_start_time_seconds %d\netcd_server_id{server_id=\"%x\"} 1\n", logtest.At(-float64(i)).Unix(), i+1)
+		text += fmt.Sprintf("%s_bucket{le=\"0.128\"} 90\n%[1]s_bucket{le=\"+Inf\"} 100\n%[1]s_sum 20\n", histogram)
+		check(os.WriteFile(filepath.Join(folder, fmt.Sprintf("metrics-%d.txt", i)), []byte(text), 0o644))
+	}
 }
