@@ -14,7 +14,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"

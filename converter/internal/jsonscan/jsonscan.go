@@ -5,6 +5,9 @@
 package jsonscan
 
 import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -241,4 +244,45 @@ func hexRune(s string) rune {
 	}
 	n, _ := strconv.ParseUint(s[2:6], 16, 16)
 	return rune(n)
+}
+
+// AppendPlain appends the content of the string that opens s, and returns the text after that string.
+// It is quicker than [StringEnd] and [Unescape] where quotes are dense, as in JSON that is itself a string.
+// It reports false if the string does not end, or needs Unescape.
+func AppendPlain(to []byte, s string) (content []byte, rest string, ok bool) {
+	const word = 8
+	n := len(to)
+	to = slices.Grow(to, len(s))[:n+len(s)]
+	for at := 1; at < len(s)-1; {
+		if at+word < len(s) { // copy a word, and keep what stands before its first quote or backslash
+			bytes := binary.LittleEndian.Uint64([]byte(s[at : at+word]))
+			binary.LittleEndian.PutUint64(to[n:], bytes)
+			plain := bits.TrailingZeros64(marks(bytes, '"')|marks(bytes, '\\')) / 8
+			if at, n = at+plain, n+plain; plain == word {
+				continue
+			}
+		}
+		c := s[at]
+		switch c {
+		case '"':
+			return to[:n], s[at+1:], true
+		case '\\':
+			at++
+			if c = s[at]; c == 'n' {
+				c = '\n'
+			} else if c != '"' && c != '\\' && c != '/' {
+				return nil, "", false
+			}
+		}
+		to[n] = c
+		at, n = at+1, n+1
+	}
+	return nil, "", false
+}
+
+// marks sets the top bit of the first byte in a word that equals c, and of none before that.
+func marks(word uint64, c byte) uint64 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	word ^= ones * uint64(c) // which makes that byte zero, so that subtracting borrows there
+	return (word - ones) &^ word & tops
 }

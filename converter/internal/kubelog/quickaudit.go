@@ -1,6 +1,9 @@
 package kubelog
 
 import (
+	"cmp"
+	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
@@ -27,7 +30,7 @@ type QuickEvent struct {
 
 // Read reports whether the line is one such event and nothing else.
 func (e *QuickEvent) Read(line string) bool {
-	c := cursor{rest: line, fits: true}
+	c := cursor{rest: line, fits: true, afterEscape: len(line) - cmp.Or(strings.IndexByte(line, '\\')+1, len(line))}
 	r := &e.Request
 	*r = record.Request{}
 	c.text(AuditOpening)
@@ -48,7 +51,7 @@ func (e *QuickEvent) Read(line string) bool {
 	if c.has(`,"responseStatus":{`) {
 		c.readStatus(r)
 	}
-	received, _ := stamp.ISO(c.text(`,"requestReceivedTimestamp":"`))
+	received, _ := stamp.ISO(c.text(receivedKey))
 	e.Time, _ = stamp.ISO(c.text(`,"stageTimestamp":"`))
 	e.Time.Form = min(e.Time.Form, stamp.Epoch) // always UTC, whatever the host's zone
 	e.Duration = e.Time.Nanos - received.Nanos
@@ -58,6 +61,9 @@ func (e *QuickEvent) Read(line string) bool {
 
 func (e *QuickEvent) readObject(c *cursor) {
 	object := c.skipTo(`}`)
+	if e.Request.Verb != "create" { // any other request has its object's name in its path
+		return
+	}
 	if _, name, hasName := strings.Cut(object, `"name":"`); hasName {
 		name, _, _ = strings.Cut(name, `"`)
 		e.name[0] = record.Field{Key: "name", Value: jsonscan.Unescape(name)}
@@ -69,6 +75,8 @@ func (e *QuickEvent) readObject(c *cursor) {
 type cursor struct {
 	rest string
 	fits bool
+	// afterEscape is how much of the line follows its first backslash, which is nearly always in the annotations.
+	afterEscape int
 }
 
 func (c *cursor) has(opening string) bool { return strings.HasPrefix(c.rest, opening) }
@@ -88,7 +96,9 @@ func (c *cursor) text(opening string) string {
 	if end < 0 || end > 0 && value[end-1] == '\\' {
 		return c.giveUp()
 	}
-	c.rest = value[end+1:]
+	if c.rest = value[end+1:]; len(c.rest) > c.afterEscape {
+		return value[:end]
+	}
 	return jsonscan.Unescape(value[:end])
 }
 
@@ -102,14 +112,18 @@ func (c *cursor) skipTo(mark string) string {
 	return before
 }
 
+// readStatus reads the message only of a status that can be a failure. Conflicts and missing objects are far more common.
 func (c *cursor) readStatus(r *record.Request) {
-	const plain, digits = `,"responseStatus":{"metadata":{},"code":`, len("200")
-	if code, isPlain := strings.CutPrefix(c.rest, plain); isPlain && len(code) > digits && code[digits] == '}' {
-		r.Status = int(code[0]-'0')*100 + int(code[1]-'0')*10 + int(code[2]-'0')
-		c.rest = code[digits+1:]
-		return
+	const opening, codeKey, digits = `,"responseStatus":`, `"code":`, len("200")
+	value := c.rest[len(opening):]
+	if end := indexRare(value, receivedKey, 'T') - len("}"); end >= len(codeKey)+digits && strings.HasSuffix(value[:end-digits], codeKey) {
+		status, err := strconv.Atoi(value[end-digits : end])
+		hasBody := end > len(`{"metadata":{},"code":200`) && indexRare(value[:end], `Object":`, 'O') >= 0
+		if err == nil && status < http.StatusTooManyRequests && !hasBody {
+			r.Status, c.rest = status, value[end+len("}"):]
+			return
+		}
 	}
-	value := c.rest[len(`,"responseStatus":`):]
 	var buffer [8]jsonscan.Member
 	_, n, how := jsonscan.Scan(value, buffer[:0])
 	if how != jsonscan.Closed {
@@ -118,6 +132,23 @@ func (c *cursor) readStatus(r *record.Request) {
 	}
 	readStatus(jsonscan.Member{Raw: value[:n]}, r)
 	c.rest = value[n:]
+}
+
+const receivedKey = `,"requestReceivedTimestamp":"`
+
+// indexRare is strings.Index for a needle that has one rare byte. A search by its first byte would stop at every comma.
+func indexRare(s, needle string, rare byte) int {
+	offset := strings.IndexByte(needle, rare)
+	for at := offset; at < len(s); at++ {
+		next := strings.IndexByte(s[at:], rare)
+		if next < 0 {
+			break
+		}
+		if at += next; strings.HasPrefix(s[at-offset:], needle) {
+			return at - offset
+		}
+	}
+	return -1
 }
 
 // isAtEnd reports whether only the annotations are left. Another record in them would mean that the line has lost a line break.

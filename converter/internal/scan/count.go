@@ -74,3 +74,20 @@ func (l *lexer) finishBatches() {
 		l.finishBatch(b)
 	}
 }
+
+// quickLine is quickEvent for a whole line, which may be an envelope.
+func (l *lexer) quickLine(line string) bool {
+	return l.quickEvent(&context{}, line) || l.quickWrappedEvent(line)
+}
+
+// quickEvents counts the lines that open a chunk, for as long as they are such events.
+func (l *lexer) quickEvents(text string) {
+	for line := range strings.Lines(text) {
+		l.from, l.to = l.to, l.to+len(line)
+		if line, isWhole := strings.CutSuffix(line, "\n"); !isWhole || !l.quickLine(line) {
+			l.to = l.from
+			return
+		}
+		l.line++
+	}
+}

@@ -79,6 +79,9 @@ type lexer struct {
 	lastLabels *record.Labels
 	event      kubelog.QuickEvent
 	batches    []*openBatch
+	// These two serve events in envelopes.
+	unescaped []byte
+	envelopes []*knownEnvelope
 }
 
 // context is what is known about a piece of text from the layers around it.
@@ -102,9 +105,12 @@ func (l *lexer) recycle() {
 	if cap(l.members) > mostMembersKept {
 		l.members = nil
 	}
+	if cap(l.unescaped) > record.MaxLine/16 {
+		l.unescaped = nil
+	}
 	clear(l.members[:cap(l.members)])
 	clear(l.entries)
-	l.event = kubelog.QuickEvent{}
+	l.event, l.envelopes = kubelog.QuickEvent{}, nil
 	lexers.Put(l)
 }
 
@@ -113,7 +119,13 @@ func (s *Scanner) Lex(chunk input.Chunk) Lexed {
 	l := lexers.Get().(*lexer)
 	l.entries, l.line, l.to, l.final = l.entries[:0], 0, 0, false
 	l.wantsSignals = s.WantsSignals
-	return l.lex(unwrap.Clean(chunk.Text), chunk.Split, chunk.Overlong)
+	// Lines that are exactly as the API server wrote them need no cleaning, and are often the whole chunk.
+	text := chunk.Text
+	l.quickEvents(text)
+	if rest := unwrap.Clean(text[l.to:]); rest != text[l.to:] {
+		text = text[:l.to] + rest
+	}
+	return l.lex(text, chunk.Split, chunk.Overlong)
 }
 
 // lex reads clean text. isSplit and isOverlong are as in a chunk.
@@ -130,7 +142,7 @@ func (l *lexer) lex(text string, isSplit, isOverlong bool) Lexed {
 			l.splitLine(line, isOverlong)
 			break
 		}
-		if l.quickEvent(&context{}, line) {
+		if l.quickLine(line) {
 			l.line++
 			continue
 		}

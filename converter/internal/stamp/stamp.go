@@ -76,8 +76,18 @@ func date(year, month, day int) int64 {
 	if !within(year, minYear, maxYear) || !within(month, 1, 12) || !within(day, 1, 31) {
 		return -1
 	}
-	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).UnixNano()
+	return monthStarts[year-minYear][month-1] + int64(day-1)*24*Hour
 }
+
+// monthStarts saves a call of time.Date for each line.
+var monthStarts = func() (starts [maxYear - minYear + 1][12]int64) {
+	for year := range starts {
+		for month := range starts[year] {
+			starts[year][month] = time.Date(minYear+year, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC).UnixNano()
+		}
+	}
+	return starts
+}()
 
 func within(n, least, most int) bool { return least <= n && n <= most }
 

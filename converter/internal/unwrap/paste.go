@@ -3,6 +3,7 @@ package unwrap
 import (
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -43,11 +44,9 @@ func straighten(text string) string {
 // Clean undoes what copying does to text: colours, typographic spaces and
 // quotes, and fixed-width wrapping. Every record stays on the line on which it began.
 func Clean(text string) string {
-	for _, mark := range []string{"\xe2\x80", "\xc2\xa0", "\ufeff", "#033[", "&quot;", "&#"} {
-		if containsRare(text, mark) {
-			text = straighten(text)
-			break
-		}
+	hasEntity := strings.IndexByte(text, ';') >= 0 && (strings.Contains(text, "&quot;") || strings.Contains(text, "&#")) // & is common in URLs
+	if hasEntity || slices.ContainsFunc([]string{"\xe2\x80", "\xc2\xa0", "\ufeff", "#033["}, func(mark string) bool { return containsRare(text, mark) }) {
+		text = straighten(text)
 	}
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\r\n", "\n"), "\r\n", "\n")

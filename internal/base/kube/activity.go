@@ -85,7 +85,7 @@ var aggregatedGroups = []string{"metrics.k8s.io", "packages.operators.coreos.com
 // IsAggregatedGroup reports a group that is known to be served by another API server.
 func IsAggregatedGroup(group string) bool {
 	for _, ending := range aggregatedGroups {
-		if group == ending || strings.HasSuffix(group, "."+ending) {
+		if rest, isIn := strings.CutSuffix(group, ending); isIn && (rest == "" || strings.HasSuffix(rest, ".")) {
 			return true
 		}
 	}

@@ -89,7 +89,7 @@ func LongRunning(verb string, o Object, path string) bool {
 	case "watch", "connect", "proxy":
 		return true
 	}
-	isOldWatch := o.Version != "" && strings.Contains(path, "/"+o.Version+"/watch/")
+	isOldWatch := o.Version != "" && strings.Contains(path, "watch/") && strings.Contains(path, "/"+o.Version+"/watch/")
 	return isOldWatch || strings.HasPrefix(path, "/debug/pprof/")
 }
 

@@ -2,7 +2,6 @@ package top
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,7 +54,7 @@ func (t *Table) Rows(by Sort, limit int, covered time.Duration) []Row {
 			Total: time.Duration(g.total), P50: time.Duration(g.quantile(0.5)), P99: time.Duration(g.quantile(0.99)), Max: time.Duration(g.longest),
 			PerSecond: float64(g.requests) / max(covered, time.Second).Seconds(),
 		}
-		if slices.Contains(t.Keys, Verb) && slices.Contains(t.Keys, Resource) && g.objective > 0 {
+		if g.objective > 0 {
 			r.Objective = time.Duration(g.objective)
 			r.MissesObjective = g.timed >= FewestForP99 && g.late >= g.timed-g.rank(0.99)
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/DataDog/sketches-go/ddsketch"
+	"github.com/DataDog/sketches-go/ddsketch/mapping"
+	"github.com/DataDog/sketches-go/ddsketch/store"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -56,6 +58,7 @@ func (t *Table) add(s *evidence.Signal) {
 	}
 	batch := s.Calls
 	byObject := slices.Contains(t.Keys, Object)
+	hasObjectives := slices.Contains(t.Keys, Verb) && slices.Contains(t.Keys, Resource)
 	t.ofRequest, t.prefixes = t.ofRequest[:0], t.prefixes[:0]
 	for i := range batch.Requests {
 		t.ofRequest, t.prefixes = append(t.ofRequest, nil), append(t.prefixes, t.prefixOf(&batch.Requests[i], &s.Source))
@@ -76,7 +79,9 @@ func (t *Table) add(s *evidence.Signal) {
 				t.name = append(t.name, call.Name...)
 			}
 			g = t.groupNamed(t.name)
-			g.objective = max(g.objective, objectiveOf(request))
+			if hasObjectives {
+				g.objective = max(g.objective, objectiveOf(request))
+			}
 			t.ofRequest[call.Request] = g
 		}
 		g.add(call, request, t.HasQuantiles)
@@ -163,15 +168,17 @@ func (g *group) add(call *evidence.Call, r *evidence.Request, hasQuantiles bool)
 	}
 }
 
+// buckets leaves a margin within the 1% that is promised, and needs no logarithm.
+var buckets, _ = mapping.NewCubicallyInterpolatedMapping(0.009) // fails only for an accuracy outside 0 to 1
+
 func (g *group) observe(latency int64) {
-	// accuracy leaves a margin within the 1% that is promised.
-	const mostFew, accuracy = 128, 0.009
+	const mostFew = 128
 	if g.sketch != nil {
 		_ = g.sketch.Add(float64(latency)) // fails only for a value that is no number
 		return
 	}
 	if g.few = append(g.few, latency); len(g.few) > mostFew {
-		g.sketch, _ = ddsketch.LogUnboundedDenseDDSketch(accuracy) // fails only for an accuracy outside 0 to 1
+		g.sketch = ddsketch.NewDDSketch(buckets, store.NewDenseStore(), store.NewDenseStore())
 		for _, each := range g.few {
 			g.observe(each)
 		}
