@@ -26,6 +26,8 @@ func Convert(ctx context.Context, paths []string, options Options, consume Consu
 	arguments := arrange(paths, options)
 	return convert(ctx, options, consume, func(r *reading) error {
 		r.total = totalSize(arguments)
+		defer r.walker.Close()
+		r.walker.Expect(pathsOf(arguments))
 		for _, a := range arguments {
 			r.cluster = a.cluster
 			if err := r.walker.Walk(a.path); err != nil {

@@ -11,13 +11,15 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter/internal/input"
+	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
 )
 
-// arrival is a chunk of a pipe or, with done set, its end.
+// arrival is some lines of a pipe or, with done set, its end.
 type arrival struct {
 	argument
-	chunk input.Chunk
+	lines scan.Lexed
+	size  int
 	done  bool
 	err   error
 }
@@ -32,13 +34,16 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 	// Traces leave only at a tick, which may come almost a tick after they are
 	// due. Making them due a tick early keeps the whole wait within JoinWait.
 	options.JoinWait = max(wait-tick, time.Nanosecond)
-	f := follower{Converter: New(options, consume), options: options, arrivals: make(chan arrival), open: map[string]*liveSource{}}
+	f := follower{Converter: New(options, consume), options: options, open: map[string]*pipe{}}
 	readers, stopReaders := context.WithCancel(ctx)
 	defer stopReaders()
 	err := f.Advance(ctx, time.Now())
-	for _, a := range arrange(paths, options) {
-		f.open[a.path] = f.source(f.sourceOf(a))
-		go f.read(readers, a)
+	arguments := arrange(paths, options)
+	f.arrivals, f.hasSeveral = make(chan arrival, len(arguments)*readAhead), len(arguments) > 1
+	for _, a := range arguments {
+		p := &pipe{liveSource: f.source(f.sourceOf(a)), places: make(chan struct{}, readAhead)}
+		f.open[a.path] = p
+		go f.read(readers, a, p)
 	}
 	if err == nil {
 		err = f.run(ctx, tick)
@@ -58,7 +63,10 @@ type follower struct {
 	options  Options
 	arrivals chan arrival
 	// open holds the sources that have not ended, by path.
-	open     map[string]*liveSource
+	open       map[string]*pipe
+	hasSeveral bool
+	// caughtUp is the time in the logs at which a backlog was last handed over.
+	caughtUp int64
 	failures []error
 }
 
@@ -78,22 +86,27 @@ func (f *follower) run(ctx context.Context, tick time.Duration) error {
 		var err error
 		select {
 		case a := <-f.arrivals:
-			err = f.receive(ctx, a)
+			p := f.open[a.path]
+			p.waiting = append(p.waiting, a)
 		case <-ticker.C:
 			// Time spent blocked on the consumer does not count as waiting, since no line could arrive in it.
 			now = now.Add(min(time.Since(lastTick), 2*tick))
 			lastTick = time.Now()
-			for _, s := range f.open {
-				s.seen = now.UnixNano() // an open pipe is never forgotten
+			for _, p := range f.open {
+				p.seen = now.UnixNano() // an open pipe is never forgotten
+				p.noteTick(tick)
 			}
 			if err = f.Advance(ctx, now); err == nil {
 				err = f.tell(ctx, false)
 			}
 		case <-f.options.Stop:
 			f.pipeline.summary.Stopped, f.pipeline.summary.Unread = true, -1
-			return nil
+			return f.takeAll(ctx)
 		case <-ctx.Done():
 			err = context.Cause(ctx)
+		}
+		if err == nil {
+			err = f.takeInStep(ctx)
 		}
 		if err != nil {
 			return err
@@ -110,9 +123,9 @@ func (f *follower) tell(ctx context.Context, isLast bool) error {
 }
 
 func (f *follower) receive(ctx context.Context, a arrival) error {
-	s := f.open[a.path]
+	s := f.open[a.path].liveSource
 	if !a.done {
-		return f.push(ctx, s, a.chunk)
+		return f.push(ctx, s, a.lines, a.size)
 	}
 	f.End(f.sourceOf(a.argument))
 	delete(f.open, a.path)
@@ -128,10 +141,11 @@ func (f *follower) receive(ctx context.Context, a arrival) error {
 }
 
 // read may stay blocked on its pipe after Follow has returned, since such a read cannot be cancelled.
-func (f *follower) read(ctx context.Context, a argument) {
+func (f *follower) read(ctx context.Context, a argument, p *pipe) {
 	send := func(next arrival) error {
 		select {
-		case f.arrivals <- next:
+		case p.places <- struct{}{}:
+			f.arrivals <- next // which has room for every pipe's places
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -143,7 +157,9 @@ func (f *follower) read(ctx context.Context, a argument) {
 		if err != nil {
 			return err
 		}
-		return chunker.Each(text, func(chunk input.Chunk) error { return send(arrival{argument: a, chunk: chunk}) })
+		return chunker.Each(text, func(chunk input.Chunk) error {
+			return send(arrival{argument: a, lines: f.pipeline.scanner.Lex(chunk), size: len(chunk.Text)})
+		})
 	}
 	var err error
 	if a.path == input.Stdin {

@@ -19,6 +19,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/parallel"
 )
 
 const (
@@ -29,6 +30,8 @@ const (
 	maxSources  = 10000
 	// maxLogs bounds what the inventory keeps of one cluster: months of daily restarts.
 	maxLogs = 256
+	// encodedAtOnce is how many waiting messages are built on all cores before any is handed over.
+	encodedAtOnce = 8
 )
 
 // Source is the log that a line comes from.
@@ -102,14 +105,14 @@ func (c *Converter) Push(ctx context.Context, source Source, line Line) error {
 	if line.Time.Unix() > 0 {
 		s.stream.Received = stamp.Time{Nanos: line.Time.UnixNano(), Form: stamp.Epoch}
 	}
-	return c.push(ctx, s, input.Chunk{Text: line.Text})
+	return c.push(ctx, s, c.pipeline.scanner.Lex(input.Chunk{Text: line.Text}), len(line.Text))
 }
 
-func (c *Converter) push(ctx context.Context, s *liveSource, chunk input.Chunk) error {
+func (c *Converter) push(ctx context.Context, s *liveSource, lines scan.Lexed, size int) error {
 	s.seen = c.now
-	s.stream.Consume(c.pipeline.scanner.Lex(chunk))
+	s.stream.Consume(lines)
 	s.stream.CloseEndedBlocks() // live lines come in order, so no more of such a block can follow
-	c.pipeline.summary.Bytes += int64(len(chunk.Text))
+	c.pipeline.summary.Bytes += int64(size)
 	if s.stream.Known && !s.counted {
 		s.counted = true
 		c.pipeline.summary.Files++
@@ -261,7 +264,15 @@ func (c *Converter) Flush(ctx context.Context) error {
 func (c *Converter) deliver(ctx context.Context) error {
 	out := &c.pipeline.outbox
 	out.closeMessages()
-	err := out.drain(func(m message) error { return out.deliver(ctx, encode(m)) })
+	var ahead []encoded
+	err := out.drain(func(message) error {
+		if len(ahead) == 0 {
+			ahead = parallel.Map(out.ready[:min(len(out.ready), encodedAtOnce)], encode)
+		}
+		next := ahead[0]
+		ahead = ahead[1:]
+		return out.deliver(ctx, next)
+	})
 	// A consumer that cancels the context may have dropped spans without an error of its own.
 	return cmp.Or(err, context.Cause(ctx))
 }

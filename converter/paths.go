@@ -45,3 +45,10 @@ func totalSize(arguments []argument) (total int64) {
 	}
 	return total
 }
+
+func pathsOf(arguments []argument) (paths []string) {
+	for _, a := range arguments {
+		paths = append(paths, a.path)
+	}
+	return paths
+}

@@ -37,6 +37,8 @@ type pipeline struct {
 	// requests and joins have an entry for each cluster.
 	requests map[string]*tally.Requests
 	joins    map[string]*join.Engine
+	// passed is as in [join.Horizon]. Only a driver that is catching up on a backlog sets it.
+	passed int64
 	// held counts the records in the joins, and meanSize is the size of recent ones.
 	held     int
 	meanSize int64
@@ -167,6 +169,7 @@ func (p *pipeline) releaseOlderThan(now, longestWait int64) {
 			Requests:    now - min(p.pace.requestWait, longestWait),
 			Calls:       now - min(p.pace.requestWait+join.Window, longestWait),
 			LogsReached: p.pace.reached(cluster),
+			Passed:      p.passed,
 		}
 	})
 }

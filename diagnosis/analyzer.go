@@ -19,6 +19,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/extsort"
+	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 )
 
@@ -90,16 +91,37 @@ func (a *Analyzer) keep(facts []fact.Fact) error {
 	return nil
 }
 
-// eachFact visits the facts in order of start.
+// eachFact visits the facts in order of start. Other cores merge and unpack them meanwhile.
 func (a *Analyzer) eachFact(visit func(*fact.Fact)) error {
-	unchanged := func(_ int, t int64) int64 { return t }
-	return a.sorter.Merge(unchanged, func(_ int, packed []byte) error {
-		var f fact.Fact
-		c := codec.Reader(string(packed))
-		f.Code(&c)
-		visit(&f)
+	const factsAtOnce = 256
+	unpacking := parallel.Start(unpack, func(facts []*fact.Fact) error {
+		for _, f := range facts {
+			visit(f)
+		}
 		return nil
 	})
+	var some []string
+	unchanged := func(_ int, t int64) int64 { return t }
+	err := a.sorter.Merge(unchanged, func(_ int, packed []byte) error {
+		some = append(some, string(packed))
+		if len(some) < factsAtOnce {
+			return nil
+		}
+		full := some
+		some = make([]string, 0, factsAtOnce)
+		return unpacking.Put(full)
+	})
+	return cmp.Or(err, unpacking.Put(some), unpacking.Close())
+}
+
+func unpack(packed []string) []*fact.Fact {
+	facts := make([]*fact.Fact, len(packed))
+	for i := range packed {
+		c := codec.Reader(packed[i])
+		facts[i] = new(fact.Fact)
+		facts[i].Code(&c)
+	}
+	return facts
 }
 
 func (g *gathered) addTraces(traces ptrace.Traces, keep func([]fact.Fact) error) error {

@@ -25,7 +25,7 @@ func TestQueueing(t *testing.T) {
 				s.other.Audit(logtest.Request{Name: "Get", URL: "/api/v1/nodes/a", Agent: "storefront/1", Start: float64(i), End: float64(i) + 2}, 200, latency+"total", "2s", latency+"apf-queue-wait", "1.9s")
 			}
 		}, "queueing scanner", []string{"scanner went from 0.0 to", "AllRequests:265"}},
-		"refusals that took no time":       {func(s *scene) { s.steadily("census/1", 0, 3, 10, 429) }, "queueing census", []string{"Status:action", "30 requests failed at once"}},
+		"refusals that took no time":       {func(s *scene) { s.steadily("census/1", 0, 3, 10, 429) }, "queueing census", []string{"Status:action", "30 requests failed immediately"}},
 		"a few of them call for no action": {func(s *scene) { s.steadily("census/1", 0, 3, 1, 429) }, "queueing ", []string{"Status:ok"}},
 		"a 429 from a cache that is refilling is no queue": {func(s *scene) {
 			s.steadily("census/1", 0, 3, 10, 429)

@@ -27,7 +27,7 @@ func TestMetrics(t *testing.T) {
 		"one member's disk": {func(s *scene) {
 			slowRaft(s)
 			s.dump(logtest.MemberID(1), syncs(900, 4), roundTrips(0))
-		}, "etcd-disk cp1", []string{"has 4 of 904 over 128 ms since its process began", "Confidence:medium"}},
+		}, "etcd-disk cp1", []string{"shows that 4 of 904 took over 128 ms since its process began", "Confidence:medium"}},
 		"the network, once every disk is cleared": {func(s *scene) {
 			slowRaft(s)
 			for n := range 3 {
@@ -47,7 +47,7 @@ func TestMetrics(t *testing.T) {
 			slowRaft(s)
 			s.dump(logtest.MemberID(1), syncs(900, 4))
 			s.dump(logtest.MemberID(1), syncs(1000, 7))
-		}, "etcd-disk cp1", []string{"has 3 of 103 over 128 ms between its dumps"}},
+		}, "etcd-disk cp1", []string{"shows that 3 of 103 took over 128 ms between its dumps"}},
 		"a process that began after the trouble": {func(s *scene) {
 			slowRaft(s)
 			s.dump(logtest.MemberID(1), syncs(900, 4))

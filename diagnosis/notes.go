@@ -25,7 +25,7 @@ func (in input) notes() []string {
 	say(in.options.Filtered, "Filters dropped some traces, and may have dropped the evidence for a cause with them.")
 	say(!in.hasSignals && in.totals.Traces > 0,
 		"Converted spans do not show what time each log covered, nor restarts, errors or quick failures. Give the logs themselves for a firmer verdict.")
-	say(in.Unlisted > 0, "The findings count "+words.Count(in.Unlisted, "slighter incident")+
+	say(in.Unlisted > 0, "The findings count "+words.Count(in.Unlisted, "smaller incident")+
 		" that the list of incidents has no room for. Narrow the time with --since and --until to see them.")
 	for _, c := range in.Clusters {
 		all = append(all, notesOn(c)...)

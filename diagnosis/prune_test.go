@@ -32,7 +32,7 @@ func TestOnlyTheGravestOfVeryManyIncidentsAreListed(t *testing.T) {
 	if slices.ContainsFunc(r.Incidents, func(i diagnosis.Incident) bool { return i.Traces != 1 }) {
 		t.Error("an incident has the traces of another")
 	}
-	if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, "101 slighter incidents") {
+	if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, "101 smaller incidents") {
 		t.Errorf("notes = %s", notes)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -108,7 +109,12 @@ func (s *story) tell(i *Incident, f *Finding) {
 	}
 	s.add(i.Start, MomentCause, text, "", 0)
 	for _, e := range i.Effects {
-		if !e.Time.IsZero() && e.Kind != EffectFailedProbe {
+		isBackAgain := e.Kind == EffectRestart && i.Cause == CauseEtcdUnavailable && strings.HasPrefix(e.Text, attr.Etcd+" ")
+		switch {
+		case e.Time.IsZero() || e.Kind == EffectFailedProbe:
+		case isBackAgain:
+			s.add(e.Time, MomentRecovery, e.Text, e.File, e.Line)
+		default:
 			s.add(e.Time, MomentDamage, e.Text, e.File, e.Line)
 		}
 	}

@@ -131,7 +131,7 @@ func vouchedFor(r *Report) string {
 		return text
 	}
 	if text := period(ShowsStorage); text != "" {
-		return "in etcd " + text + ". No log here would show a slow API request"
+		return "in etcd " + text + ". No log here would show a slow API request; add the audit log for that"
 	}
 	return "in these logs"
 }
@@ -173,15 +173,28 @@ func describeWorst(r *Report) string {
 	if worst.Ongoing {
 		text += " It is not over when the logs end."
 	}
-	more := 0
-	for _, f := range r.Findings[1:] {
+	return text + describeOthers(r.Findings[1:])
+}
+
+// describeOthers counts the further findings that need action, and names the worst one that still goes on.
+func describeOthers(findings []Finding) string {
+	more, ongoing := 0, ""
+	for n := range findings {
+		f := &findings[n]
 		more += count(f.ActionNeeded)
+		if f.ActionNeeded && f.Ongoing && ongoing == "" {
+			ongoing = f.Name()
+		}
 	}
 	switch {
+	case more == 0:
+		return ""
+	case more == 1 && ongoing != "":
+		return " One more finding needs action, and is not over when the logs end: " + ongoing + "."
 	case more == 1:
-		text += " One more finding needs action."
-	case more > 1:
-		text += " " + words.Number(more) + " more findings need action."
+		return " One more finding needs action."
+	case ongoing != "":
+		return " " + words.Number(more) + " more findings need action. Not over when the logs end: " + ongoing + "."
 	}
-	return text
+	return " " + words.Number(more) + " more findings need action."
 }

@@ -1,4 +1,7 @@
 // Package filter keeps the traces and signals that matter, between the converter and a diagnosis or an exporter.
+//
+// A trace is kept or dropped whole, so no span loses its parent. Dropping by content can remove the evidence for a
+// cause, which is why a diagnosis must be told of it.
 package filter
 
 import (

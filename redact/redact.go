@@ -1,5 +1,9 @@
 // Package redact replaces whatever could identify a cluster with stand-ins. Only
 // the fixed vocabulary of Kubernetes and etcd survives, so a field that nobody has heard of is safe too.
+//
+// A stand-in is a keyed hash of the name, and the key is thrown away. So equal names stay equal, which the
+// diagnosis needs, but a guess at a name cannot be tested. Ids are made anew from what is kept, for the same
+// reason.
 package redact
 
 import (

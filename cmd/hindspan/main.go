@@ -1,5 +1,8 @@
 // Command hindspan turns etcd and kube-apiserver logs into OpenTelemetry
 // traces, and says what made the control plane slow. See docs/usage.md.
+//
+// This package holds only flags, help, signals and exit codes. Each command turns its flags into a job.Job, which
+// does the work, so that every command reads, filters and redacts in the same way.
 package main
 
 import (

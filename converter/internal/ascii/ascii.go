@@ -1,4 +1,6 @@
 // Package ascii classifies the bytes of a log's syntax.
+//
+// Logs are scanned byte by byte, so these tests take bytes and not runes, and are small enough to be inlined.
 package ascii
 
 import "strings"

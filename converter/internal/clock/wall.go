@@ -1,5 +1,10 @@
 // Package clock turns the times in logs into UTC. It finds zones and years
 // from evidence in a stream, then offsets between logs from matching records.
+//
+// klog prints neither a year nor a zone. A Wall follows one writer's clock and gathers what its lines and their
+// wrappers show of both. The records that share one offset from UTC form a Lane. Records keep their printed time
+// and point to their lane, so a zone that is learnt later corrects all of them at once. Last, Estimate lets long
+// waits that two logs both show vote on the offset between those logs.
 package clock
 
 import (

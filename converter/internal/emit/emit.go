@@ -1,4 +1,8 @@
 // Package emit writes finished span trees as OpenTelemetry data.
+//
+// Everything before this package works on compact records, because pdata is large and slow to build. Attributes
+// are read from a span's record only here, when its trace is complete. There is a file for each kind of log.
+// Nothing here changes shared state, so several cores can emit at once.
 package emit
 
 import (

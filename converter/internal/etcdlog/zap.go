@@ -1,4 +1,9 @@
 // Package etcdlog parses the lines of an etcd server's log.
+//
+// etcd has logged in three forms: plain text, zap's JSON and zap's console format. Each is first reduced to a
+// logline.Line. One reader for each message then serves all forms: the trace, the warning that a request took too
+// long, and the request's stats. Describe turns any of the three into the same description of a call, which is
+// what the join compares.
 package etcdlog
 
 import (

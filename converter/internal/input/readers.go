@@ -39,3 +39,28 @@ func (m meterAt) ReadAt(p []byte, offset int64) (int, error) {
 	m.walker.BytesRead.Add(int64(n))
 	return n, err
 }
+
+// earlyMeter is a meter for a file that was decompressed early. Its bytes on disk count as read only as their text is handed on.
+type earlyMeter struct {
+	walker *Walker
+	early  *early
+	source io.Reader
+	// readEarly is how many bytes on disk the temporary file stands for.
+	readEarly         int64
+	handedOn, counted int64
+}
+
+func (m *earlyMeter) Read(p []byte) (int, error) {
+	if m.walker.stopped() {
+		return 0, ErrStopped
+	}
+	n, err := m.source.Read(p)
+	m.handedOn += int64(n)
+	reached := m.early.offset()
+	if m.handedOn < m.early.size {
+		reached = m.readEarly * m.handedOn / m.early.size
+	}
+	m.walker.BytesRead.Add(reached - m.counted)
+	m.counted = reached
+	return n, err
+}

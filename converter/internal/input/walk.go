@@ -1,6 +1,10 @@
 // Package input turns paths into streams of text: it walks folders, opens
 // archives and compressed files, and decodes UTF-16. Nothing is ever extracted
 // under its own name.
+//
+// A format is recognised by its first bytes and not by its name, and formats may nest. A Walker visits the streams
+// in an order that depends only on their names. A Chunker then cuts each into runs of whole lines, which are the
+// unit of parallel work. A file that cannot be read is reported, and the walk goes on.
 package input
 
 import (
@@ -49,6 +53,8 @@ type Walker struct {
 	NotFollowed func(File)
 	// BytesRead counts bytes as they are on disk.
 	BytesRead atomic.Int64
+
+	ahead ahead
 }
 
 // ReadError marks an error as the fault of one input, so that the others are still read.
@@ -156,6 +162,10 @@ func realPath(name string) string {
 }
 
 func (w *Walker) open(file File, name string) error {
+	if early := w.ahead.take(name); early != nil {
+		defer early.close()
+		return w.unpack(file, early.reader(w), nesting{compressions: 1})
+	}
 	f, err := Open(name, w.Stop)
 	if err != nil {
 		return ReadError{err}

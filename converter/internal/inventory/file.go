@@ -98,3 +98,12 @@ func (f *File) Reached() int64 { return f.clocks.apiServer.reached }
 
 // Newest returns the time, in UTC, of the file's latest line, and the caller's time when that came. Both are 0 until two lines agree.
 func (f *File) Newest() (at, arrived int64) { return f.clocks.all.reached, f.clocks.all.arrived }
+
+// Passed returns the time, in UTC, before which the file will bring no more lines. It is 0 if that is not known,
+// as when the file mixes several writers, each of which may be further behind.
+func (f *File) Passed() int64 {
+	if len(f.order) != 1 {
+		return 0
+	}
+	return f.clocks.all.reached
+}

@@ -7,15 +7,21 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// Costs are negative log-likelihoods, in which 0 is a perfect fit.
+// A cost says how badly a call to storage fits a wait in a request. It is about the negative logarithm of how likely
+// the fit is, so 0 is perfect, costs add up, and each further 0.7 halves the likelihood.
+//
+// The evidence is the two gaps between the wait and the call inside it. The lead is the time that the call took to
+// reach etcd, which is about a millisecond. The lag is the way back and the decoding, which is about ten. Both have a
+// long tail, so a gap costs the logarithm of its size. The scales and the limits were fitted to the recordings in
+// testdata, where the servers' own OpenTelemetry spans give the true parents. TestAccuracy measures any change.
 const (
-	// looseEdge caps the cost of an edge next to which other call can hide.
+	// looseEdge caps the cost of a gap in which the request may have done other work, so that its size proves little.
 	looseEdge = 2.5
-	// closeFit is the cost up to which a match needs no support from its neighbours.
+	// closeFit is the cost up to which a match is believed even among other candidates.
 	closeFit = 2.5
-	// A match is accepted up to these costs. The request behind long call must
-	// have been logged too, so a poor fit is still likely; short call may belong
-	// to a request that was not. With no key, only a close fit counts.
+	// A match is accepted up to these costs. The request behind a long call was slow, and so must have been logged:
+	// a poor fit is still likely to be it. A short call may belong to a request that was too quick to be logged.
+	// With no key, time is the only evidence, so only a close fit counts.
 	acceptLong, acceptShort, acceptKeyless = 14, 6.5, 5
 )
 
@@ -122,9 +128,9 @@ func (p *search) cost(w *wait, offset int64) (float64, bool) {
 	return start + end, true
 }
 
-// leadCost weighs the time that a call took to reach etcd. It is about a
-// millisecond, and a pause holds up neighbouring calls alike, so within the
-// usual range the cost is convex: keeping their order is the better reading.
+// leadCost weighs the time that a call took to reach etcd, which is about a millisecond. A pause holds up
+// neighbouring calls alike, so two middling leads are likelier than a short and a long one. The square in the cost
+// makes that so, and thereby keeps the calls in the order of their requests.
 func leadCost(lead int64) float64 {
 	const usual = 12
 	ms := float64(lead) / float64(stamp.Millisecond)

@@ -28,7 +28,7 @@ type callMatcher struct {
 	awaited map[*call]bool
 }
 
-// match calls in rounds. Each gives a wait at most one call, and what is left
+// match joins the calls in rounds. Each gives a wait at most one call, and what is left
 // of the wait on either side of that call takes part in the next.
 func (m *callMatcher) match(e *Engine) {
 	m.engine, m.searches = e, m.searches[:0]
@@ -202,11 +202,11 @@ func (m *callMatcher) commit(doubtful []bool) (again bool) {
 	return again
 }
 
-// endReadWithCall ends a nested read with the call in it. That holds only when
-// the call succeeded, is enough to explain why the trace was printed, and returned
-// too little for decoding to take long; a page of a list may have others after it.
+// endReadWithCall gives a nested read, whose end Kubernetes does not log, the end of the etcd call inside it.
+// That is right only if the call succeeded, was slow enough to be why the read was logged, and returned
+// too little for decoding to take long. A page of a list may have other pages after it.
 func endReadWithCall(w *wait, p *search) bool {
-	// An end that would move by less than worthMoving is within the doubt about the way back.
+	// The reply's way back is not logged, so an end that would move by less than worthMoving stays.
 	const smallResponse, worthMoving = 1 << 20, 40 * stamp.Millisecond
 	read, end := w.parent, p.End
 	if p.Stats != nil {

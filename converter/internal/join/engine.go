@@ -135,7 +135,7 @@ func (e *Engine) Settle(h Horizon) []layout.Tree {
 	}
 	e.stalls.closeQuiet(&h)
 	for _, u := range e.trees {
-		u.due = h.requestDue(u.arrived)
+		u.due = h.requestDue(u.top.End, u.arrived)
 	}
 	e.bindRequests()
 	e.attachParts()
@@ -153,7 +153,7 @@ func (e *Engine) release(h *Horizon) []layout.Tree {
 	done := e.releaseCalls(h, links)
 	done = append(done, e.releaseRequests(links)...)
 	done = append(done, e.stalls.release(h)...)
-	e.readRounds = slices.DeleteFunc(e.readRounds, func(round *call) bool { return h.forgotten(round.arrived) })
+	e.readRounds = slices.DeleteFunc(e.readRounds, func(round *call) bool { return h.forgotten(round.End, round.arrived) })
 	e.readRounds = slices.Delete(e.readRounds, 0, max(len(e.readRounds)-maxReadRounds, 0))
 	slices.SortFunc(done, func(a, b layout.Tree) int {
 		if a.Root.Start != b.Root.Start {

@@ -21,6 +21,9 @@ type Horizon struct {
 	// LogsReached is the time in the logs that every API server has passed. A call
 	// that ended a Window before it is due as early as a request, since none can still claim it.
 	LogsReached int64
+	// Passed, if not 0, is a time in the logs that every one of them has passed. What ended long
+	// enough before it is due at once, so that a backlog, which comes faster than it was written, is not all held.
+	Passed int64
 	// Final says that no further record will come.
 	Final bool
 }
@@ -28,12 +31,18 @@ type Horizon struct {
 // EndOfInput is the horizon at which everything is due.
 var EndOfInput = Horizon{Admit: math.MaxInt64, Requests: math.MaxInt64, Calls: math.MaxInt64, Final: true}
 
-func (h *Horizon) requestDue(arrived int64) bool { return arrived <= h.Requests }
+func (h *Horizon) hasPassed(at int64) bool { return h.Passed != 0 && at <= h.Passed }
+
+func (h *Horizon) requestDue(end, arrived int64) bool {
+	return arrived <= h.Requests || h.hasPassed(end+Window)
+}
 
 func (h *Horizon) callDue(end, arrived int64) bool {
 	pastAllRequests := end+Window <= h.LogsReached
-	return arrived <= h.Calls || h.requestDue(arrived) && pastAllRequests
+	return arrived <= h.Calls || arrived <= h.Requests && pastAllRequests || h.hasPassed(end+2*Window)
 }
 
 // forgotten reports whether nothing that is still to come can have waited through a stall or a read round.
-func (h *Horizon) forgotten(arrived int64) bool { return arrived+2*Window <= h.Requests }
+func (h *Horizon) forgotten(end, arrived int64) bool {
+	return arrived+2*Window <= h.Requests || h.hasPassed(end+3*Window)
+}

@@ -23,7 +23,7 @@ func mergeCalls(calls []*call) []*call {
 type mergeRule interface {
 	isPart(*call) bool
 	isWhole(*call) bool
-	// time is where to look: the whole's is never before the part's.
+	// time gives the moment by which records are paired. That of the whole call is never before that of its part.
 	time(*call) int64
 	cost(part, whole *call, tolerance int64) (float64, bool)
 }

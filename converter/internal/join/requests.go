@@ -45,7 +45,7 @@ func (e *Engine) bindRequests() {
 	})
 }
 
-// hold puts a block under the apiTree's request span.
+// hold puts a block under the tree's request span.
 func (u *apiTree) hold(block *layout.Span, evidence string) bool {
 	request := u.top
 	if !layout.Insert(request, block) {

@@ -249,7 +249,7 @@ func (t *stallTracker) closeQuiet(h *Horizon) {
 			}
 			return h.Final // otherwise a beginning with no end gives no duration
 		}
-		quiet := s.arrived+stallGap <= h.Admit
+		quiet := s.arrived+stallGap <= h.Admit || h.hasPassed(s.End+stallGap)
 		if quiet {
 			t.close(s)
 		}
@@ -260,11 +260,11 @@ func (t *stallTracker) closeQuiet(h *Horizon) {
 // release returns the due stalls. They stay a while longer, as targets of links.
 func (t *stallTracker) release(h *Horizon) (trees []layout.Tree) {
 	t.closed = slices.DeleteFunc(t.closed, func(s *stall) bool {
-		if !s.released && h.requestDue(s.arrived) {
+		if !s.released && h.requestDue(s.End, s.arrived) {
 			s.released = true
 			trees = append(trees, layout.Tree{ID: hashedTraceID(s.Record), Root: &s.Span})
 		}
-		return s.released && h.forgotten(s.arrived)
+		return s.released && h.forgotten(s.End, s.arrived)
 	})
 	return trees
 }

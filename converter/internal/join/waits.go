@@ -43,7 +43,7 @@ type wait struct {
 	filled  bool
 }
 
-// appendWaits appends the waits in a apiTree's tree.
+// appendWaits appends the waits in a request's tree.
 func appendWaits(waits []wait, u *apiTree) []wait {
 	callsStorage := u.isRequest() || u.top.Role == kube.Handler || u.top.Role.IsStorage()
 	if !callsStorage || u.LongRunning || kube.IsReview(u.Resource) {

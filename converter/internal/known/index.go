@@ -104,13 +104,34 @@ func RoutineEtcd(text string) bool {
 // RoutineKlog is like RoutineEtcd. Once the writer is known to be an API server, a line that shows only that is routine too.
 func RoutineKlog(file, message string, knownAPIServer bool) bool {
 	message = strings.TrimPrefix(message, `"`)
-	for _, e := range rows.candidates(klog, message) {
-		if e.mayFit(file, message) && (!knownAPIServer || e.saysMore()) {
-			return false
+	if len(message) < 2 || file == "" {
+		return false
+	}
+	mayFit := func(e *entry) bool { return e.mayFit(file, message) && (!knownAPIServer || e.saysMore()) }
+	return !slices.ContainsFunc(klogRows.byText[slotOf(message)], mayFit) && !slices.ContainsFunc(klogRows.byFile[file[0]], mayFit)
+}
+
+// klogRows holds klog's rows for a glance, in which their order does not matter. Most lines then find no row to try.
+var klogRows = func() (x struct{ byText, byFile [256][]*entry }) {
+	for _, r := range table {
+		e := &entry{r, parsePattern(r.text)}
+		switch {
+		case r.from != klog || r.anywhere:
+		case len(e.opening) >= 2:
+			x.byText[slotOf(e.opening)] = append(x.byText[slotOf(e.opening)], e)
+		default:
+			for first := range x.byFile {
+				if r.file == "" || r.file[0] == byte(first) {
+					x.byFile[first] = append(x.byFile[first], e)
+				}
+			}
 		}
 	}
-	return true
-}
+	return x
+}()
+
+// slotOf hashes the first two bytes of a text.
+func slotOf(text string) byte { return 31*text[0] + text[1] }
 
 // IsHarmless reports, from a glance, a warning that every healthy cluster prints.
 func IsHarmless(file, message string) bool {

@@ -1,5 +1,9 @@
 // Package known holds the table of the log lines that hindspan understands, and
 // reads lines by it. docs/development.md says how to add a row.
+//
+// A row gives the words with which a message begins, and what it means: a signal, something about the writer, or a
+// reader for a record. The first row that fits wins. The rows are indexed by their first bytes, so the same table
+// also tells at a glance that a line is routine.
 package known
 
 import (

@@ -1,5 +1,9 @@
 // Package kubelog parses what Kubernetes programs log: Trace blocks, request
 // lines, failure lines and audit events.
+//
+// Each reader takes one line or one JSON object, and keeps no state. The lines of a block are put together in
+// package gather. Audit events have two readers. The quick one takes only events that are laid out as the API
+// server writes them, and the tolerant one takes whatever that refuses.
 package kubelog
 
 import (

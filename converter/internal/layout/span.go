@@ -1,5 +1,9 @@
 // Package layout builds span trees from records. It owns the rules on time:
 // every child lies inside its parent, and no time is counted twice.
+//
+// A tree is first built from one record, such as a block with its steps. The join then adds other records to it
+// with Insert and Attach, which move a span only as far as the rounding in the logs allows. AddLayers comes last.
+// It turns what an audit event says of its own time into spans, in the gaps that are left.
 package layout
 
 import (

@@ -1,10 +1,12 @@
 // Package logline is one line of a log taken apart, whichever library wrote it.
+//
+// klog and zap, as text or as JSON, all have a time, a level, a caller, a message and some fields. With this one
+// form for them, the table of known lines needs a row for each message, and not for each format.
 package logline
 
 import (
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -62,12 +64,15 @@ const (
 
 // LevelOf reads a level by its first letter, as any library spells it.
 func LevelOf(level string) Level {
-	switch {
-	case ascii.OpensWith(level, "Ww"):
+	if level == "" {
+		return Info
+	}
+	switch level[0] {
+	case 'W', 'w':
 		return Warning
-	case ascii.OpensWith(level, "Ee"):
+	case 'E', 'e':
 		return Error
-	case ascii.OpensWith(level, "FfCcPp"): // fatal, critical, panic
+	case 'F', 'f', 'C', 'c', 'P', 'p': // fatal, critical, panic
 		return Fatal
 	}
 	return Info

@@ -1,5 +1,9 @@
 // Package record is the compact form of one thing that a log says, between
 // parsing and joining.
+//
+// Millions of records may have to be sorted, so each can be packed into bytes and read back. One method does both,
+// so the two cannot drift apart. A record's id is a hash of what it says. That makes a copy in an overlapping file
+// recognisable, and gives a span the same id in every run.
 package record
 
 import (

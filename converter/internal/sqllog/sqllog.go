@@ -1,4 +1,7 @@
 // Package sqllog reads the log of kine, which stands in for etcd on top of an SQL database.
+//
+// A slow SQL statement is described in the same terms as a call to etcd, so the join and the diagnosis need no
+// second path for it.
 package sqllog
 
 import (

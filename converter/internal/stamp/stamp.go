@@ -1,5 +1,8 @@
 // Package stamp parses the timestamps and durations found in logs. All times
 // are nanoseconds since 1970 on some clock; Form says which.
+//
+// A timestamp is parsed for nearly every line, so the common layouts are read by hand, without allocation. A time
+// that lacks a zone or a year is kept as it was printed. Package clock completes it later.
 package stamp
 
 import (

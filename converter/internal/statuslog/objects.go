@@ -1,5 +1,8 @@
 // Package statuslog reads what others say of the control plane's processes:
 // Kubernetes in its pods, nodes and events, and systemd and the kernel in the journal.
+//
+// A process that is killed cannot log that. These sources can, so their exits, restarts and kills become signals
+// about the process that they name.
 package statuslog
 
 import (

@@ -165,7 +165,7 @@ func (c *Cluster) Cite(r *Reading) fact.Citation {
 	case r.Started > 0:
 		when += " at " + fact.At(r.Started).Format(time.DateTime)
 	}
-	text = fmt.Sprintf("%s has %s of %s over %s %s", text, words.Number(r.Slow), words.Number(r.Count), words.Duration(r.Bound), when)
+	text = fmt.Sprintf("%s shows that %s of %s took over %s %s", text, words.Number(r.Slow), words.Number(r.Count), words.Duration(r.Bound), when)
 	return fact.Citation{Text: text, File: r.File, Line: r.Line}
 }
 

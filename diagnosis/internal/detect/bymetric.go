@@ -62,6 +62,6 @@ func blameSubject(h *hypothesis, r *cluster.Reading) { h.Culprit = r.Subject }
 
 func (e *Episode) citeReading(h *hypothesis, r *cluster.Reading) {
 	citation := e.Cite(r)
-	citation.Text += "; a dump does not say when"
+	citation.Text += "; metrics are totals, so they may be from another time"
 	h.Evidence = append(h.Evidence, citation)
 }

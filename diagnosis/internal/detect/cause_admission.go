@@ -12,7 +12,7 @@ const admissionSummary = "Writes waited in admission inside the API server, and 
 var admission = detector{
 	title: "Slow built-in admission",
 	advice: "apiserver_admission_controller_admission_duration_seconds names the plug-in. " +
-		"Those for quotas and for cloud volumes call out, and admission policies can be costly.",
+		"Those for quotas and for cloud volumes wait for other services, and admission policies can be costly.",
 	detect: func(e *Episode) []*hypothesis {
 		return slices.Concat(
 			offer(Admission, e.Where(fact.Mostly(fact.OnAdmission)), e.blameAdmission),

@@ -47,7 +47,7 @@ func (e *Episode) blameCPULimit(run list) *hypothesis {
 	h := measured(high, "The process was being throttled by a CPU limit.")
 	h.Culprit = e.whoWasThrottled(sampled)
 	e.describeMembers(h, run.Where(fact.IsEtcdWork))
-	h.Cite(sampled.Worst(), fmt.Sprintf("%d of %d pieces of slow work ended in the same third of a 100 ms cycle, the period of a CPU quota",
+	h.Cite(sampled.Worst(), fmt.Sprintf("%d of %d slow operations ended at about the same point of a 100 ms cycle, as when a CPU limit releases a process every 100 ms",
 		cycle.Inside, cycle.Total))
 	return h
 }

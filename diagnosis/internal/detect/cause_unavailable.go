@@ -32,7 +32,7 @@ var showsNoLeader = fact.Either(fact.IsSignal(evidence.NoLeader), fact.FailedWit
 func (e *Episode) outage(summary string) *hypothesis {
 	h := stated(high, summary)
 	h.Urgency = arbiter.Urgent
-	h.Advice = "Check that the hosts of the members that are gone are up. Then read the end of each one's log, with " + e.howToRead(attr.Etcd) + "."
+	h.Advice = "Check the hosts of the members that went away. Then read the end of each one's log, with " + e.howToRead(attr.Etcd) + "."
 	return h
 }
 

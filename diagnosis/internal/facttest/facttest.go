@@ -1,4 +1,6 @@
 // Package facttest builds facts for tests. Times are seconds after a fixed start.
+//
+// With it, a test of a detector or of the arbiter states its facts directly, and needs no log.
 package facttest
 
 import (

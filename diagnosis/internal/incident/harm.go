@@ -105,7 +105,7 @@ func (h *Harm) Effects() (all []Effect) {
 	}
 	requests := func(some Harmed) string { return words.Count(some.Count, "request") }
 	say(FailedRequests, h.Failures.Count, requests(h.Failures)+" failed; "+h.Failures.example)
-	say(FailedRequests, h.Refusals.Count, requests(h.Refusals)+" failed at once ("+h.Refusals.example+")")
+	say(FailedRequests, h.Refusals.Count, requests(h.Refusals)+" failed immediately ("+h.Refusals.example+")")
 	say(FailedRequests, h.Timeouts.Count, requests(h.Timeouts)+" timed out or lost their client, by the API server's log")
 	say(FailedCalls, h.FailedCalls.Count, words.Count(h.FailedCalls.Count, "etcd call")+" failed ("+h.FailedCalls.example+")")
 	say(LateRenewals, h.Renewals.Count,

@@ -1,5 +1,8 @@
 // Package attr spells the standard OpenTelemetry keys that hindspan uses as
 // plain strings, which is what pdata takes, and reads typed values back.
+//
+// It also declares each attribute's type and what its value may hold. Redaction goes by those declarations, and
+// leaves out any attribute that has none.
 package attr
 
 import (

@@ -1,4 +1,7 @@
 // Package bundle describes the list of contents that collect puts in a bundle, and that the converter reads.
+//
+// The list says what could not be fetched. So a report on the bundle can tell a missing log from a quiet one, long
+// after collect's own messages are gone.
 package bundle
 
 import (

@@ -1,5 +1,8 @@
 // Package failure reads error messages, so that nothing else has to. It knows
 // the fixed phrases with which Kubernetes, etcd and Go say what went wrong.
+//
+// A message is reduced to a Kind, and to the phrases in it. The diagnosis decides by the kind. Redaction keeps the
+// phrases, so a redacted report reaches the same verdict.
 package failure
 
 import (

@@ -1,5 +1,8 @@
 // Package kube knows Kubernetes' vocabulary: how URLs and storage keys name
 // objects, and what the traces and steps in the logs stand for.
+//
+// It is mostly tables of facts about upstream, and holds no state. The join uses it to match a URL to a key, the
+// diagnosis to know what a step waits for, and redaction to know which names are the same in every cluster.
 package kube
 
 import "strings"

@@ -1,5 +1,9 @@
 // Package parallel runs one stage of a pipeline on all cores without changing
 // the order of its results.
+//
+// Each value that is put in gets a channel for its result, and those channels wait in a queue. Workers fill them
+// in any order, and one consumer empties them in the queue's. The queue is short, which bounds the memory and
+// makes a quick producer wait.
 package parallel
 
 import (
@@ -73,4 +77,15 @@ func (s *Stage[In, Out]) Close() error {
 	close(s.results)
 	s.running.Wait()
 	return s.err
+}
+
+// Map applies a function to a few values at once, and returns the results in their order.
+func Map[In, Out any](inputs []In, work func(In) Out) []Out {
+	results := make([]Out, len(inputs))
+	var running sync.WaitGroup
+	for i, input := range inputs {
+		running.Go(func() { results[i] = work(input) })
+	}
+	running.Wait()
+	return results
 }

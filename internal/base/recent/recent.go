@@ -1,4 +1,7 @@
 // Package recent holds a map that forgets its oldest entries, for memory of a stream that has no end.
+//
+// It keeps two generations. When the newer is full, the older is dropped whole, so there is no work for each
+// entry.
 package recent
 
 // Remembered is how many of the latest entries a Map is sure to have. Copies of a record, and

@@ -1,4 +1,6 @@
 // Package release knows which version of hindspan is running.
+//
+// The version is set by the linker in a release, and else comes from Go's build information.
 package release
 
 import (

@@ -1,5 +1,7 @@
 // Package safejson makes JSON safe to print. JSON itself escapes only the
 // controls of ASCII, but others can steer a terminal or reorder a line too.
+//
+// Those are spelt out as escapes after encoding, so the document's value stays the same.
 package safejson
 
 import (

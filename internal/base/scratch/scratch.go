@@ -1,5 +1,7 @@
 // Package scratch makes temporary files that only this process can reach and
 // that the operating system removes however the process ends.
+//
+// On Unix the file's name is removed as soon as it is open. On Windows it is opened to be deleted on closing.
 package scratch
 
 import (

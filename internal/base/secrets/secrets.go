@@ -1,5 +1,7 @@
 // Package secrets decides which parts of a server's address and headers may be
 // printed. Some services put a token in the path, so only the usual words are shown.
+//
+// It lists what may be shown and hides the rest, since a list of what to hide would miss the next kind of token.
 package secrets
 
 import (

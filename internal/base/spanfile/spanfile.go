@@ -1,5 +1,8 @@
 // Package spanfile reads the files that hindspan writes: OTLP JSON Lines, and
 // OTLP protobuf with each message behind a 4-byte big-endian length.
+//
+// A message always holds whole traces and stands alone. So a file can be streamed and appended to, and damage
+// costs only the messages that it touches. Upgrade is the one place that knows the spans of older releases.
 package spanfile
 
 import (
@@ -79,6 +82,25 @@ func Read(r io.Reader, format Format, visit func(ptrace.Traces) error, damaged f
 		}
 		if errors.Is(readErr, io.EOF) {
 			return nil
+		}
+	}
+}
+
+// EachFrame calls visit with the bytes of each message in a protobuf file, which visit may keep.
+func EachFrame(r io.Reader, visit func(message []byte) error) error {
+	in := bufio.NewReaderSize(r, 256<<10)
+	var buffer bytes.Buffer
+	for {
+		buffer.Reset()
+		err := nextFrame(in, &buffer)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(bytes.Clone(buffer.Bytes()))
+		}
+		if err != nil {
+			return err
 		}
 	}
 }

@@ -1,5 +1,8 @@
 // Package spantree turns a flat message of spans into trees, for the code that
 // draws or judges them.
+//
+// A Node wraps a span of the message and does not copy it. Self time is worked out here, once, so that the report,
+// the flame graph and the profile all divide a request's time in the same way.
 package spantree
 
 import (

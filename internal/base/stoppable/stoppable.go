@@ -1,5 +1,8 @@
 // Package stoppable lets a caller walk away from a call that cannot be
 // cancelled, such as opening a FIFO or reading from a pipe.
+//
+// The call runs on a goroutine of its own, which is left behind if it never returns. That suits a command that is
+// about to exit.
 package stoppable
 
 import (

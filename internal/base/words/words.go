@@ -1,4 +1,7 @@
 // Package words puts numbers into words for people.
+//
+// Every output uses it, so a duration or a count is rounded and spelt the same way in a report, a span and an
+// alert.
 package words
 
 import (

@@ -1,4 +1,7 @@
 // Package closing writes the summary that ends every command.
+//
+// It goes to standard error, and says what was read, what was skipped and what was assumed. That is how no input
+// is lost in silence.
 package closing
 
 import (

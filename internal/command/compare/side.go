@@ -1,4 +1,7 @@
 // Package compare says what changed between two times or two inputs, as rates over the time that each really covers.
+//
+// Each side is diagnosed by itself, and the findings are then paired by cause and culprit. Trouble is called gone
+// only if the later side has the logs that would have shown it. Otherwise the change is unknown.
 package compare
 
 import (

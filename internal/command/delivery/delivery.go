@@ -1,5 +1,8 @@
 // Package delivery runs an export from start to finish: it gathers spans into
 // large requests, saves what the server does not take, and accounts for every span.
+//
+// Retries and protocols are in package exporter. This package decides what happens when they fail or the user
+// interrupts: the spans go to a file, and the last message gives the command that sends them later.
 package delivery
 
 import (

@@ -172,7 +172,7 @@ func describeTotals(t diagnosis.Totals) string {
 	add(t.Failed, "failed request")
 	add(t.EtcdCalls, "slow etcd call")
 	add(t.FailedEtcdCalls, "failed etcd call")
-	add(t.Stalls, "stall")
+	add(t.Stalls, "etcd stall")
 	if len(parts) == 0 {
 		return ""
 	}
@@ -205,9 +205,9 @@ func (b *reportBuilder) notes(opening Document) (d Document) {
 		d.Paragraph(Faint, "Note", note)
 	}
 	if !b.Everything {
-		more := "the tables and every finding"
+		more := "the minor findings and more tables"
 		if left := len(notes) - len(shown); left > 0 {
-			more = "the tables, every finding and " + words.Count(left, "more note")
+			more = "the minor findings, more tables and " + words.Count(left, "more note")
 		}
 		d.Paragraph(Faint, "", "--verbose adds "+more+".")
 	}

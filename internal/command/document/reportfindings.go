@@ -12,10 +12,17 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
-func heading(number int, f *diagnosis.Finding) string {
-	title := fmt.Sprintf("%d. %s", number, f.Name())
+// heading adds the time if that is all that tells a finding from another.
+func (b *reportBuilder) heading(n int) string {
+	f := &b.Findings[n]
+	title := fmt.Sprintf("%d. %s", n+1, f.Name())
 	if f.Cluster != "" {
 		title += " in " + f.Cluster
+	}
+	for other := range First(b.Findings, b.FullFindings) {
+		if o := &b.Findings[other]; other != n && o.Cluster == f.Cluster && o.Name() == f.Name() {
+			return title + ", from " + f.Start.Format(b.clock)
+		}
 	}
 	return title
 }
@@ -23,7 +30,7 @@ func heading(number int, f *diagnosis.Finding) string {
 func (b *reportBuilder) finding(n int) (d Document) {
 	f := &b.Findings[n]
 	worst := &b.Incidents[f.WorstIncident]
-	d.Heading(heading(n+1, f))
+	d.Heading(b.heading(n))
 	if f.Incidents == 1 {
 		d.Field("When", words.Period(f.Start, f.End)+prefixed(": ", sizeOf(worst))+prefixed("; ", crashesOf(f)))
 	} else {
@@ -40,7 +47,7 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	}
 	d.Field("Cause", confidence)
 	if f.Incidents == 1 {
-		d.Field("Members", worst.Scope)
+		d.Field("Affected", worst.Scope)
 	}
 	d.Field("Chain", b.longestChain(n))
 	var evidence []Item
@@ -91,7 +98,7 @@ func (b *reportBuilder) times(d *Document, n int) {
 		lines = append(lines, when+prefixed(": ", sizeOf(i))+prefixed("; on ", i.Scope))
 	}
 	if left := f.Incidents - len(lines); left > 0 {
-		lines = append(lines, "and "+words.Count(left, "slighter time"))
+		lines = append(lines, "and "+words.Count(left, "smaller incident"))
 	}
 	d.Field("Times", lines...)
 }
@@ -165,11 +172,11 @@ func (b *reportBuilder) otherFindings(d *Document, told int) {
 	type finding = diagnosis.Finding
 	rest := b.Findings[told:]
 	AddTable(d, "Other findings", First(rest, b.BriefFindings),
-		Words("Action", func(f finding) string { return map[bool]string{true: "needed", false: "none"}[f.ActionNeeded] }),
-		Words("From", func(f finding) string { return f.Start.Format(b.clock) }),
-		Count("Times", func(f finding) int { return f.Incidents }),
+		Words("Needs action", func(f finding) string { return map[bool]string{true: "yes", false: "no"}[f.ActionNeeded] }),
+		Words("Began", func(f finding) string { return f.Start.Format(b.clock) }),
+		Count("Incidents", func(f finding) int { return f.Incidents }),
 		Words("Cluster", func(f finding) string { return f.Cluster }),
-		Words("What", func(f finding) string {
+		Words("Finding", func(f finding) string {
 			return f.Name() + prefixed(": ", words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed))
 		}))
 	if left := len(rest) - b.BriefFindings; left > 0 {

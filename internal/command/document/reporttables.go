@@ -14,11 +14,11 @@ func (b *reportBuilder) tables(d *Document) {
 	AddTable(d, "etcd members", b.Members,
 		Words("Cluster", func(m member) string { return m.Cluster }),
 		Words("Name", func(m member) string { return m.Name }),
-		Words("Role", func(m member) string { return m.Role }),
+		Words("Role", func(m member) string { return strings.Replace(m.Role, "both", "leader at times", 1) }),
 		Count("Slow calls", func(m member) int { return m.SlowCalls }),
-		Count("Slow syncs", func(m member) int { return m.SlowSyncs }),
+		Count("Syncs over 1 s", func(m member) int { return m.SlowSyncs }),
 		Count("Late heartbeats", func(m member) int { return m.LateHeartbeats }),
-		Count("Peer trouble", func(m member) int { return m.PeerTrouble }),
+		Count("Peer errors", func(m member) int { return m.PeerTrouble }),
 		Figure("Database", func(m member) string { return strings.TrimPrefix(words.Fullness(m.DatabaseBytes, m.QuotaBytes), "?") }))
 	b.timeTable(d, "Where the slow time went", b.Time)
 	if !b.Everything {

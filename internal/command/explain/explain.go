@@ -63,12 +63,11 @@ func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send 
 		return nil, err
 	}
 	incidents := newIncidents(report)
-	err = e.spool.Replay(func(traces ptrace.Traces) error {
-		causes := Causes{Into: traces}
-		for _, root := range spantree.Build(traces) {
-			incidents.add(root, &causes)
+	err = spool.ReplayPrepared(&e.spool, incidents.addCauses, func(m explained) error {
+		for _, part := range m.parts {
+			incidents.gather(part)
 		}
-		if err := send(ctx, traces); err != nil {
+		if err := send(ctx, m.traces); err != nil {
 			return err
 		}
 		return incidents.sendComplete(ctx, send)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
@@ -35,20 +37,41 @@ func newIncidents(r *diagnosis.Report) *incidents {
 	return all
 }
 
-func (all *incidents) add(root *spantree.Node, causes *Causes) {
-	n, belongs := all.report.IncidentOf(root.Cluster, root.TraceID())
-	if !belongs {
-		return
+// explained is a message with its cause spans.
+type explained struct {
+	traces ptrace.Traces
+	parts  []part
+}
+
+// part is a trace that belongs to an incident.
+type part struct {
+	root     *spantree.Node
+	incident int
+}
+
+// addCauses is safe for concurrent use.
+func (all *incidents) addCauses(traces ptrace.Traces) explained {
+	m, causes := explained{traces: traces}, Causes{Into: traces}
+	for _, root := range spantree.Build(traces) {
+		if n, belongs := all.report.IncidentOf(root.Cluster, root.TraceID()); belongs {
+			causes.Add(root, all.names[n])
+			m.parts = append(m.parts, part{root, n})
+		}
 	}
-	causes.Add(root, all.names[n])
-	if all.isSent[n] || all.repeats.Add(root) {
+	return m
+}
+
+// gather offers a trace to its incident's sample.
+func (all *incidents) gather(p part) {
+	n := p.incident
+	if all.isSent[n] || all.repeats.Add(p.root) {
 		return
 	}
 	if all.open[n] == nil {
 		all.open[n] = &gathered{}
 	}
 	g := all.open[n]
-	g.Offer(root)
+	g.Offer(p.root)
 	if g.seen++; g.seen == all.names[n].Traces {
 		all.complete = append(all.complete, n)
 	}

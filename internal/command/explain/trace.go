@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -14,60 +13,9 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/release"
-	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
-
-// An incident's trace shows its longest stalls and requests, up to these numbers, and no trace of more than mostSpans.
-const mostStalls, mostRequests, mostSpans = 20, 30, 200
-
-// Sample keeps the traces that an incident's own trace shows. The zero value is ready to use.
-type Sample struct{ stalls, requests []copied }
-
-// copied is a trace in a message of its own.
-type copied struct {
-	duration int64
-	traces   ptrace.Traces
-}
-
-// Offer takes one of the incident's traces.
-func (s *Sample) Offer(root *spantree.Node) {
-	switch {
-	case root.Kind == semconv.KindStall:
-		s.stalls = keepLongest(s.stalls, mostStalls, root)
-	case root.CountsAsSlowTime():
-		s.requests = keepLongest(s.requests, mostRequests, root)
-	}
-}
-
-func keepLongest(kept []copied, most int, root *spantree.Node) []copied {
-	if len(kept) == most && root.Duration() <= kept[most-1].duration {
-		return kept
-	}
-	spans := 0
-	if root.Walk(func(*spantree.Node) { spans++ }); spans > mostSpans {
-		return kept
-	}
-	at := sort.Search(len(kept), func(i int) bool { return kept[i].duration < root.Duration() })
-	kept = slices.Insert(kept, at, copied{root.Duration(), Copy(root)})
-	return kept[:min(len(kept), most)]
-}
-
-// Copy returns a trace in a message of its own.
-func Copy(root *spantree.Node) ptrace.Traces {
-	traces := ptrace.NewTraces()
-	spansOf := map[pcommon.Map]ptrace.SpanSlice{}
-	root.Walk(func(n *spantree.Node) {
-		if _, isKnown := spansOf[n.Resource]; !isKnown {
-			s := newScope(traces)
-			n.Resource.CopyTo(s.resource)
-			spansOf[n.Resource] = s.spans
-		}
-		n.CopyTo(spansOf[n.Resource].AppendEmpty())
-	})
-	return traces
-}
 
 func rootIDOf(incident pcommon.TraceID) pcommon.SpanID { return pcommon.SpanID(incident[:]) }
 
@@ -94,17 +42,13 @@ func (s *Sample) Trace(i Named) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	root := newOwnScope(traces, attr.Hindspan, i.Cluster).spans.AppendEmpty()
 	describe(root, i)
-	for _, c := range slices.Concat(s.stalls, s.requests) {
-		spantree.Each(c.traces, func(resource pcommon.Map, span ptrace.Span) { moveUnder(root, resource, span) })
-		c.traces.ResourceSpans().MoveAndAppendTo(traces.ResourceSpans())
-	}
+	s.moveInto(traces, root)
 	if len(i.Refused) > 0 {
 		spans := newOwnScope(traces, attr.APIServer, i.Cluster).spans
 		for n := range i.Refused {
 			describeRefused(spans.AppendEmpty(), root, n, &i.Refused[n])
 		}
 	}
-	s.stalls, s.requests = nil, nil
 	return traces
 }
 

@@ -1,4 +1,7 @@
 // Package formats holds the one table of output formats. docs/development.md says how to add one.
+//
+// A row gives a format's name, its file endings, the commands that have it, and its writer. The help, the shell
+// completion and the choice by file name are all worked out from the rows.
 package formats
 
 import (

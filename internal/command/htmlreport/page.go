@@ -12,7 +12,6 @@ import (
 	"embed"
 	"encoding/base64"
 	"io"
-	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -54,32 +53,47 @@ func (p *Page) AddTraces(ctx context.Context, traces ptrace.Traces) error {
 	return p.spool.Add(ctx, traces)
 }
 
+// judged is a trace with its cause spans. incident is -1 if it belongs to none.
+type judged struct {
+	root     *spantree.Node
+	incident int
+}
+
 func (p *Page) gather(r *diagnosis.Report) error {
 	var repeats spantree.Repeats
 	wanted := newWanted(r)
-	return p.spool.Replay(func(traces ptrace.Traces) error {
+	addCauses := func(traces ptrace.Traces) (all []judged) {
 		causes := explain.Causes{Into: ptrace.NewTraces()}
 		for _, root := range spantree.BuildOriginals(traces) {
-			if repeats.Add(root) || attr.Bool(root.Resource, semconv.Bystander) {
-				continue
-			}
 			incident, belongs := r.IncidentOf(root.Cluster, root.TraceID())
 			if belongs {
 				causes.Add(root, wanted.incidents[incident].Named)
 			} else {
 				incident = -1
 			}
-			counted := root.CountsAsSlowTime()
-			p.details.offer(root, counted, wanted.rank(root, incident))
-			p.shading.add(root)
-			p.aggregates.add(root, counted)
-			p.traces++
-			if root.Failed() && root.Kind != semconv.KindStall {
-				p.withError++
+			all = append(all, judged{root, incident})
+		}
+		return all
+	}
+	return spool.ReplayPrepared(&p.spool, addCauses, func(all []judged) error {
+		for _, t := range all {
+			if !repeats.Add(t.root) && !attr.Bool(t.root.Resource, semconv.Bystander) {
+				p.add(t.root, wanted.rank(t.root, t.incident))
 			}
 		}
 		return nil
 	})
+}
+
+func (p *Page) add(root *spantree.Node, rank int64) {
+	counted := root.CountsAsSlowTime()
+	p.details.offer(root, counted, rank)
+	p.shading.add(root)
+	p.aggregates.add(root, counted)
+	p.traces++
+	if root.Failed() && root.Kind != semconv.KindStall {
+		p.withError++
+	}
 }
 
 func asset(name string) string {
@@ -111,6 +125,6 @@ func (p *Page) Write(w io.Writer, r *diagnosis.Report) error {
 	if err != nil {
 		return err
 	}
-	_, err = w.Write(slices.Concat([]byte(before), data, []byte(after)))
+	_, err = io.Copy(w, io.MultiReader(strings.NewReader(before), bytes.NewReader(data), strings.NewReader(after)))
 	return err
 }

@@ -58,7 +58,7 @@ func (l *Log) describe() string {
 	if l.Component == auditLog {
 		name += ", the audit log"
 	}
-	return fmt.Sprintf("%s: %s; %s of slow work, %s", name, l.describeTime(), words.Count(l.Records, "record"), words.Count(l.Unread, "unread warning"))
+	return fmt.Sprintf("%s: %s; %s of slow work, %s", name, l.describeTime(), words.Count(l.Records, "record"), words.Count(l.Unread, "unrecognised warning"))
 }
 
 func (l *Log) describeTime() string {

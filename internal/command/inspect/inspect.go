@@ -1,4 +1,7 @@
 // Package inspect says what was made of each file of an input, and what is missing from it.
+//
+// It converts the input as any command does, and then shows the converter's own inventory. So what it says is what
+// a report on the same input would rest on.
 package inspect
 
 import (

@@ -1,4 +1,7 @@
 // Package outfile writes a file so that it is either complete or untouched.
+//
+// The content goes to a temporary file in the same folder, which is renamed at the end. Pipes, devices and live
+// output cannot be replaced in that way, and are written directly.
 package outfile
 
 import (

@@ -1,4 +1,6 @@
 // Package samefile keeps a command from writing to a file that it reads.
+//
+// Files are compared by identity and not by name, so a link or a shell's redirection is caught too.
 package samefile
 
 import (

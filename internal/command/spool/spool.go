@@ -1,9 +1,12 @@
 // Package spool holds spans and signals in a temporary file, for work that needs to have seen them all.
+//
+// The diagnosis is known only at the end of the input, but --explain and the HTML page need it for each trace.
+// Holding the traces on disk until then keeps the memory flat.
 package spool
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/scratch"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
 )
@@ -34,6 +38,11 @@ func (s *Spool) Add(ctx context.Context, traces ptrace.Traces) (err error) {
 
 // Replay visits the messages in the order in which they came, and removes the file.
 func (s *Spool) Replay(visit func(ptrace.Traces) error) error {
+	return ReplayPrepared(s, func(traces ptrace.Traces) ptrace.Traces { return traces }, visit)
+}
+
+// ReplayPrepared is like [Spool.Replay], but first runs prepare on each message, on all cores.
+func ReplayPrepared[T any](s *Spool, prepare func(ptrace.Traces) T, visit func(T) error) error {
 	if s.file == nil {
 		return nil
 	}
@@ -45,9 +54,26 @@ func (s *Spool) Replay(visit func(ptrace.Traces) error) error {
 	if err != nil {
 		return noRoom(err)
 	}
-	var damage error
-	err = spanfile.Read(s.file, spanfile.Proto, visit, func(_ int, err error) { damage = err })
-	return errors.Join(err, damage)
+
+	type prepared struct {
+		value T
+		err   error
+	}
+	decode := func(message []byte) prepared {
+		traces, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(message)
+		if err != nil {
+			return prepared{err: err}
+		}
+		return prepared{value: prepare(traces)}
+	}
+	decoding := parallel.Start(decode, func(p prepared) error {
+		if p.err != nil {
+			return p.err
+		}
+		return visit(p.value)
+	})
+	err = spanfile.EachFrame(s.file, decoding.Put)
+	return cmp.Or(decoding.Close(), err)
 }
 
 func noRoom(err error) error {

@@ -1,5 +1,8 @@
 // Package terminal prepares text for people: it makes text from logs safe to
 // print, and fits it to a width.
+//
+// A log can hold control sequences that would steer the terminal. All text from logs goes through Safe before it
+// is printed.
 package terminal
 
 import (

@@ -1,4 +1,7 @@
 // Package timeofday finds the day that someone means by a time such as 22:58.
+//
+// People give a time as they saw it on a dashboard, without a date. The day is chosen from the time that the logs
+// cover.
 package timeofday
 
 import (

@@ -77,7 +77,7 @@ var (
 		}
 		return words.Number(r.Requests)
 	})
-	perSecond    = document.Figure("A second", func(r Row) string { return rate(r.PerSecond) })
+	perSecond    = document.Figure("Per second", func(r Row) string { return rate(r.PerSecond) })
 	failed       = document.Count("Failed", func(r Row) int { return r.Failed })
 	clientErrors = document.Count("Other 4xx", func(r Row) int { return r.ClientErrors })
 	total        = timeCell("Time", 1, func(r Row) time.Duration { return r.Total })

@@ -1,4 +1,7 @@
 // Package transform changes spans between conversion and output: it shifts them, gives them new ids, and mends their links after a filter.
+//
+// Each change is a function of the span alone, apart from the mending of links, which holds traces back until it
+// knows whether their targets passed.
 package transform
 
 import (

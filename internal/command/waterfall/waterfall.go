@@ -1,4 +1,7 @@
 // Package waterfall draws traces as text, for reading without a server.
+//
+// Each span is a line, with its duration and a bar on the trace's own scale. What a step means, and why it is
+// where it is, goes on the lines below it.
 package waterfall
 
 import (

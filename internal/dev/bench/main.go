@@ -1,6 +1,9 @@
 //go:build unix
 
 // Command bench times bin/hindspan beside DuckDB, jq and grep, on input that it makes from testdata.
+//
+// Times on a shared machine vary, so the programs that are compared run in turn, and the result is a ratio of
+// medians.
 package main
 
 import (

@@ -1,4 +1,7 @@
 // Package logtest writes logs for tests and benchmarks: constructed ones, and recordings repeated to any size.
+//
+// A test says what happened and when, and this package words it as the real programs would. So tests go through
+// the real readers.
 package logtest
 
 import (

@@ -1,4 +1,6 @@
 // Package otlptest runs OTLP servers on loopback for tests.
+//
+// They speak the real protocols, keep what they receive, and can be told to fail.
 package otlptest
 
 import (

@@ -1,4 +1,7 @@
 // Package spantest checks the rules of docs/spans.md, and helps tests look at spans.
+//
+// Every conversion in the tests goes through these checks, so a test of anything is also a test that the spans are
+// well formed.
 package spantest
 
 import (
