@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -62,6 +61,10 @@ func (t *target) explain(r reply) reply {
 		r.reason = fmt.Sprintf("the host name %s is not known", t.url.Hostname())
 	case has("HTTP response to HTTPS client"), has("does not look like a TLS handshake"):
 		r.verdict, r.reason = hopeless, t.speaksPlainText()
+	case has(`malformed HTTP response "\x00\x00`): // the start of HTTP/2's settings
+		r.verdict, r.reason = hopeless, t.speaksGRPC()
+	case has("looked like an HTTP/1.1 header"), has("missing selected ALPN property"), has("tls: no application protocol") && t.Protocol == protocolGRPC:
+		r.verdict, r.reason = hopeless, t.speaksHTTP()
 	case has("x509:"):
 		_, detail, _ := strings.Cut(text, "x509: ")
 		r.verdict, r.reason = hopeless, fmt.Sprintf("the TLS certificate of %s is not trusted (%s); give the certificate of its CA", t.address(), strings.Trim(detail, `"`))
@@ -70,74 +73,21 @@ func (t *target) explain(r reply) reply {
 	case has("deadline exceeded"), has("timeout"):
 		r.reason = fmt.Sprintf("%s did not answer within %s", t.address(), t.Timeout)
 	default:
-		r.reason = fmt.Sprintf("the connection to %s broke before an answer came", t.address())
+		r.reason, r.hungUp = fmt.Sprintf("the connection to %s broke before an answer came", t.address()), true
 	}
 	return r
 }
 
-// probe finds out what a server that hung up really speaks, without sending a
-// request or a header. It returns the mistake, if any, and whether the server was there.
-func (t *target) probe(ctx context.Context) (mistake string, examined bool) {
-	const patience = 400 * time.Millisecond
-	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: t.url}); proxy != nil {
-		return "", true
+// offersTLS tries a handshake with a server that hung up on plain text. That is the one mistake
+// which no error names, since a gRPC server with TLS closes the connection just as one that is restarting does.
+func (t *target) offersTLS(ctx context.Context) bool {
+	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: t.url}); proxy != nil || t.secure() {
+		return false
 	}
-	dial := func() (net.Conn, error) {
-		conn, err := (&net.Dialer{Timeout: 5 * patience}).DialContext(ctx, "tcp", t.address())
-		if err == nil {
-			_ = conn.SetDeadline(time.Now().Add(patience)) // a read on a dead connection fails anyway
-		}
-		return conn, err
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: 2 * time.Second}, Config: &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}}
+	conn, err := dialer.DialContext(ctx, "tcp", t.address())
+	if err == nil {
+		_ = conn.Close() // nothing was sent
 	}
-	conn, err := dial()
-	if err != nil {
-		return "", false
-	}
-	// A gRPC server sends its HTTP/2 settings without being asked.
-	var frame [9]byte
-	_, err = io.ReadFull(conn, frame[:])
-	_ = conn.Close()
-	const settingsFrame = 4
-	isGRPC := err == nil && frame[3] == settingsFrame && frame[0] == 0
-	switch {
-	case isGRPC && t.secure():
-		return t.speaksPlainText(), true
-	case isGRPC && t.Protocol != protocolGRPC:
-		return t.speaksGRPC(), true
-	case isGRPC:
-		return "", true
-	}
-	if conn, err = dial(); err != nil {
-		return "", false
-	}
-	defer conn.Close()
-	return t.probeTLS(ctx, conn), true
-}
-
-func (t *target) probeTLS(ctx context.Context, conn net.Conn) (mistake string) {
-	config := t.tls.Clone()
-	config.ServerName, config.NextProtos = t.url.Hostname(), []string{"h2", "http/1.1"}
-	client := tls.Client(conn, config)
-	err := client.HandshakeContext(ctx)
-	var notTLS tls.RecordHeaderError
-	var untrusted *tls.CertificateVerificationError
-	speaksTLS := err == nil || errors.As(err, &untrusted) || strings.Contains(err.Error(), "remote error: tls")
-	switch {
-	case errors.As(err, &notTLS) && t.secure():
-		return t.speaksPlainText()
-	case errors.As(err, &notTLS) && t.Protocol == protocolGRPC && string(notTLS.RecordHeader[:]) == "HTTP/":
-		return t.speaksHTTP()
-	case !t.secure() && speaksTLS:
-		return t.expectsTLS()
-	case err == nil && t.Protocol == protocolGRPC && client.ConnectionState().NegotiatedProtocol != "h2":
-		return t.speaksHTTP()
-	case err == nil:
-		_, err = client.Read(make([]byte, 1)) // TLS 1.3 refuses a client only after the handshake
-	}
-	if err != nil && t.secure() {
-		if r := t.explain(reply{verdict: retry, connection: err}); r.verdict == hopeless {
-			return r.reason
-		}
-	}
-	return ""
+	return err == nil || errors.As(err, new(*tls.CertificateVerificationError)) || strings.Contains(err.Error(), "remote error: tls")
 }

@@ -26,8 +26,8 @@ type OTLP struct {
 	limiter   *rate.Limiter
 	extra     []attribute.KeyValue
 	told      []string
-	// reached is set once the server has answered as an OTLP server, probed once it has been examined.
-	reached, probed bool
+	// reached is set once the server has answered as an OTLP server.
+	reached bool
 	// worked is set once it has accepted spans, failing while it does not.
 	worked, failing bool
 	rest            *rest
@@ -192,8 +192,9 @@ type reply struct {
 	delay time.Duration
 	// rejected counts the spans that were refused in a partial success.
 	rejected int
-	// connection is the error if no answer came.
+	// connection is the error if no answer came. hungUp is set if that error says no more.
 	connection error
+	hungUp     bool
 }
 
 func success(response ptraceotlp.ExportResponse) reply {

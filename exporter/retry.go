@@ -116,13 +116,8 @@ func (e *OTLP) attempt(ctx context.Context, spans ptrace.Traces) reply {
 		return r
 	}
 	r = e.target.explain(r)
-	isStranger := !e.reached && !e.probed
-	if r.verdict == retry && isStranger && ctx.Err() == nil {
-		var mistake string
-		mistake, e.probed = e.target.probe(ctx)
-		if mistake != "" {
-			return reply{verdict: hopeless, reason: mistake}
-		}
+	if r.hungUp && !e.reached && ctx.Err() == nil && e.target.offersTLS(ctx) {
+		return reply{verdict: hopeless, reason: e.target.expectsTLS()}
 	}
 	return r
 }

@@ -112,7 +112,8 @@ func (c *cluster) act(ctx context.Context, report *diagnosis.Report, snapshot co
 			c.update(i, found, !isQuiet && !isLast)
 		}
 		// Logs that are read long after they were written come at different speeds.
-		hasAllEvidence := c.now.Sub(i.changedAt) >= 2*judgeEvery && !(isFound && isHeld[n])
+		awaitsRecords := isFound && isHeld[n]
+		hasAllEvidence := c.now.Sub(i.changedAt) >= 2*judgeEvery && !awaitsRecords
 		if isLast || isQuiet && hasAllEvidence {
 			over = append(over, i)
 			if isFound {

@@ -113,15 +113,15 @@ func markBystanders(instances []*instance) {
 func (i *instance) belongs(hosted map[string]bool) bool {
 	l := i.labels
 	isInPlace := isHome(l.Namespace) || hosted[l.Namespace]
-	switch {
-	case i.service == attr.Etcd:
+	switch i.service {
+	case attr.Etcd:
 		// A network plug-in may run one in kube-system, as cilium-etcd.
 		isNamedSo := l.Pod == "" || l.Pod == attr.Etcd || kube.ProgramOfPod(l.Pod) == attr.Etcd || kube.IsHostProgram(l.Container)
 		return isInPlace && (isNamedSo || !isHome(l.Namespace))
-	case i.service == attr.UnknownService:
+	case attr.UnknownService:
 		isAnonymous := l.Pod+l.Container+l.Program == ""
 		return isAnonymous || kube.IsHostProgram(l.Container+" "+l.Program)
-	case i.service == "openshift-apiserver", i.service == "oauth-apiserver", i.service == "kubelet", i.service == attr.Kine, i.service == attr.Overseer:
+	case "openshift-apiserver", "oauth-apiserver", "kubelet", attr.Kine, attr.Overseer:
 		return true
 	}
 	return isInPlace && kube.IsControlPlaneProgram(i.service)

@@ -13,7 +13,7 @@ import (
 // The evidence is the two gaps between the wait and the call inside it. The lead is the time that the call took to
 // reach etcd, which is about a millisecond. The lag is the way back and the decoding, which is about ten. Both have a
 // long tail, so a gap costs the logarithm of its size. The scales and the limits were fitted to the recordings in
-// testdata, where the servers' own OpenTelemetry spans give the true parents. TestAccuracy measures any change.
+// testdata, where the servers' own OpenTelemetry spans give the true parents. The tests of accuracy measure any change.
 const (
 	// looseEdge caps the cost of a gap in which the request may have done other work, so that its size proves little.
 	looseEdge = 2.5

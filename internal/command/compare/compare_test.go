@@ -39,8 +39,8 @@ func TestHowAFindingChanged(t *testing.T) {
 
 func TestEachLogMustCoverTheLaterSide(t *testing.T) {
 	member := diagnosis.Coverage{Service: attr.Etcd, Covered: time.Hour}
-	audit := func(minutes time.Duration) diagnosis.Coverage {
-		return diagnosis.Coverage{Service: attr.APIServer, Audit: true, Shows: diagnosis.ShowsAllRequests, Covered: minutes * time.Minute}
+	audit := func(minutes int) diagnosis.Coverage {
+		return diagnosis.Coverage{Service: attr.APIServer, Audit: true, Shows: diagnosis.ShowsAllRequests, Covered: time.Duration(minutes) * time.Minute}
 	}
 	c := Comparison{Before: Outline{Covered: time.Hour}, After: Outline{Covered: time.Hour}}
 	for want, after := range map[string][]diagnosis.Coverage{
