@@ -77,16 +77,32 @@ func TestObjectsInYAMLGiveTheirDamageAndNoSpans(t *testing.T) {
 	indented := func(first, rest string) string {
 		return first + strings.TrimSuffix(strings.ReplaceAll(podInYAML, "\n", "\n"+rest), rest)
 	}
+	const statusFirst = `{
+  "status": {
+    "containerStatuses": [
+      {
+        "name": "kube-apiserver",
+        "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+        "lastState": {"terminated": {"finishedAt": "2026-06-04T10:00:40Z", "reason": "OOMKilled",
+          "message": "E0604 10:00:01.000000 1 server.go:1] leaderelection lost"}}
+      }
+    ]
+  },
+  "metadata": {"namespace": "kube-system", "name": "kube-apiserver-cp0"}
+}
+`
 	const other = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 	for name, text := range map[string]string{
-		"alone":                podInYAML,
-		"pasted":               "$ kubectl get pod -o yaml\n```yaml\n" + podInYAML + "```\n",
-		"as a code block":      indented("    ", "    "),
-		"among documents":      other + "---\n" + podInYAML + "---\n" + other,
-		"in a list":            "apiVersion: v1\nitems:\n- metadata: {name: a}\n  spec: {}\n" + indented("- ", "  ") + "kind: List\n",
-		"in an indented list":  "items:\n" + indented("  - ", "    ") + "apiVersion: v1\n",
-		"in a bare list":       indented("- ", "  "),
-		"with Windows' breaks": strings.ReplaceAll(podInYAML, "\n", "\r\n"),
+		"alone":                 podInYAML,
+		"pasted":                "$ kubectl get pod -o yaml\n```yaml\n" + podInYAML + "```\n",
+		"as a code block":       indented("    ", "    "),
+		"among documents":       other + "---\n" + podInYAML + "---\n" + other,
+		"in a list":             "apiVersion: v1\nitems:\n- metadata: {name: a}\n  spec: {}\n" + indented("- ", "  ") + "kind: List\n",
+		"in an indented list":   "items:\n" + indented("  - ", "    ") + "apiVersion: v1\n",
+		"in a bare list":        indented("- ", "  "),
+		"as JSON, status first": statusFirst,
+		"as JSON, in a list":    "{\n\"items\": [\n" + statusFirst + "],\n\"apiVersion\": \"v1\"\n}\n",
+		"with Windows' breaks":  strings.ReplaceAll(podInYAML, "\n", "\r\n"),
 	} {
 		spans := spantest.ConvertText(t, defaults, text)
 		var got []string

@@ -69,10 +69,9 @@ func (f *fleet) backendSetting() string {
 	return "HINDSPAN_BACKEND=" + strings.TrimPrefix(f.backend.URL, "http://")
 }
 
-func (f *fleet) startConverter() (stop func()) {
-	stop = startCollector(f.T, "fleet-converter.yaml", f.certificates.of("converter"), "HINDSPAN_LISTEN="+f.address, f.backendSetting())
+func (f *fleet) startConverter() {
+	startCollector(f.T, "fleet-converter.yaml", f.certificates.of("converter"), "HINDSPAN_LISTEN="+f.address, f.backendSetting())
 	awaitListener(f.T, f.address)
-	return stop
 }
 
 // startReader starts an agent, or the Collector that does both jobs.

@@ -58,3 +58,20 @@ func TestACallWaitsForARequestThatIsNotDue(t *testing.T) {
 		t.Errorf("%d traces left, with %d calls joined", len(left), e.Counts.Joined)
 	}
 }
+
+// The call began seconds after either request did, so the nearer start proves nothing.
+func TestAPoorFitWithARivalIsOnlyLinked(t *testing.T) {
+	nearer, further := audited("web", 50000*ms, 61030*ms), audited("web", 10000*ms, 61300*ms)
+	for want, requests := range map[callState][]*record.Record{joined: {nearer}, linked: {nearer, further}} {
+		var e Engine
+		item := Prepare(read("web", 60000*ms, 61000*ms), 0)
+		e.Add(item)
+		for _, request := range requests {
+			e.Add(Prepare(request, 0))
+		}
+		e.Settle(EndOfInput)
+		if item.call.state != want {
+			t.Errorf("with %d requests the state is %d, want %d", len(requests), item.call.state, want)
+		}
+	}
+}

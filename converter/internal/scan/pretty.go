@@ -79,10 +79,15 @@ func (s *Stream) readToBracket(line string, number int) (rest string) {
 	}
 	u.joined = append(u.joined, line[:at+1]...)
 	key, isValue := strings.CutSuffix(strings.TrimRight(line[:at], " "), ":")
+	key = strings.Trim(key, `", `)
+	canSkip := isValue && line[at] != '}' && u.canSkip(key)
 	switch {
 	case line[at] == '}':
 		s.closeObject(u)
-	case isValue && u.canSkip(strings.Trim(key, `", `)):
+	case canSkip && key == "status" && line[at] == '{' && len(u.objects) > 0:
+		// The keys that show its owner to be a pod may be still to come, so it is kept whole, as inside a manifest.
+		u.open(openObject{offset: len(u.joined) - 1, line: number, depth: 1})
+	case canSkip:
 		u.skipped = new(jsonscan.Skipper)
 		u.skipped.Skip([]byte(line[at : at+1]))
 	case line[at] == '{':
