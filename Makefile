@@ -51,8 +51,8 @@ api: $(APIDIFF)
 compare-api = cd $(1) && broken=$$($(APIDIFF) -m -incompatible $(CURDIR)/testdata/released/$(2) $$(go list -m)) && \
 	{ test -z "$$broken" || { echo "$$broken"; exit 1; }; }
 
-# Run at a release: adds this commit's promises to testdata/released.
-lock: api build
+# Run at a release, or after a change of the Go API that is meant: puts this commit's promises in testdata/released.
+lock: build $(APIDIFF)
 	GOFLAGS=-trimpath $(APIDIFF) -m -w testdata/released/hindspan.api $$(go list -m)
 	cd connector && GOFLAGS=-trimpath $(APIDIFF) -m -w ../testdata/released/connector.api $$(go list -m)
 	go test ./cmd/hindspan -run WhatWasReleased -release $(CURDIR)/bin/hindspan

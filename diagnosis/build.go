@@ -101,7 +101,7 @@ func (r *Report) addFindings(result *incident.Result) {
 		indexOf[f], r.Findings[n] = n, Finding{
 			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: fact.At(f.Start), End: fact.At(f.End),
 			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Worst: time.Duration(f.Longest),
-			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, index: n,
+			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, stands: f.Stands, index: n,
 		}
 		if f.Incidents >= fewestForARate {
 			r.Findings[n].Every = time.Duration(f.LastStart-f.Start) / time.Duration(f.Incidents-1)

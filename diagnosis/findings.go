@@ -100,6 +100,8 @@ type Finding struct {
 	Signs string `json:"signs,omitempty"`
 	// Ongoing is set if one of its incidents is.
 	Ongoing bool `json:"ongoing"`
+	// stands is set if it is known to go on, as an alarm that is still raised does.
+	stands bool
 
 	// index is its place in Report.Findings.
 	index int
@@ -112,6 +114,14 @@ func (f *Finding) Holds(i *Incident) bool {
 
 // Name is the finding's title with its culprit.
 func (f *Finding) Name() string { return name(f.Title, f.Culprit) }
+
+// notOver words an ongoing finding. Slow work that lasted until just before the logs' end may have stopped then.
+func (f *Finding) notOver() string {
+	if f.stands {
+		return "is not over"
+	}
+	return "may not be over"
+}
 
 // Name is that of the incident's finding.
 func (i *Incident) Name() string { return name(i.Title, i.Culprit) }

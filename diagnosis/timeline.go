@@ -171,12 +171,12 @@ func (s *story) addEnd(r *Report) {
 	end := s.Logs.Last
 	for n := range r.Findings {
 		if f := &r.Findings[n]; f.Cluster == s.Name && f.ActionNeeded && f.Ongoing && len(ongoing) < timelineIncidents {
-			ongoing, end = append(ongoing, f.Name()), max(end, f.End.UnixNano())
+			ongoing, end = append(ongoing, "this "+f.notOver()+": "+f.Name()), max(end, f.End.UnixNano())
 		}
 	}
 	switch {
 	case len(ongoing) > 0:
-		s.add(fact.At(end), MomentEnd, "the logs end, and this is not over: "+strings.Join(ongoing, "; "), "", 0)
+		s.add(fact.At(end), MomentEnd, "the logs end, and "+strings.Join(ongoing, "; "), "", 0)
 	case end > 0:
 		s.add(fact.At(end), MomentEnd, "the logs end, and every incident is over", "", 0)
 	}

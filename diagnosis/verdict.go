@@ -171,30 +171,31 @@ func describeWorst(r *Report) string {
 		text += " The cause is a guess."
 	}
 	if worst.Ongoing {
-		text += " It is not over when the logs end."
+		text += " It " + worst.notOver() + " when the logs end."
 	}
 	return text + describeOthers(r.Findings[1:])
 }
 
 // describeOthers counts the further findings that need action, and names the worst one that still goes on.
 func describeOthers(findings []Finding) string {
-	more, ongoing := 0, ""
+	var ongoing *Finding
+	more := 0
 	for n := range findings {
 		f := &findings[n]
 		more += count(f.ActionNeeded)
-		if f.ActionNeeded && f.Ongoing && ongoing == "" {
-			ongoing = f.Name()
+		if f.ActionNeeded && f.Ongoing && ongoing == nil {
+			ongoing = f
 		}
 	}
 	switch {
 	case more == 0:
 		return ""
-	case more == 1 && ongoing != "":
-		return " One more finding needs action, and is not over when the logs end: " + ongoing + "."
+	case more == 1 && ongoing != nil:
+		return " One more finding needs action, and " + ongoing.notOver() + " when the logs end: " + ongoing.Name() + "."
 	case more == 1:
 		return " One more finding needs action."
-	case ongoing != "":
-		return " " + words.Number(more) + " more findings need action. Not over when the logs end: " + ongoing + "."
+	case ongoing != nil:
+		return " " + words.Number(more) + " more findings need action, and one " + ongoing.notOver() + " when the logs end: " + ongoing.Name() + "."
 	}
 	return " " + words.Number(more) + " more findings need action."
 }

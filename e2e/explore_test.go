@@ -86,7 +86,7 @@ func TestTheURLHoldsTheViewAndBackRetracesIt(t *testing.T) {
 
 func TestTheSearchFindsWhatTheReportCitesAndSaysWhatIsElsewhere(t *testing.T) {
 	p := openReport(t, spantest.Recording("k1.29-etcd3.5"))
-	cited := evaluate[string](p, `document.querySelector(".evidence:has(button) code").innerText`)
+	cited := evaluate[string](p, `document.querySelector(".finding dd p:has(button) code").innerText`)
 	row, clock := p.text("#requests tbody td:nth-child(5)"), p.text("#requests tbody td:nth-child(3)")[:8]
 	for _, text := range []string{cited, row, clock} {
 		if p.search(text); p.count("#requests tbody tr") == 0 || text == "" {
@@ -155,12 +155,12 @@ func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {
 	for p.count(".finding:not([open])") > 0 {
 		p.click(".finding:not([open]) > summary", 0)
 	}
-	if unopenable := evaluate[float64](p, `[...document.querySelectorAll(".evidence code")].filter((c) => /^[0-9a-f]{32}$/.test(c.innerText)).length`); unopenable > 0 {
+	if unopenable := evaluate[float64](p, `[...document.querySelectorAll(".finding dd p code")].filter((c) => /^[0-9a-f]{32}$/.test(c.innerText)).length`); unopenable > 0 {
 		t.Errorf("%v cited traces were not kept", unopenable)
 	}
-	links := int(p.count(".evidence button"))
+	links := int(p.count(".finding dd p button"))
 	for i := range links {
-		p.click(".evidence button", i)
+		p.click(".finding dd p button", i)
 		if p.count("#trace[open] .span") == 0 {
 			t.Errorf("evidence %d does not open", i)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -166,5 +167,12 @@ func TestAFilterChoosesWhatIsShownAndLeavesTheDiagnosisAlone(t *testing.T) {
 	}
 	if len(one.Roots) != 2 || len(one.Named("slow fdatasync on cp0")) == 0 {
 		t.Errorf("want the request with its cause, and its incident:\n%s", one.Outline())
+	}
+}
+
+func TestTheCauseSpanNamesTheDiskAndNotItsLateHeartbeats(t *testing.T) {
+	tree := output(t, "convert", "--explain", "--format", "tree", spantest.Incident("k1.34-etcd3.6-one-disk"))
+	if !strings.Contains(tree, "└ Slow etcd disk (cp1)") || regexp.MustCompile(`(?m)^hindspan.*late heartbeat`).MatchString(tree) {
+		t.Errorf("got:\n%.2000s", tree)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
@@ -64,6 +65,56 @@ func TestWhoIsWho(t *testing.T) {
 	} {
 		if got := describe(t, c.files...); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestWhatKeepsLogsApart(t *testing.T) {
+	withID := func(n int, from, to float64) string {
+		var log logtest.Log
+		log.Zap(from, "starting local member", "local-member-id", logtest.MemberID(n), "cluster-id", "c1")
+		return log.String() + member(n, 1, false, from, to)
+	}
+	namesake := strings.ReplaceAll(member(1, 1, true, 0, 100), "cp1", "cp0")
+	var server, audit logtest.Log
+	server.Get("a", 0, 1)
+	audit.Serial = 50
+	audit.Audit(logtest.Request{Name: "Get", URL: "/api/v1/nodes/a", End: 0.01}, 200)
+	for name, c := range map[string]struct {
+		files     []string
+		instances int
+	}{
+		"one log continues another":          {[]string{"a.log", withID(0, 0, 100), "b.log", member(1, 1, false, 95, 200)}, 1},
+		"but with another member id":         {[]string{"a.log", withID(0, 0, 100), "b.log", withID(1, 100, 200)}, 2},
+		"two of one name that wrote at once": {[]string{"a.log", member(0, 1, true, 0, 100), "b.log", namesake}, 2},
+		"the only server's audit log":        {[]string{"kube-system_kube-apiserver-cp0_1/kube-apiserver/0.log", server.String(), "audit.log", audit.String()}, 1},
+		"an audit log from another pod": {[]string{"kube-system_kube-apiserver-cp0_1/kube-apiserver/0.log", server.String(),
+			"kube-system_kube-apiserver-cp1_2/kube-apiserver/0.log", audit.String()}, 2},
+	} {
+		if got := describe(t, c.files...); strings.Count(got, ";")+1 != c.instances {
+			t.Errorf("%s: got %q, want %d instances", name, got, c.instances)
+		}
+	}
+}
+
+func TestAKubeletThatTellsOfItsStartTwiceHasOneRun(t *testing.T) {
+	for apart, runs := range map[float64]int{10: 1, 40: 2} {
+		var log logtest.Log
+		log.Klog(0, "server.go:1", `"Kubelet version" kubeletVersion="v1.30.0"`)
+		log.Klog(apart, "server.go:1", `"Kubelet version" kubeletVersion="v1.30.0"`)
+		if got := describe(t, "kubelet.log", log.String(), "etcd.log", member(0, 1, true, 0, 100)); !strings.HasSuffix(got, "kubelet 1"+strings.Repeat(" unknown", runs)) {
+			t.Errorf("%v s apart: got %q, want %d runs", apart, got, runs)
+		}
+	}
+}
+
+func TestAnExitCodeSaysHowARunEnded(t *testing.T) {
+	const pod = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"etcd-cp0","namespace":"kube-system"},` +
+		`"status":{"containerStatuses":[{"name":"etcd","state":{"terminated":{"exitCode":%d,"finishedAt":%q}}}]}}` + "\n"
+	for code, want := range map[int]string{0: "stopped", 143: "stopped", 137: "killed", 2: "crashed"} {
+		status := fmt.Sprintf(pod, code, logtest.At(100).Format(time.RFC3339))
+		if got := describe(t, "kube-system_etcd-cp0_1/etcd/0.log", member(0, 1, true, 0, 100), "pod.json", status); !strings.HasSuffix(got, want) {
+			t.Errorf("exit code %d: got %q, want %s", code, got, want)
 		}
 	}
 }

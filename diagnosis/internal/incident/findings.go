@@ -27,8 +27,8 @@ type Finding struct {
 	Longest      int64
 	Confidence   arbiter.Confidence
 	ActionNeeded bool
-	// Ongoing is set if one of them was not over when the logs end.
-	Ongoing bool
+	// Ongoing is set if nothing shows one of them to be over when the logs end, and Stands if something shows that it is not.
+	Ongoing, Stands bool
 
 	signs signs
 	// isSure is set if one that needs action is more than a guess. didDamage is set if one did.
@@ -143,6 +143,7 @@ func (f *Finding) count(i *Incident) {
 	f.Start, f.End, f.LastStart = min(f.Start, i.Start), max(f.End, i.End), max(f.LastStart, i.Start)
 	f.Longest, f.Confidence = max(f.Longest, i.Worst), min(f.Confidence, i.Confidence)
 	f.ActionNeeded, f.Ongoing = f.ActionNeeded || i.ActionNeeded, f.Ongoing || i.Ongoing
+	f.Stands = f.Stands || i.Ongoing && i.Stands
 	f.isSure = f.isSure || i.ActionNeeded && i.Confidence > arbiter.Low
 	f.didDamage = f.didDamage || i.ActionNeeded && i.didDamage()
 	f.signs.add(i.signs)

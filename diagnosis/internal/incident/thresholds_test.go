@@ -13,18 +13,24 @@ import (
 
 type list = fact.List
 
+func judged(t *testing.T, facts list) *Result {
+	t.Helper()
+	result, err := Judge(Input{Each: func(visit func(*fact.Fact)) error {
+		for _, f := range facts {
+			visit(f)
+		}
+		return nil
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
 func judgement(t *testing.T) func(list) string {
 	t.Helper()
 	return func(facts list) string {
-		result, err := Judge(Input{Each: func(visit func(*fact.Fact)) error {
-			for _, f := range facts {
-				visit(f)
-			}
-			return nil
-		}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		result := judged(t, facts)
 		text := fmt.Sprintf("%d incidents;", len(result.Incidents))
 		for _, i := range result.Incidents {
 			text += fmt.Sprintf(" %s action=%t failed=%d effects=%d;", i.Cause, i.ActionNeeded, i.Harm.Failed(), len(i.Effects))

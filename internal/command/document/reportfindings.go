@@ -98,7 +98,7 @@ func (b *reportBuilder) times(d *Document, n int) {
 		lines = append(lines, when+prefixed(": ", sizeOf(i))+prefixed("; on ", i.Scope))
 	}
 	if left := f.Incidents - len(lines); left > 0 {
-		lines = append(lines, "and "+words.Count(left, "smaller incident"))
+		lines = append(lines, "and "+words.Count(left, "more time"))
 	}
 	d.Field("Times", lines...)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -87,8 +88,12 @@ func (c *Causes) Add(root *spantree.Node, i Named) {
 	if root.Kind == semconv.KindStall {
 		return // it is the cause
 	}
+	telling := i.Stalls
+	if i.Cause == diagnosis.CauseEtcdDisk { // a late heartbeat is then only a symptom, and would suggest the network
+		telling = slices.DeleteFunc(slices.Clone(telling), func(s diagnosis.Stall) bool { return s.Name == kube.Stalls[semconv.StallHeartbeat].Name })
+	}
 	for _, w := range explainedWaits(root, activitiesOf(i.Cause)) {
-		stalls := stallsDuring(w, i.Stalls)
+		stalls := stallsDuring(w, telling)
 		for _, stall := range stalls {
 			c.add(wait{w.span, max(w.start, stall.Start.UnixNano()), min(w.end, stall.End.UnixNano())}, stallName(stall.Name, stall.Member), i)
 		}

@@ -37,7 +37,7 @@ function omissions() {
   return [
     omitted > 0 && `To keep this page small, ${count(omitted, "trace")} are left out of the list and the search. `
       + "It keeps those that are cited, a sample of each finding's worst incident, and the slowest trace of as many incidents as fit. "
-      + "The others count in every total and are shaded in the timeline. Use --since and --until to see a period in full.",
+      + "The others count in every total and are shaded in the chart. Use --since and --until to see a period in full.",
     data.incidents > data.marks.length && `The timeline marks the worst ${number(data.marks.length)} of ${number(data.incidents)} incidents.`,
   ].filter(Boolean);
 }
@@ -56,12 +56,12 @@ function findingCard([heading, when, ...fields], index) {
       element("span", { className: "tag" }, worst.cause),
       element("span", { className: "when" }, when.items[0].text)),
     element("dl", {}, fields.flatMap((field) => [element("dt", {}, field.label), element("dd", {}, field.items.map(drawItem))])),
-    element("button", { type: "button", onclick: show }, happenedOften ? "Show the worst in the timeline" : "Show in the timeline"));
+    element("button", { type: "button", onclick: show }, happenedOften ? "Show the worst in the chart" : "Show in the chart"));
 }
 
 function drawItem(item) {
   const trace = traceById.get(item.trace_id);
-  return element("p", { className: item.file ? "evidence" : "" }, item.text, " ",
+  return element("p", {}, item.text, " ",
     item.file && element("code", {}, `${item.file}:${item.line}`), " ",
     trace ? linkButton("open trace", () => openTrace(trace)) : item.trace_id && element("code", {}, item.trace_id));
 }
