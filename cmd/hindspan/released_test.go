@@ -27,6 +27,7 @@ var surfaces = map[string]func(program) []string{
 	"flags.txt":         program.flags,
 	"exit-codes.txt":    program.exitCodes,
 	"report-fields.txt": program.reportFields,
+	"other-fields.txt":  program.otherFields,
 	"attributes.txt":    program.attributes,
 	"ids.txt":           program.ids,
 }
@@ -85,7 +86,7 @@ func (p program) run(arguments ...string) (stdout string, exitCode int) {
 var flagInHelp = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)(?:\[=true\|false\])?( \S+)?  `)
 
 func (p program) flags() (lines []string) {
-	for _, command := range []string{"collect", "compare", "convert", "export", "inspect", "report", "version", "completion"} {
+	for _, command := range []string{"collect", "compare", "convert", "export", "inspect", "report", "top", "version", "completion"} {
 		help, _ := p.run(command, "--help")
 		for _, match := range flagInHelp.FindAllStringSubmatch(help, -1) {
 			short, long, value := match[1], match[2], ""
@@ -114,7 +115,11 @@ func (p program) exitCodes() (lines []string) {
 		"report LOGS",
 		"report LOGS --format html",
 		"export LOGS --endpoint SERVER",
+		"top incidents/k1.34-etcd3.6-healthy --fail-on slo",
 		"version",
+
+		"top incidents/k1.34-etcd3.5-damage --fail-on slo",
+		"compare incidents/k1.34-etcd3.6-healthy incidents/k1.34-etcd3.6-one-disk --fail-on worse",
 
 		"convert missing.log",
 		"convert LOGS missing.log",
@@ -145,6 +150,21 @@ func (p program) reportFields() (lines []string) {
 	// Only a finding that repeats has a rate.
 	report, _ := p.run(append([]string{"report", "--format", "json"}, spantest.Recordings()...)...)
 	return append(lines, fieldsOf("report", json.RawMessage(report))...)
+}
+
+// otherFields describes the JSON of the commands other than report.
+func (p program) otherFields() (lines []string) {
+	for _, commandLine := range []string{
+		"top incidents/k1.34-etcd3.6-apiservers",
+		"top incidents/k1.34-etcd3.5-damage --by client,user,verb,resource,namespace,object,status,apiserver",
+		"compare incidents/k1.34-etcd3.6-healthy incidents/k1.34-etcd3.6-one-disk",
+		"inspect incidents/k1.34-etcd3.6-rolling",
+	} {
+		words := strings.Fields(commandLine)
+		document, _ := p.run(append(words, "--format", "json")...)
+		lines = append(lines, fieldsOf(words[0], json.RawMessage(document))...)
+	}
+	return lines
 }
 
 // fieldsOf lists the path and type of every value in a JSON document.
