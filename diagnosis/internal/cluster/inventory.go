@@ -19,6 +19,9 @@ type Inventory struct {
 	byName    map[[2]string]*evidence.Instance
 	byService map[string][]*evidence.Instance
 	byID      map[string]*evidence.Instance
+	platform  evidence.Platform
+	// LacksEtcdLog is set if some etcd member is known to exist, and has no log.
+	LacksEtcdLog bool
 }
 
 func newInventory(cluster string, instances []evidence.Instance) Inventory {
@@ -32,6 +35,8 @@ func newInventory(cluster string, instances []evidence.Instance) Inventory {
 		}
 		inv.All, inv.byService[i.Service] = append(inv.All, i), append(inv.byService[i.Service], i)
 		inv.byName[[2]string{i.Service, i.Name}] = i
+		inv.platform = cmp.Or(inv.platform, i.Platform)
+		inv.LacksEtcdLog = inv.LacksEtcdLog || i.Service == attr.Etcd && i.Missing
 		for _, id := range i.MemberIDs {
 			inv.byID[id] = i
 		}
@@ -54,14 +59,7 @@ func (inv *Inventory) Member(id string) *evidence.Instance { return inv.byID[id]
 func (inv *Inventory) IsLearner(id string) bool { return inv.byID[id] != nil && inv.byID[id].Learner }
 
 // Platform says how the control plane is run.
-func (inv *Inventory) Platform() evidence.Platform {
-	for _, i := range inv.All {
-		if i.Platform != "" {
-			return i.Platform
-		}
-	}
-	return ""
-}
+func (inv *Inventory) Platform() evidence.Platform { return inv.platform }
 
 // Minor returns the minor version that all instances of a service have, or 0.
 func (inv *Inventory) Minor(service string) (minor int) {

@@ -14,6 +14,9 @@ type Logs struct {
 	All      []*Log
 	byWriter map[writer]*Log
 	etcd     []*Log
+	// kinds holds the writers without their instances.
+	kinds     map[writer]bool
+	stretches stretches
 	// First and Last bound the time that any log covers. They are 0 if there is none, as for a file of spans.
 	First, Last int64
 	// ShowsRequests is set if a log would have shown a slow request, and ShowsStorage if one would have shown a slow call to etcd.
@@ -64,10 +67,11 @@ func (ls *Logs) of(f *fact.Fact) *Log {
 	w := writer{f.Service, f.Instance, f.Audit}
 	if ls.byWriter[w] == nil {
 		if ls.byWriter == nil {
-			ls.byWriter = map[writer]*Log{}
+			ls.byWriter, ls.kinds = map[writer]*Log{}, map[writer]bool{}
 		}
 		l := &Log{Service: f.Service, Instance: f.Instance, Audit: f.Audit}
 		ls.byWriter[w], ls.All = l, append(ls.All, l)
+		ls.kinds[writer{service: f.Service, audit: f.Audit}] = true
 		if f.Service == attr.Etcd {
 			ls.etcd = append(ls.etcd, l)
 		}
@@ -86,7 +90,17 @@ func (ls *Logs) cover(f *fact.Fact) {
 
 // Has reports whether there is a log of a service's own, or its audit log.
 func (ls *Logs) Has(service string, audit bool) bool {
-	return slices.ContainsFunc(ls.All, func(l *Log) bool { return l.Service == service && l.Audit == audit })
+	return ls.kinds[writer{service: service, audit: audit}]
+}
+
+// Covering returns the logs of a service that cover all of the time from start to end.
+func (ls *Logs) Covering(service string, start, end int64) (found []*Log) {
+	for l := range ls.stretches.holding(start, end) {
+		if l.Service == service {
+			found = append(found, l)
+		}
+	}
+	return found
 }
 
 // EndOf returns the last time that the log of a fact covers, or 0.
@@ -120,10 +134,7 @@ func (w Witnesses) AreAll() bool { return len(w.Names) > 0 && len(w.Names) >= w.
 // Before 3.5 etcd logs a slow read but not a slow write, so those versions count only if withReads.
 func (ls *Logs) EtcdWitnesses(start, end int64, withReads bool) (w Witnesses) {
 	const firstToLogWrites = 5
-	for _, l := range ls.etcd {
-		if !l.Periods.Holds(start, end) {
-			continue
-		}
+	for _, l := range ls.Covering(attr.Etcd, start, end) {
 		w.Voters = max(w.Voters, l.voters)
 		if withReads || l.minorVersion >= firstToLogWrites {
 			w.Names = append(w.Names, cmp.Or(l.Instance, attr.Etcd))

@@ -36,6 +36,8 @@ type process struct {
 type Metrics struct {
 	byMetric map[evidence.Metric]Readings
 	bySeries map[series]*Reading
+	// merged remembers the answers of Of, by the metrics' names, since every episode asks for the same few.
+	merged map[string]Readings
 }
 
 type series struct {
@@ -62,7 +64,7 @@ func newMetrics(signals []evidence.Signal) Metrics {
 		}
 		dumps[key] = append(dumps[key], Reading{Reading: s.Reading, process: p, Subject: s.Subject.Name, File: s.File, Line: s.Line})
 	}
-	m := Metrics{byMetric: map[evidence.Metric]Readings{}, bySeries: map[series]*Reading{}}
+	m := Metrics{byMetric: map[evidence.Metric]Readings{}, bySeries: map[series]*Reading{}, merged: map[string]Readings{}}
 	for _, key := range order {
 		m.bySeries[key] = difference(dumps[key])
 		m.byMetric[key.metric] = append(m.byMetric[key.metric], m.bySeries[key])
@@ -108,11 +110,18 @@ func (m Metrics) Of(names ...evidence.Metric) Readings {
 	if len(names) == 1 {
 		return m.byMetric[names[0]]
 	}
-	var found Readings
-	for _, name := range names {
-		found = append(found, m.byMetric[name]...)
+	if len(m.byMetric) == 0 {
+		return nil
 	}
-	found.sort()
+	key := fmt.Sprint(names)
+	found, isKnown := m.merged[key]
+	if !isKnown {
+		for _, name := range names {
+			found = append(found, m.byMetric[name]...)
+		}
+		found.sort()
+		m.merged[key] = found
+	}
 	return found
 }
 
@@ -139,9 +148,21 @@ func (rs Readings) Where(test func(*Reading) bool) (found Readings) {
 	return found
 }
 
-// RunningAt returns the readings of the processes that had begun by a time.
-func (rs Readings) RunningAt(t int64) Readings {
-	return rs.Where(func(r *Reading) bool { return r.Started <= t })
+// mostWeighed is more readings of a kind than the processes of one control plane give at one time.
+// It keeps a folder with the dumps of thousands from being gone through again for each incident.
+const mostWeighed = 100
+
+// RunningAt returns the slowest readings of the processes that had begun by a time.
+func (rs Readings) RunningAt(t int64) (found Readings) {
+	for _, r := range rs {
+		if len(found) == mostWeighed {
+			break
+		}
+		if r.Started <= t {
+			found = append(found, r)
+		}
+	}
+	return found
 }
 
 // SlowFor returns the readings whose slow observations can add up to a length.

@@ -1,8 +1,6 @@
 package detect
 
 import (
-	"slices"
-
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
@@ -69,6 +67,5 @@ func (e *Episode) defragmentSafely() string {
 const MemoryAdvice = "Raise the container's memory limit or the node's memory, and look for large lists just before the kill."
 
 func (e *Episode) lacksEtcdLog() bool {
-	isMissing := func(i *evidence.Instance) bool { return i.Missing }
-	return !e.Logs.HasKine && (!e.Logs.ShowsStorage || slices.ContainsFunc(e.Inventory.Of(attr.Etcd), isMissing))
+	return !e.Logs.HasKine && (!e.Logs.ShowsStorage || e.Inventory.LacksEtcdLog)
 }

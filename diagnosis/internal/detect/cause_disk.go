@@ -78,9 +78,12 @@ func (e *Episode) blameCommits(run list) *hypothesis {
 	case r.dumpShowsDisk():
 		var slow []string
 		for _, disk := range r.slowDisks {
-			slow = append(slow, e.MemberOf(disk))
+			if member := e.MemberOf(disk); !slices.Contains(slow, member) && len(slow) < mostNames {
+				slow = append(slow, member)
+			}
 		}
-		h.Culprit = strings.Join(slices.Compact(slices.Sorted(slices.Values(slow))), ", ")
+		slices.Sort(slow)
+		h.Culprit = strings.Join(slow, ", ")
 		h.Summary = "Raft was slow, and the metrics show slow syncs on " + h.Culprit + "."
 		e.citeReading(h, r.slowDisks[0])
 	case len(r.loggedSyncs) > 0:

@@ -33,14 +33,16 @@ const (
 // length words a duration.
 var length = words.Duration[int64]
 
+// mostNames is how many culprits are named. Few etcd clusters have more members.
+const mostNames = 5
+
 // names lists the few names that took most time.
 func names(facts list, name func(*fact.Fact) string) string {
-	const shown = 5
 	var found []string
 	for _, row := range facts.Tally(name).ByTime() {
 		found = append(found, row.Name)
 	}
-	found = found[:min(len(found), shown)]
+	found = found[:min(len(found), mostNames)]
 	slices.Sort(found)
 	return strings.Join(found, ", ")
 }
@@ -78,10 +80,11 @@ func (e *Episode) loneServer(slow list) string {
 		}
 	})
 	isAsTelling := func(l *cluster.Log) bool {
-		isOther := l.Service == attr.APIServer && l.Instance != server.Name && l.Instance != ""
-		return isOther && !l.HasAllRequests && l.ShowsRequests() && l.Periods.Holds(slow.Start(), slow.End())
+		isOther := l.Instance != server.Name && l.Instance != ""
+		return isOther && !l.HasAllRequests && l.ShowsRequests()
 	}
-	if elsewhere < server.Count && !slices.ContainsFunc(e.Logs.All, isAsTelling) {
+	meanwhile := e.Logs.Covering(attr.APIServer, slow.Start(), slow.End())
+	if elsewhere < server.Count && !slices.ContainsFunc(meanwhile, isAsTelling) {
 		return ""
 	}
 	return server.Name
