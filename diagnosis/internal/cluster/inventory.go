@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
@@ -19,6 +20,7 @@ type Inventory struct {
 	byName    map[[2]string]*evidence.Instance
 	byService map[string][]*evidence.Instance
 	byID      map[string]*evidence.Instance
+	changing  map[string][]*evidence.Instance
 	platform  evidence.Platform
 	// LacksEtcdLog is set if some etcd member is known to exist, and has no log.
 	LacksEtcdLog bool
@@ -27,6 +29,7 @@ type Inventory struct {
 func newInventory(cluster string, instances []evidence.Instance) Inventory {
 	inv := Inventory{
 		byName: map[[2]string]*evidence.Instance{}, byService: map[string][]*evidence.Instance{}, byID: map[string]*evidence.Instance{},
+		changing: map[string][]*evidence.Instance{},
 	}
 	for n := range instances {
 		i := &instances[n]
@@ -35,6 +38,9 @@ func newInventory(cluster string, instances []evidence.Instance) Inventory {
 		}
 		inv.All, inv.byService[i.Service] = append(inv.All, i), append(inv.byService[i.Service], i)
 		inv.byName[[2]string{i.Service, i.Name}] = i
+		if slices.ContainsFunc(i.Runs, func(run evidence.Run) bool { return HasStartPhase(&run) || run.Ending == evidence.EndStopped }) {
+			inv.changing[i.Service] = append(inv.changing[i.Service], i)
+		}
 		inv.platform = cmp.Or(inv.platform, i.Platform)
 		inv.LacksEtcdLog = inv.LacksEtcdLog || i.Service == attr.Etcd && i.Missing
 		for _, id := range i.MemberIDs {
@@ -46,6 +52,9 @@ func newInventory(cluster string, instances []evidence.Instance) Inventory {
 
 // Of returns the instances of a service.
 func (inv *Inventory) Of(service string) []*evidence.Instance { return inv.byService[service] }
+
+// Changing returns those of a service's instances whose logs show a start or a clean stop.
+func (inv *Inventory) Changing(service string) []*evidence.Instance { return inv.changing[service] }
 
 // Writer returns the instance that a fact comes from, or nil.
 func (inv *Inventory) Writer(f *fact.Fact) *evidence.Instance {

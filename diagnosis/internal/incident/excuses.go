@@ -105,7 +105,8 @@ func (j *judge) excuseStart(f *fact.Fact, run *evidence.Run) excuse {
 
 // excuseByOthers serves a complaint about a process that was itself starting or stopping.
 func (j *judge) excuseByOthers(f *fact.Fact) excuse {
-	others := j.Inventory.Of(cluster.DependencyOf(f.Service))
+	dependency := cluster.DependencyOf(f.Service)
+	others := j.Inventory.Changing(dependency)
 	switch {
 	case f.Signal == evidence.PeerSlow, f.Signal == evidence.PeerLost:
 		others = []*evidence.Instance{j.Inventory.Member(f.Subject)}
@@ -113,12 +114,12 @@ func (j *judge) excuseByOthers(f *fact.Fact) excuse {
 		if len(j.History.Transfers.Around(fact.List{f}))+len(j.History.Removals.Around(fact.List{f})) > 0 {
 			return planned
 		}
-		others = j.Inventory.Of(attr.Etcd)
+		others = j.Inventory.Changing(attr.Etcd)
 	}
 	// A process that had been at work before cannot be waiting for another's first start.
 	run := j.Inventory.WrittenIn(f)
 	isNew := run != nil && f.End-run.Start.UnixNano() <= cluster.LongestStart
-	if isNew && run.HasStart && len(others) == 0 && f.Signal == evidence.APIUnreachable {
+	if isNew && run.HasStart && f.Signal == evidence.APIUnreachable && len(j.Inventory.Of(dependency)) == 0 {
 		return routine
 	}
 	for _, other := range others {
