@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
@@ -106,18 +108,19 @@ func (g grouping) left() []*instance {
 func (grouping) join(logs []*log, keys func(*log) []string, allows func(a, b *instance) bool) {
 	// mostTried keeps thousands of logs with one key from taking quadratic time.
 	const mostTried = 8
-	byKey := map[[2]string][]*instance{}
+	byKey := map[uint64][]*instance{} // hashed, since each log has dozens of fingerprints
 	for _, l := range logs {
 		for _, key := range keys(l) {
 			if key == "" {
 				continue
 			}
-			own, earlier := l.instance.root(), byKey[[2]string{l.origin.Service, key}]
+			hash := xxh3.HashString(l.origin.Service + "\n" + key)
+			own, earlier := l.instance.root(), byKey[hash]
 			earlier = earlier[max(len(earlier)-mostTried, 0):]
 			if at := slices.IndexFunc(earlier, func(e *instance) bool { return e.root() == own || allows(e.root(), own) }); at >= 0 {
 				earlier[at].root().absorb(own)
 			} else {
-				byKey[[2]string{l.origin.Service, key}] = append(earlier, own)
+				byKey[hash] = append(earlier, own)
 			}
 		}
 	}
