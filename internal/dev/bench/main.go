@@ -36,7 +36,7 @@ func main() {
 	root := filepath.Join("bin", "bench")
 	check(errors.Join(os.RemoveAll(root), os.MkdirAll(root, 0o755)))
 	defer func() { check(os.RemoveAll(root)) }()
-	fmt.Printf("%d cores; the median of %d runs beside other tools, one run for the rest\n", runtime.NumCPU(), rounds)
+	fmt.Printf("%d cores; the median of %d runs wherever times are compared, one run for the rest\n", runtime.NumCPU(), rounds)
 
 	dense := grow(filepath.Join(root, "dense"), 200e6, 0)
 	denseRun := raceDense(dense)

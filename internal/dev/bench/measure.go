@@ -3,8 +3,10 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"runtime"
@@ -38,7 +40,8 @@ func toProto(paths ...string) command {
 
 func (c command) once() run {
 	process := exec.Command(c.words[0], c.words[1:]...)
-	process.Stderr = os.Stderr
+	var complaints bytes.Buffer
+	process.Stderr = &complaints
 	if c.words[0] == "grep" || c.words[0] == "rg" {
 		process.Stdout = io.Discard // a pipe, since a search stops at the first match when writing to /dev/null
 	}
@@ -49,7 +52,9 @@ func (c command) once() run {
 		process.Stdin = io.MultiReader(file) // a pipe, not the file itself
 	}
 	start := time.Now()
-	check(process.Run())
+	if err := process.Run(); err != nil {
+		log.Fatalf("%s: %v\n%s", c.words, err, &complaints)
+	}
 	peak := process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
 	if runtime.GOOS == "darwin" {
 		peak >>= 10 // bytes there, kibibytes elsewhere

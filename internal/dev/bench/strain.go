@@ -56,7 +56,7 @@ func (s strain) measure(folder string, count int) run {
 	if s.command[0] == "compare" {
 		paths = append(paths, folder)
 	}
-	return hindspan(slices.Concat(s.command, paths)...).once()
+	return race(hindspan(slices.Concat(s.command, paths)...))[0]
 }
 
 // writeLog calls add count times. It holds one part at a time, since this program's peak memory would show in its children's.
