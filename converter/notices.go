@@ -160,7 +160,7 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	for _, lane := range lanes {
 		o := lane.Origin
 		audited[o.Cluster] = audited[o.Cluster] || o.Audit
-		hasRecords[process{o.Cluster, o.Process}] = hasRecords[process{o.Cluster, o.Process}] || lane.Records > 0
+		hasRecords[process{o.Cluster, o.Process}] = hasRecords[process{o.Cluster, o.Process}] || lane.Requests > 0
 		if lane.Traces > 0 {
 			tracedProcesses[process{o.Cluster, o.Process}] = true
 			tracedFiles[file{o.Given, o.Service}] = true
@@ -182,14 +182,16 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 }
 
 func silence(o *record.Origin, textLog, hasRecords bool) string {
-	const firstWithoutBlocks = 31
+	const firstWithoutBlocks, firstWithTraces = 31, 5
 	minor := kube.Minor(o.Version)
 	switch {
 	case o.Service == attr.APIServer && hasRecords: // request lines
 		return ""
+	case o.Service == attr.Etcd && hasRecords && minor >= firstWithTraces:
+		return "" // a follower logs no trace of the writes that it applies
 	case o.Service == attr.Etcd && hasRecords && !textLog:
 		return "etcd's slow requests have no steps, since its log has no trace records; etcd 3.4 needs --logger=zap for them, and 3.3 has none"
-	case o.Service == attr.Etcd && textLog:
+	case o.Service == attr.Etcd && textLog && minor < firstWithTraces:
 		return "etcd's text log has no trace records, so its slow requests have no steps; etcd 3.4 needs --logger=zap for them, and 3.3 has none"
 	case o.Service == attr.Etcd:
 		return "no etcd trace records: no request took 100 ms in the time that this log covers, or the log was filtered or is above level info"

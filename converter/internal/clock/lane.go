@@ -29,8 +29,8 @@ type Lane struct {
 	Stretch *Stretch
 	// Moved is the correction that Estimate found.
 	Moved int64
-	// Records counts the records in the lane that describe slow work, Traces those that are traces.
-	Records, Traces int
+	// Records counts the records in the lane that describe slow work, Traces those that are traces, and Requests those that are no stalls.
+	Records, Traces, Requests int
 
 	periods []Period
 	// open is set while the last period may still grow; firstLine is where it began.

@@ -26,6 +26,9 @@ const (
 // A wrapper's clock may be this late, or this early, for the line that it wraps.
 const wrapperLate, wrapperEarly = 2 * stamp.Minute, 30 * stamp.Second
 
+// leastChange is a little under the smallest change of the clocks, which is half an hour. Lines are never that far out of order.
+const leastChange = 25 * stamp.Minute
+
 // maxStretches bounds the state kept for a log whose clock keeps jumping.
 const maxStretches = 4096
 
@@ -159,8 +162,6 @@ func (w *Wall) Place(t, wrapper stamp.Time) (int64, *Stretch) {
 
 // follow starts a new stretch wherever the clock may have been changed.
 func (w *Wall) follow(wall int64, yearless bool) *Stretch {
-	// The smallest change of the clocks is half an hour; lines are never that far out of order.
-	const backwards = -25 * stamp.Minute
 	previous, jump := w.current(), wall-w.last
 	isFirst := w.last == 0
 	w.last = wall
@@ -168,7 +169,7 @@ func (w *Wall) follow(wall int64, yearless bool) *Stretch {
 		previous.Yearless = yearless
 		return previous
 	}
-	mayHaveChanged := jump < backwards || jump >= stamp.Hour && inSeasonOfChange(wall)
+	mayHaveChanged := jump < -leastChange || jump >= stamp.Hour && inSeasonOfChange(wall)
 	if !mayHaveChanged && previous.Yearless == yearless {
 		return previous
 	}
@@ -188,6 +189,11 @@ func isEndOfSummer(wall, jump int64) bool {
 	wentBack := -stamp.Hour <= jump && jump < 0
 	earlyOnSunday := at.Weekday() == time.Sunday && at.Hour() < 4
 	return wentBack && earlyOnSunday && inSeasonOfChange(wall)
+}
+
+// MayHaveBeenPutBack reports whether the end of summer time could explain two wall times in a row. They need no year.
+func MayHaveBeenPutBack(before, after int64) bool {
+	return before-after <= stamp.Hour && before-after > leastChange && time.Unix(0, after).UTC().Hour() < 4 && inSeasonOfChange(after)
 }
 
 func inSeasonOfChange(wall int64) bool {

@@ -31,12 +31,6 @@ func (d *direction) observe(at int64) {
 	d.last = at
 }
 
-// isSeam reports a leap back in a log that has run steadily forwards, as where cat has joined two files.
-func (d *direction) isSeam(at int64) bool {
-	const furthestOutOfOrder = 5 * stamp.Second
-	return d.trend == mostTrend && d.last-at > furthestOutOfOrder
-}
-
 func (d *direction) isBackwards() bool { return d.trend <= backwardTrend }
 
 // learnBackwards is learn for a log whose newest line is first.

@@ -16,10 +16,6 @@ const startUp = 10 * stamp.Second
 
 // learn applies what a line says about its program. It returns an event if the membership grew.
 func (p *program) learn(parsed *record.Parsed, at int64) *record.Record {
-	if p.direction.isSeam(at) && parsed.Component == record.EtcdServer && parsed.Time.Absolute() {
-		p.beginOtherLog()
-	}
-	p.direction.observe(at)
 	if p.direction.isBackwards() {
 		p.learnBackwards(parsed, at)
 		return nil

@@ -118,3 +118,28 @@ func TestAnExitCodeSaysHowARunEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestWhereOneProgramsKlogEndsAndAnothersBegins(t *testing.T) {
+	server := func(serial int, from, to float64) string {
+		log := logtest.Log{Serial: serial}
+		for at := from + float64(serial)/7000; at < to; at += 5 {
+			log.Get("a", at, at+0.6)
+		}
+		return log.String()
+	}
+	var scheduler, late logtest.Log
+	scheduler.Klog(1, "server.go:154", `"Starting Kubernetes Scheduler" version="v1.30.3"`)
+	late.Get("b", 10, 11)
+	printedLate := strings.Replace(late.String(), " 10:00:11.", " 10:01:40.", 1)
+	for name, c := range map[string]struct{ text, want string }{
+		"two servers at the same time":    {server(1000, 0, 100) + server(2000, 0, 100), "all 1 unknown; all (2) 1 unknown"},
+		"one server's older file last":    {server(1000, 100, 200) + server(2000, 0, 100), "kube-apiserver 1 unknown"},
+		"the scheduler after the server":  {server(1000, 0, 100) + scheduler.String(), "kube-apiserver 1 unknown; kube-scheduler 1 unknown"},
+		"a block that is printed late":    {server(1000, 0, 100) + printedLate + server(3000, 100, 110), "kube-apiserver 1 unknown"},
+		"the scheduler inside the server": {server(1000, -100, 0) + scheduler.String(), "kube-apiserver 1 unknown unknown"},
+	} {
+		if got := describe(t, "all.log", c.text); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

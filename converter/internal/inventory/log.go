@@ -63,6 +63,9 @@ func (l *log) note(lane *clock.Lane, r *record.Record) {
 	l.isUsed = l.isUsed || r.Kind != record.KindEvent
 	if r.IsSlowWork() {
 		lane.Records++
+		if r.Event == nil {
+			lane.Requests++
+		}
 		l.noteSlowWork(lane, r)
 	}
 	// A member replays old changes of membership as it starts, but takes new ones only once it is part of a quorum.

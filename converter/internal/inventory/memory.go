@@ -39,7 +39,10 @@ func (f *File) Remember() Memory {
 func (f *File) Recall(m Memory) {
 	f.clocks.sawAPIServer = m.SawAPIServer
 	for _, known := range m.Programs {
-		f.Writer(&known.Labels).program(known.component()).setIdentity(known.Identity)
+		w := f.Writer(&known.Labels)
+		p := w.program(known.component())
+		w.recognise(p, known.component(), "")
+		p.setIdentity(known.Identity)
 	}
 }
 

@@ -12,6 +12,10 @@ type program struct {
 	builder *Builder
 	// log takes its lines from now on.
 	log *log
+	// service is what the writer's name says of it. Each log in the file begins as that.
+	service string
+	// hasServerLine is set once the current log has a line that only an API server writes, and isNamedByStart while a start-up line names it.
+	hasServerLine, isNamedByStart bool
 	// started is the time of the latest start-up line, announced what has been said since.
 	started   int64
 	announced record.Identity
@@ -27,7 +31,7 @@ type program struct {
 }
 
 func newProgram(b *Builder, origin *record.Origin) *program {
-	return &program{builder: b, log: b.addLog(origin, placeOf(origin))}
+	return &program{builder: b, service: origin.Service, log: b.addLog(origin, placeOf(origin))}
 }
 
 // Spot is where a line lies: in whose log, and on which clock.

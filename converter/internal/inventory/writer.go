@@ -68,6 +68,8 @@ func (w *Writer) Take(line *record.Parsed, wrapperTime stamp.Time, length int64,
 		w.wall.Observe(line.Time, zoneEvidence)
 	}
 	at, stretch := w.place(line.Time, wrapperTime)
+	w.follow(p, at, line.Time)
+	w.recognise(p, line.Component, line.Program)
 	extra := p.learn(line, at)
 	p.log.noteZone(line.Time)
 	spot := Spot{p, p.log, p.lane(stretch), at - line.Time.Nanos}
@@ -152,6 +154,10 @@ func (w *Writer) PlaceBlock(header *kubelog.Line, printed, wrapperTime stamp.Tim
 		return Spot{}
 	}
 	at, stretch := w.placeEnd(header, end, printed, wrapperTime)
+	if wasPrintedAtOnce(end, at, printed) {
+		w.follow(p, at, end)
+	}
+	w.recognise(p, component, "")
 	p.log.noteZone(end)
 	spot := Spot{p, p.log, p.lane(stretch), at - end.Nanos}
 	if end.Form == stamp.Yearless && header.Start.Form == stamp.Local {
@@ -232,9 +238,5 @@ func (w *Writer) program(component record.Component) *program {
 	case component == record.APIServer && misnamed:
 		return get(&w.apiServer, attr.APIServer)
 	}
-	p := get(&w.klog, cmp.Or(w.name, attr.UnknownService))
-	if component == record.APIServer && p.log.origin.Service == attr.UnknownService {
-		p.log.origin.Service, p.log.cluster.isChanged = attr.APIServer, true
-	}
-	return p
+	return get(&w.klog, cmp.Or(w.name, attr.UnknownService))
 }

@@ -129,7 +129,7 @@ func (r *row) apply(f fields, p *record.Parsed) {
 		p.Component = record.APIServer
 	}
 	if r.identity != (identity{}) {
-		p.Identity = r.identity.read(f)
+		p.Identity, p.Program = r.identity.read(f), r.program
 	}
 	if r.namesLeader {
 		p.AddSignal(record.Event{Signal: evidence.LeaderKnown, Subject: evidence.Subject{Type: evidence.SubjectMember, Name: f.get("leader")}})

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"strconv"
@@ -147,9 +148,10 @@ func readDrift(f fields, event *record.Event) bool {
 
 // keepOnlyPhrases serves kine, whose errors may hold a stored value. A call that its client gave up is no failure of kine's.
 func keepOnlyPhrases(f fields, event *record.Event) bool {
-	event.Message = failure.MainPhrase(f.line.Message)
+	event.Message = cmp.Or(failure.MainPhrase(f.line.Message), "its text is left out, since it may hold a stored value")
 	isClientsOwn := failure.Of(event.Message) == failure.Cancelled || failure.Of(event.Message) == failure.EtcdOther
-	return !isClientsOwn && !strings.Contains(f.line.Message, "has been compacted")
+	isByDesign := strings.Contains(f.line.Message, "has been compacted") || strings.Contains(f.line.Message, "code = Unimplemented")
+	return !isClientsOwn && !isByDesign
 }
 
 // judgeRefusedLogin tells an authenticator that does not answer from one that says no.

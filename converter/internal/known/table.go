@@ -48,9 +48,13 @@ type row struct {
 	harmless bool
 	// apiServer is set if only an API server writes the line.
 	apiServer bool
+	// program is set if the line is the start-up line of that program alone.
+	program string
 	// distinctive is set if the opening of the text shows by itself whose line it is, so that it is found even without its header.
 	distinctive bool
 }
+
+const scheduler, controllerManager = "kube-scheduler", "kube-controller-manager"
 
 // family is a group of programs that log alike.
 type family uint8
@@ -288,8 +292,8 @@ var table = []row{
 	{from: raft, text: "became "},
 	{from: klog, text: "Version: v{version}", file: "server.go", signal: evidence.Started, identity: identity{version: "version"}},
 	{from: klog, text: "Version: v{version}", file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}},
-	{from: klog, text: `Starting" version="v{version}"`, file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}},
-	{from: klog, text: `Starting Kubernetes Scheduler" version="v{version}"`, signal: evidence.Started, identity: identity{version: "version"}},
+	{from: klog, text: `Starting" version="v{version}"`, file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}, program: controllerManager},
+	{from: klog, text: `Starting Kubernetes Scheduler" version="v{version}"`, signal: evidence.Started, identity: identity{version: "version"}, program: scheduler},
 	{from: klog, text: "Generated self-signed cert in-memory", signal: evidence.Started},
 	{from: klog, text: "Kubelet version", signal: evidence.Started},
 	{from: klog, text: "Started kubelet", signal: evidence.Serving},

@@ -21,6 +21,9 @@ const (
 // IsStorage reports etcd and what stands in for it.
 func (c Component) IsStorage() bool { return c == EtcdServer || c == Kine }
 
+// FurthestOutOfOrder is how much older than the line above a line of the same log can be.
+const FurthestOutOfOrder = 5 * stamp.Second
+
 // Parsed is what one line of a log holds, apart from the lines of a block.
 type Parsed struct {
 	Component Component
@@ -35,6 +38,8 @@ type Parsed struct {
 	About *Labels
 	// Identity holds what the line says about its writer, if anything.
 	Identity *Identity
+	// Program is set for a start-up line that only one program writes.
+	Program string
 	// Flaw says why a record could not be used.
 	Flaw Flaw
 }
@@ -83,7 +88,7 @@ const Flaws = int(flawCount)
 
 var flawTexts = [Flaws][2]string{
 	CutRecord: {"record cut off before its name, start or duration",
-		"export whole lines: journalctl --no-pager, or a redirect to a file instead of a copy from the screen"},
+		"export whole lines: journalctl --no-pager, or a redirect to a file instead of a copy from the screen. If it is a file's last line, the file was copied while that was being written, so delete the line"},
 	PartlyKept: {"record is incomplete; the rest of it was kept",
 		"export whole lines and blocks: grep for 'Trace\\[', not for a name, and use journalctl --no-pager"},
 	NoHeader: {"lines of a Trace block without its header",

@@ -359,5 +359,6 @@ func (e *entry) takes(p *record.Parsed, labels *record.Labels) bool {
 	sameProgram := first.Component == p.Component || first.Component == record.APIServer && p.Component == record.Klog
 	sameMinute := first.Time.SameClock(p.Time) && stamp.Abs(p.Time.Nanos-first.Time.Nanos) < stamp.Minute
 	sameWriter := sameProgram && e.labels == labels
-	return e.isRun() && sameWriter && sameMinute
+	mayBeOtherLog := e.until-p.Time.Nanos > record.FurthestOutOfOrder
+	return e.isRun() && sameWriter && sameMinute && !mayBeOtherLog
 }

@@ -71,19 +71,16 @@ func (w *Wrapping) instance(name string) {
 // ReadPrefix reads the text before a record, word by word.
 func (w *Wrapping) ReadPrefix(prefix string) {
 	const longest = 1 << 10
-	const quotedTime = `time="` // logrus may have a space in it
-	var words [3]string         // the last plain words, newest first
+	var words [3]string // the last plain words, newest first
 	afterClock := false
 	for rest := prefix[max(len(prefix)-longest, 0):]; ; {
 		rest = strings.TrimLeft(rest, " \t,;\"'`>*{}")
 		if rest == "" {
 			break
 		}
-		if n := w.readClock(strings.TrimPrefix(rest, quotedTime)); n > 0 {
-			if strings.HasPrefix(rest, quotedTime) {
-				n += len(quotedTime)
-			}
-			rest, afterClock = rest[n:], true
+		clock := trimLogrus(rest)
+		if n := w.readClock(clock); n > 0 {
+			rest, afterClock = clock[n:], true
 			continue
 		}
 		end := strings.IndexAny(rest, " \t,")
@@ -102,6 +99,16 @@ func (w *Wrapping) ReadPrefix(prefix string) {
 		words = [3]string{word, words[0], words[1]}
 	}
 	w.readPlainWords(words)
+}
+
+// trimLogrus takes off what logrus puts before its time: `time="` in a file, and a level such as `ERRO[` on a terminal.
+func trimLogrus(s string) string {
+	for _, opening := range [...]string{`time="`, "INFO[", "WARN[", "ERRO[", "FATA["} {
+		if rest, found := strings.CutPrefix(s, opening); found {
+			return rest
+		}
+	}
+	return s
 }
 
 // ReadCRIPrefix is ReadPrefix for a prefix that [CRI] has found. The stream and the tag name nothing.
