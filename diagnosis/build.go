@@ -38,9 +38,8 @@ func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)
 	}
 	r.Unread = commonest(r.Unread)
 	r.addFindings(result)
-	r.Timeline = timeline(r, result)
 	in := input{gathered: g, Result: result, summary: summary}
-	r.Notes, r.Verdict = in.notes(), in.verdict(r)
+	r.Timeline, r.Notes, r.Verdict = in.timeline(r), in.notes(), in.verdict(r)
 	return r, nil
 }
 
@@ -102,6 +101,7 @@ func (r *Report) addFindings(result *incident.Result) {
 			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: fact.At(f.Start), End: fact.At(f.End),
 			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Worst: time.Duration(f.Longest),
 			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, stands: f.Stands, index: n,
+			worstOfRequests: time.Duration(f.LongestOfRequests),
 		}
 		if f.Incidents >= fewestForARate {
 			r.Findings[n].Every = time.Duration(f.LastStart-f.Start) / time.Duration(f.Incidents-1)
@@ -126,7 +126,7 @@ func publicIncident(i *incident.Incident) Incident {
 		Start: fact.At(i.Start), End: fact.At(i.End), Cluster: i.Cluster, Cause: Cause(i.Cause), Culprit: i.Culprit, Title: i.Title,
 		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, Next: i.Advice,
 		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
-		ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Traces: i.Traces,
+		ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Undated: i.IsUndated, Traces: i.Traces,
 		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
 	}
 	if !i.Stands {

@@ -40,6 +40,8 @@ type Incident struct {
 	Finding int `json:"finding"`
 	// Ongoing is set if nothing shows it to be over when the logs end.
 	Ongoing bool `json:"ongoing"`
+	// Undated is set if only a dump of metrics shows it. Start and End are then the end of the logs.
+	Undated bool `json:"undated,omitempty"`
 	// AllRequests counts the requests in its time, quick ones too, if a log has them all.
 	AllRequests int `json:"all_requests,omitempty"`
 	// Effects is what Damage words.
@@ -102,6 +104,8 @@ type Finding struct {
 	Ongoing bool `json:"ongoing"`
 	// stands is set if it is known to go on, as an alarm that is still raised does.
 	stands bool
+	// worstOfRequests leaves out the incidents that show no slow request.
+	worstOfRequests time.Duration
 
 	// index is its place in Report.Findings.
 	index int
@@ -114,6 +118,14 @@ func (f *Finding) Holds(i *Incident) bool {
 
 // Name is the finding's title with its culprit.
 func (f *Finding) Name() string { return name(f.Title, f.Culprit) }
+
+// Size words the slow and failed work of all its incidents, or is empty.
+func (f *Finding) Size() string {
+	if f.worstOfRequests > 0 && f.worstOfRequests < f.Worst {
+		return words.Harm(0, 0, f.Worst, 0) + ", " + words.Harm(f.Requests, 0, f.worstOfRequests, f.Failed)
+	}
+	return words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed)
+}
 
 // notOver words an ongoing finding. Slow work that lasted until just before the logs' end may have stopped then.
 func (f *Finding) notOver() string {

@@ -90,3 +90,28 @@ func TestHowLogsAreSplitJoinedNamedOrCopiedChangesNoFinding(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryProgramsLogJoinedWithCatGivesTheSameTimeline(t *testing.T) {
+	timeline := func(files ...string) (texts []string) {
+		for _, moment := range judge(t, spantest.ConvertFiles(t, converter.Options{}, files...)).Timeline {
+			texts = append(texts, moment.Text)
+		}
+		return texts
+	}
+	paths, _ := filepath.Glob(spantest.Incident("k1.34-etcd3.5-damage", "*.log.gz"))
+	var apart []string
+	for _, path := range paths {
+		apart = append(apart, strings.TrimSuffix(filepath.Base(path), ".gz"), spantest.ReadUnpacked(t, path))
+	}
+	want := timeline(apart...)
+	for _, name := range []string{"all.log", "kube-apiserver.log"} {
+		slices.Reverse(paths)
+		var joined string
+		for _, path := range paths {
+			joined += spantest.ReadUnpacked(t, path)
+		}
+		if got := timeline(name, joined); len(got) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s gives\n%q\nwant\n%q", name, got, want)
+		}
+	}
+}

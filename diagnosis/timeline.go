@@ -43,14 +43,15 @@ const (
 // timelineIncidents is how many incidents a timeline tells of. More would not fit a screen.
 const timelineIncidents = 8
 
-func timeline(r *Report, result *incident.Result) []Moment {
+func (in input) timeline(r *Report) []Moment {
 	moments := []Moment{}
-	told := gravest(r, result)
-	for _, c := range result.Clusters {
-		s := story{Judged: c}
+	told := gravest(r, in.Result)
+	ending := in.ending()
+	for _, c := range in.Clusters {
+		s := story{Judged: c, ending: ending}
 		for _, n := range told {
 			if i := &r.Incidents[n]; i.Cluster == c.Name {
-				s.tell(i, &r.Findings[i.Finding])
+				s.tell(i, in.Incidents[n].Trigger)
 			}
 		}
 		if len(s.moments) > 0 {
@@ -93,6 +94,7 @@ func gravest(r *Report, result *incident.Result) []int {
 type story struct {
 	*incident.Judged
 	moments []Moment
+	ending  string
 	// told holds the times of the incidents in it, with their aftermath.
 	told fact.Periods
 }
@@ -101,11 +103,17 @@ func (s *story) add(at time.Time, kind MomentKind, text, file string, line int) 
 	s.moments = append(s.moments, Moment{at, s.Name, kind, text, file, line})
 }
 
-func (s *story) tell(i *Incident, f *Finding) {
+func (s *story) tell(i *Incident, trigger incident.Effect) {
 	s.told = s.told.Add(fact.Period{Start: i.Start.UnixNano() - fact.Calm, End: i.End.UnixNano() + fact.Minute})
 	text := i.Name()
 	if harm := words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed); harm != "" {
 		text += ": " + harm
+	}
+	if i.Undated {
+		text += ", by a dump of metrics, which does not say since when"
+	}
+	if f := trigger.First; f != nil {
+		s.add(fact.At(f.Start), MomentCause, trigger.Text, f.File, f.Line)
 	}
 	s.add(i.Start, MomentCause, text, "", 0)
 	for _, e := range i.Effects {
@@ -118,8 +126,10 @@ func (s *story) tell(i *Incident, f *Finding) {
 			s.add(e.Time, MomentDamage, e.Text, e.File, e.Line)
 		}
 	}
-	if lasted := i.End.Sub(i.Start); !i.Ongoing && lasted >= time.Second {
-		s.add(i.End, MomentRecovery, f.Name()+" is over, after "+words.Duration(lasted), "", 0)
+	// A lost lease is over only when it is taken again, which has a line of its own. Filters may have dropped the rest of any incident.
+	isLostLease := i.Cause == CauseUnknown && i.Worst == 0 && len(i.Effects) > 0 && i.Effects[0].Kind == EffectLostLease
+	if lasted := i.End.Sub(i.Start); !i.Ongoing && lasted >= time.Second && !isLostLease && !s.Filtered {
+		s.add(i.End, MomentRecovery, "over after "+words.Duration(lasted)+": "+i.Name(), "", 0)
 	}
 }
 
@@ -176,8 +186,10 @@ func (s *story) addEnd(r *Report) {
 	}
 	switch {
 	case len(ongoing) > 0:
-		s.add(fact.At(end), MomentEnd, "the logs end, and "+strings.Join(ongoing, "; "), "", 0)
+		s.add(fact.At(end), MomentEnd, s.ending+", and "+strings.Join(ongoing, "; "), "", 0)
+	case end > 0 && s.Filtered:
+		s.add(fact.At(end), MomentEnd, s.ending, "", 0)
 	case end > 0:
-		s.add(fact.At(end), MomentEnd, "the logs end, and every incident is over", "", 0)
+		s.add(fact.At(end), MomentEnd, s.ending+", and every incident is over", "", 0)
 	}
 }

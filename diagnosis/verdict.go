@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
@@ -22,12 +23,17 @@ type input struct {
 
 func (in input) verdict(r *Report) Verdict {
 	v := Verdict{Status: StatusOK}
+	needsAction := len(r.Findings) > 0 && r.Findings[0].ActionNeeded
+	nothingPassed := in.options.Filtered && r.Totals.Traces == 0
 	switch doubt := in.doubt(r); {
-	case len(r.Findings) > 0 && r.Findings[0].ActionNeeded:
-		v = Verdict{Status: StatusAction, ActionNeeded: true, Text: describeWorst(r)}
-	case in.options.Filtered && r.Totals.Traces == 0:
+	case nothingPassed && needsAction:
+		return Verdict{Status: StatusAction, ActionNeeded: true,
+			Text: "No trace passed the filters. The logs' other lines show trouble, but not all of it; run without the filters."}
+	case needsAction:
+		v = Verdict{Status: StatusAction, ActionNeeded: true, Text: in.describeWorst(r)}
+	case nothingPassed:
 		return Verdict{Status: StatusInconclusive, Text: "No trace passed the filters."}
-	case r.Totals.Traces == 0 && len(in.summary.Skipped) > 0:
+	case r.Totals.Traces == 0 && r.Totals.AllRequests == 0 && len(in.summary.Skipped) > 0:
 		first := in.summary.Skipped[0]
 		v = Verdict{Status: StatusInconclusive, Text: fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)}
 	case doubt != "":
@@ -50,6 +56,9 @@ func (in input) any(test func(*incident.Judged) bool) bool {
 
 // doubt says why finding nothing does not show health, or is empty if it does.
 func (in input) doubt(r *Report) string {
+	if len(r.Coverage) == 0 && len(in.summary.Coverage) > 0 {
+		return "no log covers the time that was asked for"
+	}
 	return cmp.Or(in.doubtAboutCluster(r), in.doubtAboutInput(r))
 }
 
@@ -97,8 +106,6 @@ func (in input) doubtAboutInput(r *Report) string {
 		return "some of the input was not read; see the notes"
 	case in.options.Filtered:
 		return "the filters may have dropped it"
-	case len(r.Coverage) == 0 && len(in.summary.Coverage) > 0:
-		return "no log covers the time that was asked for"
 	case len(r.Coverage) == 0 && r.Totals.Traces > 0:
 		return "converted spans show no errors, crashes or quick failures. Give the logs themselves"
 	case len(r.Coverage) == 0 || in.any(isBlind):
@@ -122,8 +129,11 @@ func vouchedFor(r *Report) string {
 				end = c.End
 			}
 		}
-		if start.IsZero() {
+		switch {
+		case start.IsZero():
 			return ""
+		case end.Sub(start) < time.Second:
+			return "at " + start.Format(time.DateTime) + " UTC"
 		}
 		return "from " + words.Period(start, end)
 	}
@@ -152,16 +162,43 @@ func describeMinor(r *Report) string {
 	return text + ": " + worst.Name() + "."
 }
 
-func describeWorst(r *Report) string {
+// ending words the end of what was judged, which a time filter may have put before the end of the logs.
+func (in input) ending() string {
+	type log struct{ cluster, service, instance string }
+	var judgedUntil int64
+	isJudged := map[log]bool{}
+	for _, c := range in.Clusters {
+		judgedUntil = max(judgedUntil, c.Logs.Last)
+		for _, l := range c.Logs.All {
+			isJudged[log{c.Name, l.Service, l.Instance}] = true
+		}
+	}
+	for _, c := range in.summary.Coverage {
+		last := len(c.Periods) - 1
+		if last >= 0 && isJudged[log{c.Cluster, c.Service, c.Instance}] && c.Periods[last].End.UnixNano() > judgedUntil+fact.Second {
+			return "the chosen period ends"
+		}
+	}
+	return "the logs end"
+}
+
+func (in input) describeWorst(r *Report) string {
 	worst := &r.Findings[0]
 	i := &r.Incidents[worst.WorstIncident]
 	text := worst.Name()
+	if len(in.Clusters) > 1 {
+		text += " in " + worst.Cluster
+	}
 	when := " at " + worst.Start.Format(time.DateTime) + " UTC"
-	switch harm := words.Harm(worst.Requests, worst.EtcdCalls, worst.Worst, worst.Failed); {
+	switch harm := worst.Size(); {
+	case i.Undated:
+		text += ". " + i.Summary
 	case worst.Worst > 0:
 		text += ": " + harm + "."
 	case harm != "":
 		text += when + ": " + harm + "."
+	case strings.HasPrefix(worst.Signs, "1 "):
+		text += ": " + worst.Signs + when + ". " + i.Summary
 	case worst.Signs != "":
 		text += ": " + worst.Signs + ", the first" + when + ". " + i.Summary
 	default:
@@ -171,13 +208,13 @@ func describeWorst(r *Report) string {
 		text += " The cause is a guess."
 	}
 	if worst.Ongoing {
-		text += " It " + worst.notOver() + " when the logs end."
+		text += " It " + worst.notOver() + " when " + in.ending() + "."
 	}
-	return text + describeOthers(r.Findings[1:])
+	return text + describeOthers(r.Findings[1:], in.ending())
 }
 
 // describeOthers counts the further findings that need action, and names the worst one that still goes on.
-func describeOthers(findings []Finding) string {
+func describeOthers(findings []Finding, ending string) string {
 	var ongoing *Finding
 	more := 0
 	for n := range findings {
@@ -191,11 +228,11 @@ func describeOthers(findings []Finding) string {
 	case more == 0:
 		return ""
 	case more == 1 && ongoing != nil:
-		return " One more finding needs action, and " + ongoing.notOver() + " when the logs end: " + ongoing.Name() + "."
+		return " One more finding needs action, and " + ongoing.notOver() + " when " + ending + ": " + ongoing.Name() + "."
 	case more == 1:
 		return " One more finding needs action."
 	case ongoing != nil:
-		return " " + words.Number(more) + " more findings need action, and one " + ongoing.notOver() + " when the logs end: " + ongoing.Name() + "."
+		return " " + words.Number(more) + " more findings need action, and one " + ongoing.notOver() + " when " + ending + ": " + ongoing.Name() + "."
 	}
 	return " " + words.Number(more) + " more findings need action."
 }

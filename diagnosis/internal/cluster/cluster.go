@@ -63,7 +63,7 @@ func (c *Cluster) Survey(f *fact.Fact) {
 
 // EndSurvey ends the first pass.
 func (c *Cluster) EndSurvey() {
-	c.Logs.stretches = newStretches(c.Logs.All)
+	c.Logs.finish()
 	c.Members.addGauges(c.Metrics)
 	c.Throttle.finish()
 }

@@ -15,8 +15,9 @@ type Logs struct {
 	byWriter map[writer]*Log
 	etcd     []*Log
 	// kinds holds the writers without their instances.
-	kinds     map[writer]bool
-	stretches stretches
+	kinds          map[writer]bool
+	hadSlowRequest map[writer]bool
+	stretches      stretches
 	// First and Last bound the time that any log covers. They are 0 if there is none, as for a file of spans.
 	First, Last int64
 	// ShowsRequests is set if a log would have shown a slow request, and ShowsStorage if one would have shown a slow call to etcd.
@@ -57,10 +58,21 @@ func (ls *Logs) add(f *fact.Fact) {
 		ls.of(f).HasAllRequests, ls.ShowsRequests = true, true
 	case f.Kind == fact.Request:
 		ls.ShowsRequests = true
-		if own := ls.byWriter[writer{f.Service, f.Instance, false}]; own != nil && !own.HasSlowRequests {
-			own.HasSlowRequests = ls.byWriter[writer{f.Service, f.Instance, true}] == nil
+		if ls.hadSlowRequest == nil {
+			ls.hadSlowRequest = map[writer]bool{}
+		}
+		ls.hadSlowRequest[writer{service: f.Service, instance: f.Instance}] = true
+	}
+}
+
+// finish comes after the last fact, since a request can have begun before the first line of its log.
+func (ls *Logs) finish() {
+	for w := range ls.hadSlowRequest {
+		if own := ls.byWriter[w]; own != nil {
+			own.HasSlowRequests = ls.byWriter[writer{w.service, w.instance, true}] == nil
 		}
 	}
+	ls.stretches = newStretches(ls.All)
 }
 
 func (ls *Logs) of(f *fact.Fact) *Log {

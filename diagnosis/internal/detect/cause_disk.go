@@ -98,6 +98,11 @@ func (e *Episode) blameCommits(run list) *hypothesis {
 	default:
 		h.Culprit = instances(r.local)
 		h.Summary = "etcd waited for its own database to apply and commit writes, which involves no peer network."
+		if r.local[0].Kind == fact.Round {
+			worst := r.local.Worst()
+			h.Cite(worst, "the wait was inside that member: reads had the leader's answer quickly, and then waited up to "+
+				length(worst.Time[fact.OnApply])+" for earlier writes to be applied")
+		}
 	}
 	e.blameSharedStorage(h)
 	return h

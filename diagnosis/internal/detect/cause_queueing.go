@@ -35,7 +35,7 @@ func (e *Episode) blameQueue(run list) *hypothesis {
 	if len(waits) > 0 {
 		h.Cite(waits.Worst(), words.Percent(waited, waits.Total())+" of the requests' time passed before their handlers began")
 	}
-	h.CiteLines(refusals, "a request from "+cmp.Or(names(refusals, fact.ByClient), "a client")+" got a 429")
+	h.CiteLines(refusals, "the API server answered "+cmp.Or(names(refusals, fact.ByClient), "a client")+" with a 429")
 	switch {
 	case len(waits) > 0 && fact.AtLeast(waits.TimeOn(fact.OnQueue), fact.Half, waited):
 	case len(refusals) > 0:

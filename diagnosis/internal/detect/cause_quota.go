@@ -32,7 +32,7 @@ func (e *Episode) blameQuota(run list) *hypothesis {
 	h.Stands = !wasDisarmed && e.Creations.Last < run.End()+fact.Second
 	if alarms := run.Where(isAlarm); len(alarms) > 0 {
 		h.Culprit = alarms[0].Instance // the others only repeat it
-		h.CiteLines(alarms, "etcd reported its quota")
+		h.CiteLines(alarms, "etcd said that its quota was exceeded")
 	}
 	h.CiteLines(run.Where(fact.Not(isAlarm)), "a write was reported as refused")
 	e.citeFiller(h)

@@ -62,7 +62,7 @@ func (e *Episode) judgeSlowEtcd(run list) *hypothesis {
 		h.UrgentIf(run.Where(isDelayedRead).Covered() >= noQuorum)
 		h.UrgentIf(run.Where(fact.IsSignal(evidence.Backlogged)).Lasted() >= persistent)
 	case raft+local > 0:
-		h.Cite(calls.Worst(), fmt.Sprintf("etcd spent %s of the time on raft, which waits for disk and peers, and %s on its database; the longest call took %s",
+		h.Cite(calls.Worst(), fmt.Sprintf("etcd spent %s of the time on raft, which waits for disk, peers and earlier writes, and %s on a call's own work in the database; the longest call took %s",
 			words.Percent(raft, raft+local), words.Percent(local, raft+local), length(calls.Longest())))
 	default:
 		h.Cite(calls.Worst(), "etcd logged "+words.Count(len(calls), "slow call")+", the longest "+length(calls.Longest()))

@@ -34,11 +34,20 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 	case own != nil:
 		r.addUnexplained(own, signal)
 	case signal.Bystander, signal.Signal == fact.Restarted && cluster.IsRestarting(r.Inventory.Writer(signal), signal.Start):
+	case slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) }):
 	case len(r.Asides) < mostEffects:
 		r.Asides = append(r.Asides, effectOf(signal))
 	default:
 		r.MoreAsides++
 	}
+}
+
+// accountsFor reports a signal that set the incident off, or the restart of a process whose crash it tells of.
+func (i *Incident) accountsFor(signal *fact.Fact) bool {
+	isItsCrash := func(e Event) bool {
+		return fact.IsLastWord(e.Fact) && e.Service == signal.Service && e.Instance == signal.Instance && e.Start <= signal.Start
+	}
+	return i.Trigger.First == signal || signal.Signal == fact.Restarted && slices.ContainsFunc(i.Events, isItsCrash)
 }
 
 // ownCause returns the incident that some damage would be by itself, or nil if it is too slight for that.
@@ -135,7 +144,9 @@ func (r *recentIncidents) addTrigger(i *Incident) {
 		if len(i.Chain) == 0 || !setsOff(trigger, i) {
 			continue
 		}
-		what := effectOf(trigger).Text
+		i.Trigger = effectOf(trigger)
+		r.Asides = slices.DeleteFunc(r.Asides, func(aside Effect) bool { return aside.First == trigger })
+		what := i.Trigger.Text
 		i.Chain = slices.Insert(i.Chain, 0, arbiter.Link{At: min(trigger.Start, i.Chain[0].At), Text: what})
 		i.Start = min(i.Start, trigger.Start)
 		i.Evidence = append(i.Evidence, trigger.Cite(what+" at "+fact.At(trigger.Start).Format(time.TimeOnly)))

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/arbiter"
+	"github.com/hindspan/hindspan/diagnosis/internal/detect"
+	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -24,9 +26,11 @@ type Finding struct {
 	Start, End, LastStart                  int64
 	Incidents, Requests, EtcdCalls, Failed int
 	// Longest is the longest wait in any, and Confidence the lowest of any.
-	Longest      int64
-	Confidence   arbiter.Confidence
-	ActionNeeded bool
+	Longest int64
+	// LongestOfRequests leaves out the incidents that show no slow request.
+	LongestOfRequests int64
+	Confidence        arbiter.Confidence
+	ActionNeeded      bool
 	// Ongoing is set if nothing shows one of them to be over when the logs end, and Stands if something shows that it is not.
 	Ongoing, Stands bool
 
@@ -47,8 +51,10 @@ func (s *signs) add(other signs) {
 }
 
 // Signs words what showed the cause over all the incidents, or is empty.
-func (f *Finding) Signs() string {
-	switch s := f.signs; {
+func (f *Finding) Signs() string { return f.signs.String() }
+
+func (s *signs) String() string {
+	switch {
 	case s.count == 0:
 		return ""
 	case s.longest == 0:
@@ -85,8 +91,10 @@ func compareFlags(a, b bool) int {
 
 // CompareGravity is above 0 if a is the graver incident.
 func CompareGravity(a, b *Incident) int {
-	return cmp.Or(compareFlags(a.ActionNeeded, b.ActionNeeded), cmp.Compare(a.Harm.Failed(), b.Harm.Failed()),
-		compareFlags(a.didDamage(), b.didDamage()), cmp.Compare(a.Worst, b.Worst))
+	// A stray failure must not outweigh a far longer wait.
+	manyFailed := func(i *Incident) int { return max(i.Harm.Failed(), detect.ManyRefusals-1) }
+	return cmp.Or(compareFlags(a.ActionNeeded, b.ActionNeeded), cmp.Compare(manyFailed(a), manyFailed(b)),
+		compareFlags(a.didDamage(), b.didDamage()), cmp.Compare(a.Worst, b.Worst), cmp.Compare(a.Harm.Failed(), b.Harm.Failed()))
 }
 
 func isWorse(a, b *Incident) bool { return CompareGravity(a, b) > 0 }
@@ -109,6 +117,10 @@ func (l *incidentLog) nextSerial() int32 {
 
 func (l *incidentLog) add(i *Incident) {
 	slices.SortStableFunc(i.Events, func(a, b Event) int { return cmp.Compare(a.Start, b.Start) })
+	if i.signs.longest > 0 && i.signs.count > i.signsInWords {
+		total := fact.Citation{Text: "that is the worst part of the incident; all of it had " + i.signs.String()}
+		i.Evidence = append(slices.Clip(i.Evidence), total)
+	}
 	f := l.findingOf(i)
 	f.count(i)
 	lesser := i
@@ -142,6 +154,9 @@ func (f *Finding) count(i *Incident) {
 	f.Requests, f.EtcdCalls, f.Failed = f.Requests+i.Harm.Requests, f.EtcdCalls+i.Harm.EtcdCalls, f.Failed+i.Harm.Failed()
 	f.Start, f.End, f.LastStart = min(f.Start, i.Start), max(f.End, i.End), max(f.LastStart, i.Start)
 	f.Longest, f.Confidence = max(f.Longest, i.Worst), min(f.Confidence, i.Confidence)
+	if i.Harm.Requests > 0 {
+		f.LongestOfRequests = max(f.LongestOfRequests, i.Worst)
+	}
 	f.ActionNeeded, f.Ongoing = f.ActionNeeded || i.ActionNeeded, f.Ongoing || i.Ongoing
 	f.Stands = f.Stands || i.Ongoing && i.Stands
 	f.isSure = f.isSure || i.ActionNeeded && i.Confidence > arbiter.Low

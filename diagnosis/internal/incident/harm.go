@@ -3,6 +3,7 @@ package incident
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/arbiter"
 	"github.com/hindspan/hindspan/diagnosis/internal/detect"
@@ -107,7 +108,7 @@ func (h *Harm) Effects() (all []Effect) {
 	say(FailedRequests, h.Failures.Count, requests(h.Failures)+" failed; "+h.Failures.example)
 	say(FailedRequests, h.Refusals.Count, requests(h.Refusals)+" failed immediately ("+h.Refusals.example+")")
 	say(FailedRequests, h.Timeouts.Count, requests(h.Timeouts)+" timed out or lost their client, by the API server's log")
-	say(FailedCalls, h.FailedCalls.Count, words.Count(h.FailedCalls.Count, "etcd call")+" failed ("+h.FailedCalls.example+")")
+	say(FailedCalls, h.FailedCalls.Count, words.Count(h.FailedCalls.Count, "etcd call")+" failed ("+strings.TrimPrefix(h.FailedCalls.example, "failed; ")+")")
 	say(LateRenewals, h.Renewals.Count,
 		words.Count(h.Renewals.Count, "lease renewal")+" failed or took long enough to lose a leader election; "+h.Renewals.example)
 	return all

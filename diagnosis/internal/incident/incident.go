@@ -36,7 +36,11 @@ type Incident struct {
 	Stands bool
 	// IsHarmless is set if its refusals are by design.
 	IsHarmless bool
-	Chain      Chain
+	// IsUndated is set if only a dump of metrics shows it. Its time is then that of the end of the logs.
+	IsUndated bool
+	Chain     Chain
+	// Trigger is what set it off. It is zero if nothing is known to have.
+	Trigger Effect
 	// Effects holds its damage, other than to requests. MoreEffects counts what that has no room for.
 	Effects     []Effect
 	MoreEffects int
@@ -45,7 +49,9 @@ type Incident struct {
 	Stalls, Refusals fact.List
 	Traces           int
 
-	signs signs
+	// signs counts those of all its parts, and signsInWords those of the part whose words it has.
+	signs        signs
+	signsInWords int
 	// pause is the longest calm after which it can go on. comebacks counts the times that it went on after a real one.
 	pause, lingers int64
 	comebacks      int
@@ -84,6 +90,7 @@ func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 		Refusals: spread(x.Facts.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), mostRefusals),
 		signs:    signs{x.SignName, x.Signs.Times(), x.Signs.Longest()},
 	}
+	i.signsInWords = i.signs.count
 	i.Harm.AllRequests = c.Traffic.Count(i.Start, i.End)
 	last := x.ShownBy[len(x.ShownBy)-1]
 	i.lingers, i.pause = fact.Calm+last.Lingers(), pauseOf(x)
@@ -116,7 +123,7 @@ func pauseOf(x *arbiter.Explanation) int64 {
 		// Many controllers and checks run every five minutes.
 		errorPause = 5*fact.Minute + fact.Calm
 	)
-	hasLength := func(f *fact.Fact) bool { return f.Duration() > 0 && f.Fault == failure.Other }
+	hasLength := func(f *fact.Fact) bool { return f.Duration() > 0 && f.Fault == failure.Other && !fact.IsUnreachable(f) }
 	switch {
 	case x.ShownBy.Has(isAboutIncidents):
 		return crashPause
@@ -140,7 +147,7 @@ func (c *Judged) undatedIncident(h *arbiter.Hypothesis) *Incident {
 	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes) {
 		at = max(at, r.Started)
 	}
-	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, Ongoing: h.Stands}
+	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, Ongoing: h.Stands, IsUndated: true}
 }
 
 // timedFacts returns the facts that give an incident its time. Maintenance runs beside the

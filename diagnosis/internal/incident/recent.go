@@ -55,7 +55,10 @@ func (i *Incident) isContinuedBy(next *Incident) bool {
 // absorb adds another part of the same incident. The words stay those of the weightier part.
 func (i *Incident) absorb(part *Incident) {
 	if cmp.Or(cmp.Compare(part.Confidence, i.Confidence), cmp.Compare(part.Worst, i.Worst)) > 0 {
-		i.Words = part.Words
+		i.Words, i.signsInWords = part.Words, part.signsInWords
+	}
+	if i.Trigger.First == nil {
+		i.Trigger = part.Trigger
 	}
 	if part.Start-i.End > i.lingers {
 		i.comebacks++

@@ -17,8 +17,17 @@ import (
 
 const mostNotices = 20
 
-// Write says what was read, what was made, and what was skipped and why. filtered is the spans that filters dropped, if isFiltered says that there were any.
-func Write(w io.Writer, s *converter.Summary, isFiltered bool, filtered int) {
+// Run is what a summary does not show of a run.
+type Run struct {
+	// OnlyCounts is set if it had no use for spans.
+	OnlyCounts bool
+	// IsFiltered is set if it had filters, and Dropped counts the spans that they dropped.
+	IsFiltered bool
+	Dropped    int
+}
+
+// Write says what was read, what was made, and what was skipped and why.
+func Write(w io.Writer, s *converter.Summary, run Run) {
 	var text strings.Builder
 	line := func(format string, parts ...string) {
 		for _, part := range parts {
@@ -28,13 +37,15 @@ func Write(w io.Writer, s *converter.Summary, isFiltered bool, filtered int) {
 		}
 		text.WriteString(format + "\n")
 	}
-	line("Read %s (%s): %s.", words.Count(s.Files, "file"), words.Bytes(s.Bytes), read(s))
+	line("Read %s (%s): %s.", words.Count(s.Files, "file"), words.Bytes(s.Bytes), read(s, run))
 	made := fmt.Sprintf("%s in %s", words.Count(s.Spans, "span"), words.Count(s.Traces, "trace"))
-	if filtered > 0 {
-		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-filtered, "span"))
+	if run.Dropped > 0 {
+		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-run.Dropped, "span"))
 	}
-	line("Made %s.", made)
-	if first, last := covered(s); isFiltered && filtered == s.Spans && !first.IsZero() {
+	if !run.OnlyCounts {
+		line("Made %s.", made)
+	}
+	if first, last := covered(s); run.IsFiltered && run.Dropped == s.Spans && !first.IsZero() {
 		line("The input covers %s to %s.", first.Format(time.RFC3339), last.Format(time.RFC3339))
 	}
 	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {
@@ -75,8 +86,11 @@ func covered(s *converter.Summary) (first, last time.Time) {
 	return first, last
 }
 
-func read(s *converter.Summary) string {
-	text := words.Count(s.Lines, "line") + ", " + words.Count(s.Records, "record") + " of slow work"
+func read(s *converter.Summary, run Run) string {
+	text := words.Count(s.Lines, "line")
+	if !run.OnlyCounts {
+		text += ", " + words.Count(s.Records, "record") + " of slow work"
+	}
 	if s.Lines == 0 && s.Spans > 0 {
 		text = "spans that were already converted"
 	}

@@ -74,6 +74,17 @@ type Finding struct {
 	After   float64         `json:"after"`
 
 	wasThere, isThere bool
+	before, after     severity
+}
+
+// severity is how bad a finding was on one side. Its rate does not show that, since fewer requests get through a worse stall.
+type severity struct {
+	failed int
+	worst  time.Duration
+}
+
+func (s *severity) add(f diagnosis.Finding) {
+	s.failed, s.worst = s.failed+f.Failed, max(s.worst, f.Worst)
 }
 
 // Row is one name's rate on both sides.
@@ -150,10 +161,12 @@ func (c *Comparison) addFindings(before, after *diagnosis.Report) {
 	for _, f := range after.Findings {
 		row := rowOf(f)
 		row.After, row.isThere = row.After+c.After.perMinute(harm(f)), row.isThere || f.ActionNeeded
+		row.after.add(f)
 	}
 	for _, f := range before.Findings {
 		row := rowOf(f)
 		row.Before, row.wasThere = row.Before+c.Before.perMinute(harm(f)), row.wasThere || f.ActionNeeded
+		row.before.add(f)
 	}
 	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return !f.wasThere && !f.isThere })
 	for n := range c.Findings {
@@ -167,6 +180,8 @@ func (c *Comparison) changeOf(f *Finding) Change {
 	switch {
 	case !f.wasThere:
 		return New
+	case c.howGraver(f) != "":
+		return Worse
 	case seemsBetter && (len(c.Doubts) > 0 || !wouldHaveShown), c.Before.Covered <= 0:
 		return Unknown
 	case !f.isThere:
@@ -177,6 +192,22 @@ func (c *Comparison) changeOf(f *Finding) Change {
 		return Worse
 	}
 	return Same
+}
+
+// howGraver says how a finding became worse whatever its rate did, or is empty.
+func (c *Comparison) howGraver(f *Finding) string {
+	// The longest wait varies much by chance, and a few requests fail in any incident.
+	const farLonger, longWait, manyFailed = 3, 5 * time.Second, 10
+	failedBefore, failedAfter := c.Before.perMinute(float64(f.before.failed)), c.After.perMinute(float64(f.after.failed))
+	switch {
+	case !f.wasThere || !f.isThere || c.Before.Covered <= 0:
+		return ""
+	case f.after.failed >= manyFailed && failedAfter > clearlyMore*failedBefore:
+		return fmt.Sprintf(", since its failed requests went from %.1f to %.1f a minute", failedBefore, failedAfter)
+	case f.before.worst > 0 && f.after.worst >= max(longWait, farLonger*f.before.worst):
+		return ", since its longest wait went from " + words.Duration(f.before.worst) + " to " + words.Duration(f.after.worst)
+	}
+	return ""
 }
 
 // rows returns the names whose time changed most.
@@ -203,7 +234,8 @@ func (c *Comparison) conclude() (Change, string) {
 		var names []string
 		for _, f := range c.Findings {
 			if slices.Contains(changes, f.Change) {
-				names = append(names, fmt.Sprintf("%s is %s", f.name(), f.Change))
+				change := strings.Replace(string(f.Change), string(Same), "unchanged", 1)
+				names = append(names, f.name()+" is "+change+c.howGraver(&f))
 			}
 		}
 		if more := len(names) - mostNamed; more > 0 {

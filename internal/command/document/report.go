@@ -172,7 +172,7 @@ func describeTotals(t diagnosis.Totals) string {
 	add(t.Failed, "failed request")
 	add(t.EtcdCalls, "slow etcd call")
 	add(t.FailedEtcdCalls, "failed etcd call")
-	add(t.Stalls, "etcd stall")
+	add(t.Stalls, "storage stall")
 	if len(parts) == 0 {
 		return ""
 	}

@@ -31,9 +31,12 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	f := &b.Findings[n]
 	worst := &b.Incidents[f.WorstIncident]
 	d.Heading(b.heading(n))
-	if f.Incidents == 1 {
+	switch {
+	case worst.Undated:
+		d.Field("When", "Not known, since only a dump of metrics shows it")
+	case f.Incidents == 1:
 		d.Field("When", words.Period(f.Start, f.End)+prefixed(": ", sizeOf(worst))+prefixed("; ", crashesOf(f)))
-	} else {
+	default:
 		b.times(&d, n)
 	}
 	what := worst.Summary
@@ -79,7 +82,7 @@ func crashesOf(f *diagnosis.Finding) string {
 func sizeOf(i *diagnosis.Incident) string {
 	size := words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed)
 	if i.AllRequests > 0 && i.Requests+i.Failed > 0 {
-		size += ", of " + words.Count(i.AllRequests, "request") + " in that time"
+		size += "; that time had " + words.Count(i.AllRequests, "request") + " in all"
 	}
 	return size
 }
@@ -91,10 +94,13 @@ func (b *reportBuilder) times(d *Document, n int) {
 	if f.Every > 0 {
 		all += ", on average every " + words.Duration(f.Every)
 	}
-	d.Field("When", all+prefixed(": ", words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed))+prefixed("; ", f.Signs))
+	d.Field("When", all+prefixed(": ", f.Size())+prefixed("; ", f.Signs))
 	var lines []string
 	for _, i := range b.gravest(n) {
-		when := i.Start.Format(b.clock) + " to " + i.End.Format(time.TimeOnly)
+		when := i.Start.Format(b.clock)
+		if i.End.Unix() != i.Start.Unix() {
+			when += " to " + i.End.Format(time.TimeOnly)
+		}
 		lines = append(lines, when+prefixed(": ", sizeOf(i))+prefixed("; on ", i.Scope))
 	}
 	if left := f.Incidents - len(lines); left > 0 {
@@ -177,7 +183,7 @@ func (b *reportBuilder) otherFindings(d *Document, told int) {
 		Count("Incidents", func(f finding) int { return f.Incidents }),
 		Words("Cluster", func(f finding) string { return f.Cluster }),
 		Words("Finding", func(f finding) string {
-			return f.Name() + prefixed(": ", words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed))
+			return f.Name() + prefixed(": ", f.Size())
 		}))
 	if left := len(rest) - b.BriefFindings; left > 0 {
 		d.Paragraph(Faint, "", "And "+words.Count(left, "more finding")+", which --format json has.")

@@ -11,7 +11,7 @@ import (
 
 func (b *reportBuilder) tables(d *Document) {
 	type member = diagnosis.Member
-	AddTable(d, "etcd members", b.Members,
+	AddTable(d, "etcd members, over the whole time", b.Members,
 		Words("Cluster", func(m member) string { return m.Cluster }),
 		Words("Name", func(m member) string { return m.Name }),
 		Words("Role", func(m member) string { return strings.Replace(m.Role, "both", "leader at times", 1) }),

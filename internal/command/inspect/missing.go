@@ -44,6 +44,6 @@ func (r *Inspection) missing() []string {
 	unless(len(etcd) == 0 || voters > 0, "etcd's start-up lines, which give its version, its name and the number of members.")
 	unless(r.has(converter.ContentMetrics), "Dumps of /metrics from etcd and the API server, which tell a disk from the network and name a webhook.")
 	hasClients := len(r.logsOf("kube-scheduler"))+len(r.logsOf("kube-controller-manager")) > 0
-	unless(hasClients || r.has(converter.ContentStatus), "If anything restarted: the logs of the scheduler and the controller manager, and the pods' status.")
+	unless(hasClients || r.has(converter.ContentStatus), "The pods' status, and the logs of the scheduler and the controller manager, which show restarts and lost leases.")
 	return missing
 }

@@ -139,7 +139,7 @@ func (j *Job) conclude(err error) error {
 	hasRead := j.summary.Bytes > 0 || err == nil
 	wasCutShort := errors.Is(err, ErrInterrupted) || errors.As(err, new(UsageError))
 	if isWanted && hasRead && !wasCutShort {
-		closing.Write(j.Stderr, &j.summary, j.isFiltered(), j.filtered)
+		closing.Write(j.Stderr, &j.summary, closing.Run{OnlyCounts: j.Options.SignalsOnly, IsFiltered: j.isFiltered(), Dropped: j.filtered})
 		j.tellDays()
 		if j.couldHaveExplained() {
 			fmt.Fprintln(j.Stderr, "--explain adds a span for the cause to each trace, and a trace of each incident.")
