@@ -3,8 +3,10 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hindspan
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 COMPOSE ?= docker compose
 BUILD := -trimpath -ldflags '-s -w -X github.com/hindspan/hindspan/internal/base/release.linked=$(VERSION)'
-# The race detector needs a C compiler; the product does not.
-RACE ?= $(if $(shell command -v cc gcc clang 2>/dev/null),-race)
+# CI sets this to -race, which needs a C compiler and makes the tests several times slower.
+RACE ?=
+# A program with the race detector otherwise sleeps for a second as it exits, and the tests start hundreds.
+export GORACE := atexit_sleep_ms=0
 MODULES := . connector e2e
 DEMO := testdata/recordings/k1.29-etcd3.5
 
