@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,9 @@ func (a *app) compareCommand() *cobra.Command {
 			return err
 		}
 		change, err := in.Compare(ctx, split)
+		if err == nil && failOn.value != "" && change == compare.Unknown {
+			return errors.New("--fail-on worse: the sides cannot be compared, so a change for the worse could not be ruled out")
+		}
 		return failOn.gate(err, change == compare.Worse, "it is worse")
 	})
 	return command

@@ -245,7 +245,7 @@ func (c *Comparison) conclude() (Change, string) {
 	}
 	bad, good := with(New, Worse), with(Gone, Better)
 	switch {
-	case len(c.Doubts) > 0:
+	case len(c.Doubts) > 0 && !c.brokeDown():
 		return Unknown, "Cannot tell, because " + strings.Join(c.Doubts, ", and ") + "."
 	case bad != "" && good != "":
 		return Worse, "The trouble changed: " + bad + "; " + good + "."
@@ -259,6 +259,14 @@ func (c *Comparison) conclude() (Change, string) {
 		return Same, "The same: nothing needs action on either side."
 	}
 	return Same, "The same: " + with(Same) + "."
+}
+
+// brokeDown reports a healthy side that is followed by one which needs action. That is worse however
+// little the later side shows, provided that the earlier side had the logs in which the trouble would have shown.
+func (c *Comparison) brokeDown() bool {
+	isNewKind := func(kind string) bool { return !slices.Contains(c.Before.Logs, kind) }
+	wouldHaveShown := c.Before.Covered >= shortestSide && !slices.ContainsFunc(c.After.Logs, isNewKind)
+	return c.Before.Status == diagnosis.StatusOK && c.After.Status == diagnosis.StatusAction && wouldHaveShown
 }
 
 func (f *Finding) name() string {

@@ -66,3 +66,28 @@ func TestFewerButFarWorseRequestsAreWorse(t *testing.T) {
 		}
 	}
 }
+
+func TestABreakdownIsWorseDespiteDoubts(t *testing.T) {
+	const ok, action, inconclusive = diagnosis.StatusOK, diagnosis.StatusAction, diagnosis.StatusInconclusive
+	both, onlyAudit := []string{"audit", "etcd"}, []string{"audit"}
+	side := func(status diagnosis.Status, logs []string, seconds int) Outline {
+		return Outline{Status: status, Logs: logs, Covered: time.Duration(seconds) * time.Second}
+	}
+	for name, c := range map[string]struct {
+		before, after Outline
+		want          Change
+	}{
+		"the later side lacks a log":        {side(ok, both, 30), side(action, onlyAudit, 60), Worse},
+		"the later side is short":           {side(ok, both, 30), side(action, both, 5), Worse},
+		"the earlier side lacks a log":      {side(ok, onlyAudit, 60), side(action, both, 60), Unknown},
+		"the earlier side is short":         {side(ok, both, 29), side(action, both, 60), Unknown},
+		"the earlier side shows too little": {side(inconclusive, both, 60), side(action, onlyAudit, 60), Unknown},
+		"old trouble may have a new name":   {side(action, both, 60), side(action, onlyAudit, 60), Unknown},
+	} {
+		comparison := Comparison{Before: c.before, After: c.after, Findings: []Finding{{Change: New, isThere: true}}}
+		comparison.Doubts = comparison.doubts()
+		if got, text := comparison.conclude(); got != c.want {
+			t.Errorf("%s: got %s, want %s: %s", name, got, c.want, text)
+		}
+	}
+}
