@@ -90,7 +90,7 @@ func (e *Episode) blameHang(hung list) *hypothesis {
 	h.Title = "Requests that hung"
 	h.Cite(hung.Worst(), fmt.Sprintf("%s had no answer when the log ended or the API server died; the longest had waited %s",
 		words.Count(len(hung), "request"), length(hung.Longest())))
-	resources := names(hung, fact.ByResource)
+	resources := listAll(hung.Names(fact.ByResource))
 	otherWrites := e.Traffic.ByClient(hung.End()-min(hung.Median(), fact.Calm), hung.End(), cluster.Writes).Count
 	switch areWrites := !hung.Has(func(f *fact.Fact) bool { return f.Read }); {
 	case areWrites && otherWrites > 0:

@@ -47,6 +47,14 @@ func names(facts list, name func(*fact.Fact) string) string {
 	return strings.Join(found, ", ")
 }
 
+// listAll words some names for a sentence that speaks of all of them. Those past mostNames are counted.
+func listAll(all []string) string {
+	if more := len(all) - mostNames; more > 0 {
+		all = append(all[:mostNames:mostNames], words.Number(more)+" more")
+	}
+	return words.List(all)
+}
+
 // instances names the writers of some facts, for a culprit. It is empty if nothing names them.
 func instances(facts list) string { return names(facts, fact.ByInstance) }
 

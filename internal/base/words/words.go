@@ -64,7 +64,7 @@ func Harm(requests, etcdCalls int, worst time.Duration, failed int) string {
 	case etcdCalls > 0 && worst > 0:
 		parts = append(parts, Count(etcdCalls, "slow etcd call"), "the worst "+Duration(worst))
 	case worst > 0:
-		parts = append(parts, "a wait of up to "+Duration(worst))
+		parts = append(parts, "a wait of "+Duration(worst))
 	}
 	if failed > 0 {
 		parts = append(parts, Count(failed, "failed request"))
