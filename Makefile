@@ -31,7 +31,7 @@ build:
 	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/hindspan
 
 demo: build
-	@bin/hindspan convert --quiet --format tree --min-duration 3.6s $(DEMO)
+	@bin/hindspan convert --quiet --explain --format tree --min-duration 4s $(DEMO)
 	@bin/hindspan report --quiet $(DEMO) -o bin/report.html
 	@echo; echo "bin/report.html has the evidence, the timeline, the flame graph and every trace."; echo
 	@bin/hindspan report --quiet $(DEMO) | sed '/^$$/,$$d'
