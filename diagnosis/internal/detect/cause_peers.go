@@ -10,7 +10,7 @@ import (
 var etcdPeerNetwork = detector{
 	title:    "Slow network between etcd members",
 	isInside: true,
-	advice: "Check the path to the peer's port 2380 for loss and delay, and etcd_network_peer_round_trip_time_seconds from both ends. " +
+	advice: "Check the paths between the members, on port 2380, for loss and delay, and etcd_network_peer_round_trip_time_seconds from both ends. " +
 		"A peer that is short of CPU, or whose host is off, looks the same from outside.",
 	detect: func(e *Episode) []*hypothesis {
 		return slices.Concat(

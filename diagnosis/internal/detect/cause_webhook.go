@@ -74,7 +74,7 @@ func (e *Episode) blameConversion(requests list) *hypothesis {
 	h := measured(medium, "Requests for "+name+" waited for its conversion webhook.")
 	h.Culprit = name
 	h.Advice = "Check the conversion webhook's pods and their logs. Clients that ask for the stored version need no conversion."
-	h.Cite(requests.Worst(), "the slow requests were for this resource, and no annotation claims their time")
+	h.Cite(requests.Worst(), "the slow requests were for this resource, and the logs put their time down to nothing else")
 	e.citeReading(h, own[0])
 	return h
 }

@@ -85,7 +85,7 @@ func (b *reportBuilder) opening() (d Document) {
 	}
 	d.Paragraph(tone, "Verdict", b.Verdict.Text)
 	d.Paragraph(Faint, "Logs", describeCoverage(b.Coverage))
-	d.Paragraph(Faint, "In all", describeTotals(b.Totals))
+	d.Paragraph(Faint, "In all", b.describeTotals())
 	if len(b.Routine) > 0 && (!b.Verdict.ActionNeeded || b.Everything) {
 		d.Paragraph(Faint, "Routine", strings.Join(First(b.Routine, b.Rows), "; ")+".")
 	}
@@ -157,7 +157,8 @@ func describeCoverage(all []diagnosis.Coverage) string {
 }
 
 // describeTotals leaves out what was not found, since the log that would show it may be missing.
-func describeTotals(t diagnosis.Totals) string {
+func (b *reportBuilder) describeTotals() string {
+	t := b.Totals
 	var parts []string
 	add := func(count int, thing string) {
 		if count > 0 {
@@ -172,7 +173,10 @@ func describeTotals(t diagnosis.Totals) string {
 	add(t.Failed, "failed request")
 	add(t.EtcdCalls, "slow etcd call")
 	add(t.FailedEtcdCalls, "failed etcd call")
-	add(t.Stalls, "storage stall")
+	// Where nothing needs action, the stalls are harmless, such as the elections of a rolling restart.
+	if b.Verdict.Status != diagnosis.StatusOK || b.Everything {
+		add(t.Stalls, "storage stall")
+	}
 	if len(parts) == 0 {
 		return ""
 	}

@@ -41,7 +41,7 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	}
 	what := worst.Summary
 	if f.Incidents > 1 {
-		what = "At the worst time, " + worst.Start.Format(b.clock) + ": " + what
+		what = "The worst of these began at " + worst.Start.Format(b.clock) + ". " + what
 	}
 	d.Field("What", what)
 	confidence := fmt.Sprintf("%s, with %s confidence", f.Cause, worst.Confidence)

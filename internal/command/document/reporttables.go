@@ -18,7 +18,7 @@ func (b *reportBuilder) tables(d *Document) {
 		Count("Slow calls", func(m member) int { return m.SlowCalls }),
 		Count("Syncs over 1 s", func(m member) int { return m.SlowSyncs }),
 		Count("Late heartbeats", func(m member) int { return m.LateHeartbeats }),
-		Count("Peer errors", func(m member) int { return m.PeerTrouble }),
+		Count("Errors about peers", func(m member) int { return m.PeerTrouble }),
 		Figure("Database", func(m member) string { return strings.TrimPrefix(words.Fullness(m.DatabaseBytes, m.QuotaBytes), "?") }))
 	b.timeTable(d, "Where the slow time went", b.Time)
 	if !b.Everything {
