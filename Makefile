@@ -11,6 +11,7 @@ MODULES := . connector e2e
 DEMO := testdata/recordings/k1.29-etcd3.5
 
 JAEGER := $(CACHE)/jaeger-v1.75.0
+ETCD := $(CACHE)/etcd-v3.6.17
 LINTER := $(CACHE)/golangci-lint-v2.15.0/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := $(CACHE)/apidiff-$(APIDIFF_VERSION)/apidiff
@@ -59,10 +60,10 @@ lock: build $(APIDIFF)
 	cd connector && GOFLAGS=-trimpath $(APIDIFF) -m -w ../testdata/released/connector.api $$(go list -m)
 	go test ./cmd/hindspan -run WhatWasReleased -release $(CURDIR)/bin/hindspan
 
-# Needs Chromium, Firefox and docker compose, but no Docker engine.
-e2e: build collector $(JAEGER) $(KUBERNETES)/kube-apiserver $(PROMETHEUS)/promtool
-	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_PROMETHEUS=$(PROMETHEUS) \
-		HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 30m ./...
+# Needs Chromium, Firefox and docker compose, but no Docker engine. E2E='-run NAME' chooses tests.
+e2e: build collector $(JAEGER) $(ETCD)/etcd $(KUBERNETES)/kube-apiserver $(PROMETHEUS)/promtool
+	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_ETCD=$(ETCD) HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_PROMETHEUS=$(PROMETHEUS) \
+		HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 30m $(E2E) ./...
 
 FUZZTIME ?= 20s
 fuzz:
@@ -108,6 +109,12 @@ clean:
 
 $(JAEGER):
 	cd e2e/jaeger && CGO_ENABLED=0 go build -o $@ github.com/jaegertracing/jaeger/cmd/jaeger
+
+# conda-forge's etcd is too old to have etcdutl, or to check for corruption as today's does.
+$(ETCD)/etcd:
+	cd e2e/etcd && CGO_ENABLED=0 go build -o $(ETCD)/etcdctl go.etcd.io/etcd/etcdctl/v3
+	cd e2e/etcd && CGO_ENABLED=0 go build -o $(ETCD)/etcdutl go.etcd.io/etcd/etcdutl/v3
+	cd e2e/etcd && CGO_ENABLED=0 go build -o $@ go.etcd.io/etcd/server/v3
 
 $(LINTER):
 	GOBIN=$(@D) CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

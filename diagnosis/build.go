@@ -103,6 +103,9 @@ func (r *Report) addFindings(result *incident.Result) {
 			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, stands: f.Stands, index: n,
 			worstOfRequests: time.Duration(f.LongestOfRequests),
 		}
+		for _, row := range f.Victims.ByCount() {
+			r.Findings[n].Victims = append(r.Findings[n].Victims, Count{row.Name, int(row.Count)})
+		}
 		if f.Incidents >= fewestForARate {
 			r.Findings[n].Every = time.Duration(f.LastStart-f.Start) / time.Duration(f.Incidents-1)
 		}

@@ -102,6 +102,8 @@ type Finding struct {
 	Signs string `json:"signs,omitempty"`
 	// Ongoing is set if one of its incidents is.
 	Ongoing bool `json:"ongoing"`
+	// Victims counts its slow and failed requests by verb and resource, as "create pods".
+	Victims []Count `json:"-"`
 	// stands is set if it is known to go on, as an alarm that is still raised does.
 	stands bool
 	// worstOfRequests leaves out the incidents that show no slow request.

@@ -83,17 +83,35 @@ func TestRedactionChangesNoVerdict(t *testing.T) {
 		slices.Sort(incidents)
 		return text + strings.Join(incidents, "")
 	}
-	for _, path := range everyFixture() {
+	notValidYet := strings.ReplaceAll(spantest.Read(t, spantest.Case("expired-certificate")), " is after ", " is before ")
+	for _, path := range append(everyFixture(), spantest.Folder(t, "etcd.log", notValidYet)) {
 		spans, redactor := spantest.Convert(t, converter.Options{}, path), redact.New()
-		want := outline(judge(t, spans))
+		plain := judge(t, spans)
 		redacted := spans.Changed(t, redactor.Traces)
 		redacted.Signals, redacted.Summary = spans.Signals, spans.Summary
 		redactor.Signals(redacted.Signals)
 		redactor.Summary(&redacted.Summary)
-		if diff := cmp.Diff(want, outline(judge(t, redacted))); diff != "" {
+		got := judge(t, redacted)
+		if diff := cmp.Diff(outline(plain), outline(got)); diff != "" {
 			t.Errorf("%s (-plain +redacted):\n%s", path, diff)
 		}
+		for _, i := range got.Incidents {
+			same := butForNames(i.Title + "\n" + i.Next)
+			isSame := func(p diagnosis.Incident) bool {
+				return p.Start.Equal(i.Start) && same.MatchString(p.Title+"\n"+p.Next)
+			}
+			if !slices.ContainsFunc(plain.Incidents, isSame) {
+				t.Errorf("%s: only the redacted report says %q and %q", path, i.Title, i.Next)
+			}
+		}
 	}
+}
+
+var pseudonym = regexp.MustCompile(`[a-z]+-[0-9a-f]{4,}\b`)
+
+// butForNames matches a redacted text with any names in place of its pseudonyms.
+func butForNames(redacted string) *regexp.Regexp {
+	return regexp.MustCompile("^" + pseudonym.ReplaceAllString(regexp.QuoteMeta(redacted), ".+") + "$")
 }
 
 func TestOverlappingFilesCountOnce(t *testing.T) {

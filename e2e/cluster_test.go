@@ -11,9 +11,12 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -184,6 +187,23 @@ clusters: [{name: test, cluster: {server: "https://%s", certificate-authority: %
 contexts: [%s]
 users: [%s]
 `, address, certificate, contexts, users)
+}
+
+// behindAProxy serves the API under a path, as Rancher does, and returns a kubeconfig for that. The proxy has metrics of its own.
+func (c *cluster) behindAProxy(t *testing.T) (kubeconfigFile string) {
+	const prefix = "/k8s/clusters/c-abc"
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: c.address})
+	forward.Transport = c.transport()
+	routes := http.NewServeMux()
+	routes.Handle(prefix+"/", http.StripPrefix(prefix, forward))
+	routes.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "proxy_up 1\n") })
+	proxy := httptest.NewTLSServer(routes)
+	t.Cleanup(proxy.Close)
+
+	certificate, kubeconfigFile := filepath.Join(t.TempDir(), "ca.crt"), filepath.Join(t.TempDir(), "kubeconfig")
+	writeFile(t, certificate, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})))
+	writeFile(t, kubeconfigFile, kubeconfig(proxy.Listener.Addr().String()+prefix, certificate))
+	return kubeconfigFile
 }
 
 // environment puts the real kubectl on the PATH, and its cache out of the user's way.

@@ -222,6 +222,13 @@ func TestCollect(t *testing.T) {
 
 	t.Run("the node's logs", func(t *testing.T) { checkNodeLogs(t, c) })
 
+	t.Run("behind a proxy whose URL has a path", func(t *testing.T) {
+		got := c.collect(t, "--kubeconfig", c.behindAProxy(t))
+		if metrics := got.files()["metrics/kube-apiserver.txt"]; !strings.Contains(metrics, "apiserver_request_total") {
+			t.Errorf("the API server's metrics are %.100q", metrics)
+		}
+	})
+
 	t.Run("a hosted control plane", func(t *testing.T) {
 		c.apply("{apiVersion: v1, kind: Namespace, metadata: {name: tenant}}")
 		c.apply(strings.NewReplacer("kube-system", "tenant", "component:", "app:").Replace(fmt.Sprintf(podManifest, "kube-apiserver", "", "")))

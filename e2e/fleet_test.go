@@ -76,8 +76,12 @@ func (f *fleet) startConverter() {
 
 // startReader starts an agent, or the Collector that does both jobs.
 func (f *fleet) startReader(config string) (stop func()) {
-	return startCollector(f.T, config, f.certificates.of("agent"), "HINDSPAN_CLUSTER=east", "HINDSPAN_CONVERTERS=["+f.address+"]",
-		"HINDSPAN_STATE="+f.state, "HINDSPAN_POD_LOGS="+f.folder, "HINDSPAN_AUDIT_LOG="+f.auditLog(), f.backendSetting())
+	return startCollector(f.T, config, f.readersSettings()...)
+}
+
+func (f *fleet) readersSettings() []string {
+	return []string{f.certificates.of("agent"), "HINDSPAN_CLUSTER=east", "HINDSPAN_CONVERTERS=[" + f.address + "]",
+		"HINDSPAN_STATE=" + f.state, "HINDSPAN_POD_LOGS=" + f.folder, "HINDSPAN_AUDIT_LOG=" + f.auditLog(), f.backendSetting()}
 }
 
 func (f *fleet) nextRequest() logtest.Request {
@@ -88,12 +92,14 @@ func (f *fleet) nextRequest() logtest.Request {
 }
 
 // writeEvents appends slow requests to the audit log, each with a body of the given size.
-func (f *fleet) writeEvents(count, size int) {
+func (f *fleet) writeEvents(count, size int) { f.writeEventsWith(count, strings.Repeat("x", size)) }
+
+func (f *fleet) writeEventsWith(count int, body string) {
 	var log logtest.Log
 	for range count {
 		log.Audit(f.nextRequest(), 200)
 	}
-	appendFile(f.T, f.auditLog(), strings.ReplaceAll(log.String(), "hunter2", strings.Repeat("x", size)))
+	appendFile(f.T, f.auditLog(), strings.ReplaceAll(log.String(), "hunter2", body))
 }
 
 // writeBlocks appends slow requests to the API server's log, as a container runtime does.

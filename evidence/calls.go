@@ -1,5 +1,7 @@
 package evidence
 
+import "github.com/hindspan/hindspan/internal/base/kube"
+
 // Counted is some seconds of API requests, quick ones too, from an audit log or from request lines.
 // Each request is in one such signal, however many stages, copies and lines the input has of it.
 const Counted Kind = "counted"
@@ -32,8 +34,11 @@ type Request struct {
 	// Verb is in the audit log's spelling.
 	Verb                                    string
 	Group, Resource, Subresource, Namespace string
-	// Status is the HTTP status, or 0 if there was no answer.
+	// Status is the HTTP status, or 0 if the log has no answer.
 	Status int
+	// IsUnanswered is set if there was no answer, as far as the log shows. It is not set for a request
+	// that was simply under way when the log ends, or one whose answer is only missing from the log.
+	IsUnanswered bool
 	// IsStream is set for watches and whatever else stays open by design, IsUnpaged for a list without a limit.
 	IsStream, IsUnpaged bool
 	// IsFailure is set for a 429 or a 5xx, unless that is just how a health check or a disruption budget says no.
@@ -51,6 +56,14 @@ func (r *Request) IsWrite() bool {
 		return true
 	}
 	return false
+}
+
+// QualifiedResource is the resource, with its group unless the API server itself serves it: "nodes", but "nodes.longhorn.io".
+func (r *Request) QualifiedResource() string {
+	if r.Resource == "" || kube.IsBuiltInGroup(r.Group) {
+		return r.Resource
+	}
+	return r.Resource + "." + r.Group
 }
 
 // HasLatency reports whether the durations of such requests mean anything.

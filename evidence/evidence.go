@@ -72,6 +72,8 @@ const (
 	NoSpace Kind = "no-space"
 	// SpaceFreed is the end of that alarm.
 	SpaceFreed Kind = "space-freed"
+	// HashDiffers is a peer whose data is not the same as the writer's. Amount is the peer's hash. Either of the two may be the damaged one.
+	HashDiffers Kind = "hash-differs"
 	// DatabaseLocked is a start that cannot open its database.
 	DatabaseLocked Kind = "database-locked"
 	// MaintenanceFailed is a compaction or a defragmentation that ended in an error.

@@ -70,8 +70,13 @@ exporters:
         sizer: bytes
         min_size: 262144
         max_size: 25165824 # 24 MiB: more than the longest line, and less than a converter takes
+    # This exporter has no defaults of its own for these. Without them it retries with no pause, and gives each try 5 s.
+    timeout: 1m # time for the largest batch on a slow link
     retry_on_failure:
       enabled: true
+      initial_interval: 1s
+      multiplier: 1.5
+      randomization_factor: 0.5
       max_interval: 5s
       max_elapsed_time: 0s
     resolver:
@@ -80,7 +85,7 @@ exporters:
         hostnames: ${env:HINDSPAN_CONVERTERS}
     protocol:
       otlp:
-        timeout: 1m # time for the largest batch on a slow link
+        timeout: 1m # the shorter of the two time-outs holds
         tls:
           ca_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/ca.crt
           cert_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.crt

@@ -92,6 +92,12 @@ func (d *Diagnosis) AddEncoded(ctx context.Context, traces ptrace.Traces, encode
 
 // AddSignals takes signals.
 func (d *Diagnosis) AddSignals(ctx context.Context, signals []evidence.Signal) error {
+	for i := range signals {
+		// A pipe can bring a crash and end between two ticks. The converter then has no clock for it.
+		if c := d.of(signals[i].Source.Cluster); c.clock.Newest.IsZero() {
+			c.clock.Now = latest(c.clock.Now, signals[i].End)
+		}
+	}
 	return d.window.AddSignals(ctx, signals)
 }
 

@@ -251,3 +251,17 @@ func TestOldLogsRaiseNoAlarmAboutThePresent(t *testing.T) {
 		t.Errorf("got:\n%s", r.story())
 	}
 }
+
+func TestACrashIsAnnouncedWhenThePipeEndsAtOnce(t *testing.T) {
+	var log logtest.Log
+	log.StartUp(0, 0, 1)
+	log.Zap(600, "failed to save Raft hard state and entries", "error", "write /var/lib/etcd/member/wal/0.wal: no space left on device")
+	r := newReplay(t, logtest.At(601))
+	for line := range strings.Lines(strings.Replace(log.String(), `"info","ts":"2026-06-04T10:10`, `"fatal","ts":"2026-06-04T10:10`, 1)) {
+		r.must(r.source.Push(t.Context(), converter.Source{ID: "stdin"}, converter.Line{Text: line}))
+	}
+	r.finish()
+	if len(r.events) == 0 || r.events[0].Cause != diagnosis.CauseEtcdDisk {
+		t.Errorf("announced:\n%s", r.story())
+	}
+}

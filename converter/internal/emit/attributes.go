@@ -97,10 +97,8 @@ func (a *attributes) field(name, value string) {
 	switch name {
 	case "name", "namespace", "resourceVersion", "resource-version", "continue", "ID", "UID", "to":
 		a.str(a.fieldKey(name), value) // opaque, even when all digits
-	case "command", "cmd":
-		a.str(a.fieldKey(name), secrets.Redacted)
 	default:
-		a.typed(a.fieldKey(name), secrets.Quote(value))
+		a.typed(a.fieldKey(name), secrets.Field(name, value))
 	}
 }
 

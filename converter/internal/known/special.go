@@ -76,14 +76,23 @@ func nameBothClusters(f fields, event *record.Event) bool {
 	return true
 }
 
+// nameOutvoted names the member whose hash differs from that of a majority. Without one, etcd lists every group of members in turn.
+func nameOutvoted(f fields, event *record.Event) bool {
+	ids := strings.Trim(f.get("peer-ids"), `[]"`)
+	if f.get("quorum-exist") == "true" && !strings.Contains(ids, ",") {
+		event.Subject = evidence.Subject{Type: evidence.SubjectMember, Name: ids}
+	}
+	return true
+}
+
 // onlyIfFaultIsNamed leaves out a connection that just ended, as a probe's or a cancelled dial's does.
 func onlyIfFaultIsNamed(_ fields, event *record.Event) bool {
-	return failure.FaultIn(event.Message) != failure.Other
+	return failure.Read(event.Message).Fault != failure.Other
 }
 
 // unlessFaultIsNamed leaves a cache that cannot be filled to the reason for that, if the line gives one.
 func unlessFaultIsNamed(_ fields, event *record.Event) bool {
-	if failure.FaultIn(event.Message) != failure.Other {
+	if failure.Read(event.Message).Fault != failure.Other {
 		event.Signal = evidence.Failed
 	}
 	return !isHarmless(event.Message)
@@ -177,7 +186,7 @@ func onlyIfNoAnswer(_ fields, event *record.Event) bool {
 		event.Signal = evidence.LoginRefused
 		return true
 	}
-	return gotNoAnswer(event.Message) || failure.FaultIn(event.Message) == failure.Certificate
+	return gotNoAnswer(event.Message) || failure.Read(event.Message).Fault == failure.Certificate
 }
 
 // unlessCancelled leaves out a program that gives its lease up as it stops.

@@ -80,6 +80,7 @@ type identity struct {
 
 var (
 	peer       = subject{evidence.SubjectMember, "peer"}
+	follower   = subject{evidence.SubjectMember, "follower-peer-id"}
 	remotePeer = subject{evidence.SubjectMember, "remote-peer-id"}
 )
 
@@ -176,6 +177,10 @@ var table = []row{
 
 	// What it says of its peers, and of its clients. Warnings whose words name the fault need no row.
 	{from: etcd, text: "request cluster ID mismatch$", signal: evidence.Failed, refine: nameBothClusters},
+	{from: etcd, text: "same compact revision then hashes must match", signal: evidence.HashDiffers, about: follower, amount: "follower-hash"},
+	{from: etcd, text: "failed compaction hash check", signal: evidence.HashDiffers, about: follower, amount: "follower-hash"},
+	{from: etcd, text: "found different hash values from remote peer", signal: evidence.HashDiffers, about: remotePeer, amount: "remote-peer-hash"},
+	{from: etcd, text: "Detected compaction hash mismatch$", signal: evidence.Failed, refine: nameOutvoted},
 	{from: etcd, text: `rejected connection from "{address}" (error`, signal: evidence.Failed, about: subject{evidence.SubjectAddress, "address"}, refine: onlyIfFaultIsNamed},
 	{from: etcd, text: "rejected connection", signal: evidence.Failed, about: subject{evidence.SubjectAddress, "remote-addr"}, refine: onlyIfFaultIsNamed},
 	{from: etcd, text: "removed member$", signal: evidence.MemberRemoved, about: subject{evidence.SubjectMember, "removed-remote-peer-id"}},

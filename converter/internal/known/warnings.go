@@ -10,7 +10,6 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
-	"github.com/hindspan/hindspan/internal/base/secrets"
 )
 
 // longestPattern bounds what tells one line that is not understood from another.
@@ -88,10 +87,8 @@ var storageKey = regexp.MustCompile(`unable to transform key \\?"([^"\\]+)`)
 
 // otherParty returns the member, or the resource, that an error is about.
 func otherParty(line *logline.Line, text string) evidence.Subject {
-	for _, field := range [...]string{"follower-peer-id", "remote-peer-id", "peer-ids"} {
-		if id := strings.Trim(line.Member(field), `[]"`); id != "" {
-			return evidence.Subject{Type: evidence.SubjectMember, Name: id}
-		}
+	if id := line.Member("remote-peer-id"); id != "" {
+		return evidence.Subject{Type: evidence.SubjectMember, Name: id}
 	}
 	if found := storageKey.FindStringSubmatch(text); found != nil {
 		object, _ := kube.ParseEtcdKey(found[1], "")
@@ -100,10 +97,10 @@ func otherParty(line *logline.Line, text string) evidence.Subject {
 	return evidence.Subject{}
 }
 
-// quote returns a line's words for a report. Secrets go first, since a cut could leave one without the name that marks it.
+// quote returns a line's words for a report.
 func quote(line *logline.Line) string {
 	text := strings.TrimPrefix(wholeText(line), `"Unhandled Error" err=`)
-	return failure.Shorten(secrets.Quote(strings.TrimSuffix(text, ` logger="UnhandledError"`)), logline.LongestQuote)
+	return logline.Quote(strings.TrimSuffix(text, ` logger="UnhandledError"`))
 }
 
 // wholeText is the message with its error, which a structured line has apart.

@@ -105,7 +105,7 @@ func ParseEtcdClient(at stamp.Time, text string) record.Parsed {
 	switch kind := failure.Of(text); {
 	case p.Record != nil:
 	case kind.NamesFault():
-		p.AddSignal(record.Event{Signal: evidence.Failed, Message: failure.Shorten(text, logline.LongestQuote)})
+		p.AddSignal(record.Event{Signal: evidence.Failed, Message: logline.Quote(text)})
 	case kind.ShowsSickStorage() || kind == failure.Timeout:
 		p.AddSignal(record.Event{Signal: evidence.StorageFailed, Message: failure.MainPhrase(text)})
 	}

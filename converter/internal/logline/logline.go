@@ -10,6 +10,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/secrets"
 )
 
 // Line is a line that is not part of a Trace block.
@@ -50,6 +52,9 @@ func (l *Line) Pairs() (fields []record.Field, whole bool) {
 
 // LongestQuote bounds what is kept of a line that is quoted in a report.
 const LongestQuote = 240
+
+// Quote makes text from a log fit for a report. Secrets go first, since a cut could leave one without what marks it.
+func Quote(text string) string { return failure.Shorten(secrets.Quote(text), LongestQuote) }
 
 // Level is how grave its program takes a line to be.
 type Level uint8

@@ -13,7 +13,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
 )
 
 // bareMessage lexes text in which no record begins, in case it is a message that has lost its header. It reports whether it is.
@@ -70,7 +69,7 @@ func (l *lexer) crash(c context, s string) bool {
 			continue
 		}
 		c.ReadPrefix(s[:at])
-		event := record.Event{Signal: evidence.Crashed, Message: failure.Shorten(strings.TrimSpace(s[at:]), logline.LongestQuote)}
+		event := record.Event{Signal: evidence.Crashed, Message: logline.Quote(strings.TrimSpace(s[at:]))}
 		p := record.Parsed{Component: record.LastWriter, Time: c.wrapperTime()}
 		p.Record = record.NewEvent(p.Time, 0, event)
 		l.parsed(&c, p)

@@ -15,7 +15,6 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
-	"github.com/hindspan/hindspan/internal/base/secrets"
 )
 
 // batchLength bounds the time in one batch. Copies of a request then meet within a few batches of each other.
@@ -136,7 +135,7 @@ func reasonOf(message string) string {
 	} else if len(phrases) > 0 {
 		return strings.Join(phrases, ": ")
 	}
-	return secrets.Quote(failure.Shorten(message, logline.LongestQuote))
+	return logline.Quote(message)
 }
 
 func (b *Batcher) index(r *evidence.Request) int {

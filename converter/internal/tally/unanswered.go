@@ -87,9 +87,11 @@ func kindOf(o *record.Origin, r *evidence.Request) kindOfRequest {
 func describe(r *record.Request) (request evidence.Request, name string) {
 	path, query, _ := strings.Cut(r.URI, "?")
 	object, _ := kube.ParsePath(path)
+	verb := kube.Verb(r.Verb, object, query)
 	return evidence.Request{
 		Client: kube.ClientName(r.UserAgent, r.User, r.Client), Agent: r.UserAgent, User: r.User, Address: r.Client,
-		Verb: kube.Verb(r.Verb, object, query), Group: object.Group, Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
+		Verb: verb, Group: object.Group, Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
+		IsUnpaged: verb == "list" && isUnpaged(query),
 	}, object.Name
 }
 
@@ -150,6 +152,7 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 	for _, w := range due {
 		u.remove(w)
 		request, name := describe(w.record.Request)
+		request.IsUnanswered = u.waited(w, endOf) >= shortestHang
 		call := evidence.Call{End: w.record.Start, Line: w.record.Line, Name: name}
 		counted := emit.Counted(w.record, &evidence.Calls{Requests: []evidence.Request{request}, Calls: []evidence.Call{call}})
 		decided = append(decided, Unanswered{u.hung(w, endOf), counted})
@@ -159,14 +162,23 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 	return decided
 }
 
-func (u *unanswered) hung(w *waiting, endOf EndOfLog) *record.Record {
-	r := *w.record
+// waited is for how long the log shows a request to have had no answer. It is 0 if the answer is only missing from the log.
+func (u *unanswered) waited(w *waiting, endOf EndOfLog) int64 {
+	r := w.record
 	end, isRestart := endOf(r.Origin, r.Start)
 	if isRestart {
 		end = u.lastAnswerBefore(r.Origin.Process, r.Start, end)
 	}
-	wasOutdone := w.outdone != 0 && w.outdone <= end
-	if r.Duration = end - r.Start; wasOutdone || r.Duration < shortestHang || r.Duration > longestRequest {
+	if wasOutdone := w.outdone != 0 && w.outdone <= end; wasOutdone {
+		return 0
+	}
+	return end - r.Start
+}
+
+// hung returns the record for a request's span, or nil if the log does not show how long it hung.
+func (u *unanswered) hung(w *waiting, endOf EndOfLog) *record.Record {
+	r := *w.record
+	if r.Duration = u.waited(w, endOf); r.Duration < shortestHang || r.Duration > longestRequest {
 		return nil
 	}
 	return &r

@@ -3,11 +3,31 @@ package detect
 import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
 // Advice is followed on a production cluster by somebody in a hurry. It must be safe, right for the
 // version and the platform that the logs show, and must not ask for what the input already has.
+//
+// Safe means safe when the diagnosis is wrong. So a step that deletes or replaces data comes after a check that
+// confirms the diagnosis, and after a backup. Long procedures are in docs/causes.md, and e2e follows them on a real etcd.
+
+func seeProcedure(heading string) string {
+	return ` The steps are under "` + heading + `" in docs/causes.md.`
+}
+
+// rejoinSafely is the only way in which replacing a member is advised. kubeadm's first node lists only itself in its flags.
+const rejoinSafely = "Remove the member first, and add it again. Start it on an empty folder with the --initial-cluster that member add prints " +
+	"and --initial-cluster-state=existing, since with its old flags it can found a new, empty cluster."
+
+// howToCap is empty for the control plane's own programs. Starving those of seats would do more harm than their load does.
+func howToCap(client string) string {
+	if kube.IsEssentialProgram(client) {
+		return ""
+	}
+	return " Meanwhile, a FlowSchema that sends it to a small PriorityLevelConfiguration with borrowingLimitPercent: 0 caps it."
+}
 
 // howToRead says where the log of a program's last run is.
 func (e *Episode) howToRead(service string) string {
@@ -64,7 +84,7 @@ func (e *Episode) defragmentSafely() string {
 }
 
 // MemoryAdvice is for an incident that a kill by the kernel began.
-const MemoryAdvice = "Raise the container's memory limit or the node's memory, and look for large lists just before the kill."
+const MemoryAdvice = "Raise the container's memory limit if its node has room, or else the node's memory, and look for large lists just before the kill."
 
 func (e *Episode) lacksEtcdLog() bool {
 	return !e.Logs.HasKine && (!e.Logs.ShowsStorage || e.Inventory.LacksEtcdLog)

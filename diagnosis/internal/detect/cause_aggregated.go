@@ -11,7 +11,7 @@ import (
 var aggregatedAPI = detector{
 	title: "Slow or unavailable aggregated API",
 	advice: "kubectl get apiservices shows its service. Check that service's pods, and the path to them. " +
-		"Delete the APIService only if its software has been uninstalled.",
+		"Only if its software has been uninstalled, back up the APIService's YAML and delete it.",
 	detect: func(e *Episode) []*hypothesis {
 		all := e.Where(fact.Either(fact.Mostly(fact.OnAggregatedAPI), isFailedCheck, wasTurnedAwayByAggregator))
 		return offerBy(aggregatedGroup, AggregatedAPI, all, e.blameAggregatedAPI)

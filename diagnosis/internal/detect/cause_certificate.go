@@ -2,7 +2,6 @@ package detect
 
 import (
 	"net"
-	"strings"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/arbiter"
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
@@ -11,8 +10,9 @@ import (
 )
 
 var certificate = detector{
-	title:  "Bad certificate",
-	advice: "Check the certificate's dates and its issuer with openssl x509 -noout -dates -issuer. Renew it, and restart what holds it.",
+	title: "Bad certificate",
+	advice: "Check the certificate's dates and its issuer with openssl x509 -noout -dates -issuer. " +
+		"If they are wrong, back up the files, renew it from the same CA, and restart what holds it, one instance at a time.",
 	detect: func(e *Episode) []*hypothesis {
 		return offer(Certificate, e.namedFaults(failure.Certificate), e.blameCertificate)
 	},
@@ -20,7 +20,7 @@ var certificate = detector{
 
 func (e *Episode) blameCertificate(run list) *hypothesis {
 	h := byItsOwnWords(run, "A certificate has expired or is not trusted, so the connections that use it failed.")
-	if strings.Contains(run[0].Message, " is before ") {
+	if run[0].Marks.Has(failure.NotValidYet) {
 		h.Advice = "The certificate is not valid yet, which suggests a wrong clock. Check time synchronisation on both hosts."
 	}
 	// The API server's own line does not name the client, but its audit log has the 401s.
@@ -44,7 +44,7 @@ func (e *Episode) blameCertificate(run list) *hypothesis {
 
 // holderOf names the party whose certificate was refused. With "remote error", the writer's own was.
 func (e *Episode) holderOf(f *fact.Fact) string {
-	if strings.Contains(f.Message, "tls: bad certificate") || strings.Contains(f.Message, "tls: expired") || strings.Contains(f.Message, "tls: unknown") {
+	if f.Marks.Has(failure.OwnCertificate) {
 		return f.Actor()
 	}
 	if host, _, err := net.SplitHostPort(f.Subject); err == nil {

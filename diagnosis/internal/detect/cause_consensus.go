@@ -23,7 +23,7 @@ func (e *Episode) blameRaft(run list) *hypothesis {
 	case len(r.late) > 0:
 		h.Summary = "The leader was late with its heartbeats, so every member waited for it. Its disk or its CPU held it up."
 		h.Advice = "On the leader, check etcd_disk_wal_fsync_duration_seconds, and if that is quick its CPU. " +
-			"If another member is healthy, etcdctl move-leader gives relief meanwhile."
+			"If etcdctl endpoint health --cluster shows every member healthy, etcdctl move-leader gives relief meanwhile."
 	default:
 		h.Summary = "Raft was slow. These logs cannot tell a slow disk from a slow network between members."
 	}

@@ -3,7 +3,6 @@ package detect
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/evidence"
@@ -30,11 +29,11 @@ func (e *Episode) blameKMS(run list) *hypothesis {
 	h.UrgentIf(failures.Times() >= repeatedFailures || failures.Has(fact.IsLastWord))
 	h.CiteShare(waits, fact.OnKMS, "waiting for the provider")
 	switch {
-	case failures.Has(lacksKey):
+	case failures.Has(fact.Marked(failure.KeyMissing)):
 		h.Title = "Stored objects cannot be decrypted"
 		h.Summary = "The encryption configuration lacks the key for some stored " + cmp.Or(names(failures, fact.ByResource), "objects") +
 			", so every list of them fails."
-		h.Advice = "Put the old provider and its key back in the encryption configuration, after the current one. Do not delete the objects."
+		h.Advice = "Put the old provider and its key back in the encryption configuration, after the current one, and restart one API server at a time. Do not delete the objects."
 		h.CiteLines(failures, "an object could not be decrypted")
 	case len(failures) > 0:
 		if len(waits) == 0 {
@@ -46,5 +45,3 @@ func (e *Episode) blameKMS(run list) *hypothesis {
 	}
 	return h
 }
-
-func lacksKey(f *fact.Fact) bool { return strings.Contains(f.Message, "no matching ") }

@@ -41,7 +41,7 @@ func (e *Episode) blameElection(stalls list) *hypothesis {
 	}
 	h.Link(stalls.Start(), "leader election")
 	// A call that began while there was no leader can be lost, and then waits out its deadline long after the election.
-	lost := e.During(stalls).Where(fact.MayWaitForStorage).Where(func(f *fact.Fact) bool { return f.GaveUp })
+	lost := e.During(stalls).Where(fact.MayWaitForStorage).Where((*fact.Fact).GaveUp)
 	h.Explains = h.Explains.With(e.heldUpByEtcd(stalls.With(late))).With(lost)
 	if !e.Around(stalls).Has(fact.IsWork) && !isDeliberate {
 		h.Summary = "etcd changed its leader. No request is logged as having waited for that."

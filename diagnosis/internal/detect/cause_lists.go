@@ -9,10 +9,11 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
+const listAdvice = "Have the client page its lists with limit, select by label or field, or use an informer."
+
 var largeList = detector{
-	title: "Expensive lists",
-	advice: "Have the client page its lists with limit, select by label or field, or use an informer. " +
-		"Meanwhile, a FlowSchema that sends it to a small PriorityLevelConfiguration caps it.",
+	title:  "Expensive lists",
+	advice: listAdvice,
 	detect: func(e *Episode) []*hypothesis {
 		return slices.Concat(
 			offer(LargeList, e.costlyLists(), e.blameLists),
@@ -64,6 +65,7 @@ func (e *Episode) blameLists(lists list) *hypothesis {
 	}
 	if client.Name != "" {
 		h.Summary += " from " + client.Name
+		h.Advice = listAdvice + howToCap(client.Name)
 		h.Cite(nil, fmt.Sprintf("%s sent %d of the %s; %s had no limit",
 			client.Name, client.Count, words.Count(len(requests), "slow request"), words.Count(len(lists.Where(isUnpaginated)), "list")))
 	}

@@ -1,8 +1,6 @@
 package detect
 
 import (
-	"strings"
-
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/failure"
@@ -11,25 +9,22 @@ import (
 var etcdMembership = detector{
 	title:    "etcd membership",
 	isInside: true,
-	advice: "Compare etcdctl member list on a healthy member with this member's flags. " +
-		"To bring it back, copy its data folder aside, add it with etcdctl member add, and start it with an empty folder.",
+	advice: "Confirm it with etcdctl member list on a healthy member, and take a snapshot there. Go on only if the others have a quorum. " +
+		rejoinSafely + seeProcedure("Replace a member"),
 	detect: func(e *Episode) []*hypothesis {
 		return offer(EtcdMembership, e.namedFaults(failure.Membership), e.blameMembership)
 	},
 }
 
 func (e *Episode) blameMembership(run list) *hypothesis {
-	says := func(phrase string) fact.Test {
-		return func(f *fact.Fact) bool { return strings.Contains(f.Message, phrase) }
-	}
 	h := byItsOwnWords(run, "A member's data folder does not fit what the cluster knows of that member, so it cannot join.")
 	h.Culprit = instances(run.Where(func(f *fact.Fact) bool { return f.Service == attr.Etcd }))
-	switch mismatches := run.Where(says("cluster ID mismatch")); {
+	switch mismatches := run.Where(fact.Marked(failure.OtherCluster)); {
 	case len(mismatches) > 0:
 		h.Summary = "etcd members belong to different clusters, and turn each other away. One was started as a new cluster, or restored alone."
 		h.Advice = "Find out with etcdctl endpoint status which side has the cluster's data. Take a snapshot of both before you change either."
 		h.Culprit = e.stranger(mismatches)
-	case run.Has(says("removed")):
+	case run.Has(fact.Marked(failure.Removed)):
 		h.Summary = "This member has been removed from the etcd cluster, but it is still being run."
 	}
 	return h

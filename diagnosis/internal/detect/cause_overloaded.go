@@ -14,8 +14,8 @@ import (
 
 var etcdOverloaded = detector{
 	title: "etcd overloaded",
-	advice: "Find out why the client writes so often; hindspan top shows which objects. " +
-		"Meanwhile, a FlowSchema that sends it to a small PriorityLevelConfiguration caps it.",
+	advice: "hindspan top on the audit log shows who writes most. " +
+		"etcd_disk_backend_commit_duration_seconds shows whether the disk is why etcd cannot keep up.",
 	detect: func(e *Episode) []*hypothesis {
 		return slices.Concat(
 			offer(EtcdOverloaded, e.Where(fact.FailedWith(failure.EtcdBusy)), e.blameBacklog),
@@ -27,13 +27,16 @@ func (e *Episode) blameBacklog(refusals list) *hypothesis {
 	h := stated(high, "etcd refused writes, because more than 5,000 were waiting to be applied.")
 	h.Urgency, h.Culprit = arbiter.Urgent, cmp.Or(e.Traffic.Riser(refusals, cluster.Writes).Client, e.Traffic.Riser(refusals, cluster.Any).Client)
 	h.Explains = e.During(refusals).Where(fact.MayWaitForStorage)
-	if h.Culprit == "" {
-		h.Advice = "hindspan top on the audit log shows who writes most. " +
-			"etcd_disk_backend_commit_duration_seconds shows whether the disk is why etcd cannot keep up."
+	if h.Culprit != "" {
+		h.Advice = floodAdvice(h.Culprit)
 	}
 	h.Link(refusals.Start(), "etcd refused writes")
 	h.CiteLines(refusals, "a call was reported as refused")
 	return h
+}
+
+func floodAdvice(client string) string {
+	return "Find out why the client writes so often; hindspan top shows which objects." + howToCap(client)
 }
 
 // blameFlood takes slow storage for the doing of a client that had begun to write far more than everybody else together.
@@ -51,7 +54,7 @@ func (e *Episode) blameFlood(slow list) *hypothesis {
 		return nil
 	}
 	h := measured(medium, "A flood of writes from "+rise.Client+" slowed storage.")
-	h.Culprit, h.Provoked = rise.Client, true
+	h.Culprit, h.Provoked, h.Advice = rise.Client, true, floodAdvice(rise.Client)
 	h.Cite(slow.Worst(), fmt.Sprintf("%s sent %s of all writes in this time, up from %.1f to %.1f a second",
 		rise.Client, words.Percent(most.Count, writes.Count), rise.Before, rise.After))
 	return h

@@ -71,7 +71,7 @@ func (e *Episode) blameFiller(h *hypothesis, run list) {
 		h.Culprit = busiestWaiter(run)
 	}
 	if h.Culprit != "" {
-		h.Advice = "Find out why this client sends so much. Meanwhile, a FlowSchema that sends it to a PriorityLevelConfiguration of its own protects the others."
+		h.Advice = "Find out why this client sends so much." + howToCap(h.Culprit)
 	}
 }
 

@@ -60,9 +60,12 @@ func (e *Episode) blameQuotaByDump() *hypothesis {
 func (e *Episode) fullDatabase() *hypothesis {
 	h := stated(high, quotaSummary)
 	h.Urgency = arbiter.Urgent
-	h.Advice = "Stop what fills it, and delete those objects. Then compact. " + e.defragmentSafely() + " Last, run etcdctl alarm disarm."
+	h.Advice = "Confirm it with etcdctl alarm list, and take a snapshot. Then compact, defragment one member at a time, and run etcdctl alarm disarm. " +
+		"Until then only plain deletes work: scaling down, or deleting a running pod, is a write. " +
+		"If that frees too little, raise --quota-backend-bytes and disarm first." + seeProcedure("Free a full database")
 	if e.Inventory.Platform() == evidence.PlatformManaged {
-		h.Advice = "Stop what fills it, and delete those objects. Ask the provider to compact and defragment etcd."
+		h.Advice = "Ask the provider to confirm it, and to compact and defragment etcd. Back up any objects before you delete them. " +
+			"Only plain deletes work meanwhile: scaling down, or deleting a running pod, is a write."
 	}
 	return h
 }

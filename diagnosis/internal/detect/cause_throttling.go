@@ -10,9 +10,11 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
+const inSmallSteps = " Do that in small steps, since the limit protects the API server."
+
 var clientThrottling = detector{
 	title:  "A client's own rate limit",
-	advice: "Have the program ask for less, or raise its limit: QPS and Burst in client-go, often --kube-api-qps and --kube-api-burst.",
+	advice: "Have the program ask for less, or raise its limit: QPS and Burst in client-go, often --kube-api-qps and --kube-api-burst." + inSmallSteps,
 	detect: func(e *Episode) []*hypothesis {
 		byProgram := func(f *fact.Fact) string { return f.Service }
 		return offerBy(byProgram, ClientThrottling, e.Where(fact.IsSignal(evidence.Throttled)), e.blameLimiter)
@@ -33,9 +35,9 @@ func (e *Episode) blameLimiter(waits list) *hypothesis {
 	}
 	switch program {
 	case "kube-scheduler": // which ignores its flags beside --config
-		h.Advice = "Raise qps and burst under clientConnection in the scheduler's configuration file."
+		h.Advice = "Raise qps and burst under clientConnection in the scheduler's configuration file." + inSmallSteps
 	case "kubelet":
-		h.Advice = "Raise kubeAPIQPS and kubeAPIBurst in the kubelet's configuration file."
+		h.Advice = "Raise kubeAPIQPS and kubeAPIBurst in the kubelet's configuration file." + inSmallSteps
 	}
 	h.Cite(waits.Worst(), fmt.Sprintf("it logged %s for its rate limiter, the longest %s", words.Count(len(waits), "wait"), length(waits.Longest())))
 	return h

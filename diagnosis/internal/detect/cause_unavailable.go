@@ -82,7 +82,7 @@ func (e *Episode) blameUnreachable(stalls list) *hypothesis {
 	requests, calls := meanwhile.Where(fact.IsRequest), meanwhile.Where(fact.IsCall)
 	noneFailed := !meanwhile.Has(fact.IsFailedRequest)
 	noneGaveUp := !requests.Has(fact.FailedWith(failure.Unreachable, failure.Timeout, failure.Cancelled))
-	isBrief := stalls.Lasted() < fact.Calm && !failure.GaveUp(stalls[0].Message) // a dial that timed out has waited for long
+	isBrief := stalls.Lasted() < fact.Calm && !stalls[0].GaveUp() // a dial that timed out has waited for long
 	switch {
 	case len(requests)+len(calls) == 0 && isBrief:
 		return nil // a restart that held up nothing
@@ -149,7 +149,7 @@ func (e *Episode) blameAbsence(complaints list) *hypothesis {
 	switch {
 	case e.Inventory.IsLearner(id):
 		h.Title, h.Summary = "An etcd learner is down", "A learner could not be reached. It has no vote, so the quorum is safe."
-		h.Advice = "Start the learner, or remove it with etcdctl member remove."
+		h.Advice = "Start the learner. If it is no longer wanted, check in etcdctl member list that this id is a learner's before you run etcdctl member remove."
 	case mayHaveRestarted:
 		h.Urgency, h.Summary = arbiter.ByItsEffects, "A member was away for no longer than a restart takes. Its own log would say whether that was planned."
 	}

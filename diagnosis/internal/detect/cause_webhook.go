@@ -13,7 +13,7 @@ import (
 
 var webhook = detector{
 	title: "Slow or failing webhook",
-	advice: "Check the webhook's pods and their logs, and narrow its rules to what it needs. " +
+	advice: "Check the webhook's pods and their logs. Ask its owner before you narrow its rules, since it may enforce a policy. " +
 		"Do not lower timeoutSeconds: with failurePolicy Fail, slow writes would then be refused.",
 	detect: func(e *Episode) []*hypothesis {
 		byCustomResource := func(f *fact.Fact) string { return f.Resource + "." + f.Group }
@@ -29,7 +29,7 @@ var webhook = detector{
 
 // showsFailedWebhook leaves out a call that failed open at once, which neither delayed nor refused anything.
 func showsFailedWebhook(f *fact.Fact) bool {
-	didNoHarm := failure.FailedOpen(f.Message) && !failure.GaveUp(f.Message)
+	didNoHarm := f.Marks.Has(failure.FailedOpen) && !f.GaveUp()
 	return f.Kind == fact.Refusal && f.Failure == failure.Webhook || f.Signal == evidence.WebhookFailed && !didNoHarm
 }
 

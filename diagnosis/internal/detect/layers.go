@@ -3,7 +3,6 @@ package detect
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/hindspan/hindspan/diagnosis/internal/arbiter"
 	"github.com/hindspan/hindspan/diagnosis/internal/fact"
@@ -28,7 +27,7 @@ var isQueued = fact.Mostly(fact.OnQueue, fact.BeforeHandler)
 
 // wasRefusedByQueue reports a 429 that gives no other reason, as those of etcd and of the watch cache do.
 func wasRefusedByQueue(f *fact.Fact) bool {
-	hasNoOtherReason := f.Message == "" || strings.Contains(f.Message, failure.QueueFull) || strings.EqualFold(f.Message, "too many requests")
+	hasNoOtherReason := f.Message == "" || f.Failure == failure.Other && f.Marks.Has(failure.QueueFull)
 	return f.Kind == fact.Refusal && f.Status == http.StatusTooManyRequests && hasNoOtherReason
 }
 
@@ -60,9 +59,8 @@ func waitedForCache(f *fact.Fact) bool {
 
 // wasTurnedAwayByAggregator reports a 503 with no other reason, for a group that the API server does not serve by itself.
 func wasTurnedAwayByAggregator(f *fact.Fact) bool {
-	isForeign := kube.IsAggregatedGroup(f.Group) || f.Group != "" && !kube.IsOwnGroup(f.Group)
 	hasNoOtherReason := slices.Contains([]failure.Kind{failure.Other, failure.Unreachable, failure.Timeout}, f.Failure)
-	return f.Status == http.StatusServiceUnavailable && isForeign && hasNoOtherReason
+	return f.Status == http.StatusServiceUnavailable && !kube.IsBuiltInGroup(f.Group) && hasNoOtherReason
 }
 
 // isLarge reports a response that takes real time to read, encode and send.

@@ -17,7 +17,7 @@ var (
 func (e *Episode) isAboutDeadPeer() fact.Test {
 	refusing := map[string]fact.Periods{}
 	for _, own := range e.Where(isPeerLost).Where(fact.FailedWith(failure.Unreachable)).By(fact.BySubject) {
-		for _, run := range own.Where(func(f *fact.Fact) bool { return !failure.GaveUp(f.Message) }).Runs() {
+		for _, run := range own.Where(fact.Not((*fact.Fact).GaveUp)).Runs() {
 			peer := run[0].Subject
 			refusing[peer] = refusing[peer].Add(fact.Period{Start: run.Start() - fact.Calm, End: run.End() + persistent})
 		}

@@ -79,7 +79,6 @@ func ofCall(n *spantree.Node) Fact {
 	f.Unpaginated = f.List && n.Int(semconv.Limit) == 0
 	f.Amount = n.Int(semconv.EtcdRevision)
 	f.Read, f.HasSteps = n.IsEtcdRead(), len(n.Children) > 0
-	f.GaveUp = f.Failed && failure.GaveUp(f.Message)
 	for _, child := range n.Children {
 		step, _ := child.Step()
 		kind := inEtcd[step.Activity]
@@ -168,7 +167,7 @@ func (f *Fact) readFailure(root *spantree.Node) {
 	// A block has no status code, so a failure anywhere in it is the request's. A webhook may have failed open.
 	root.Walk(func(n *spantree.Node) {
 		// A failed call to storage may have been retried, unless the request ended with it.
-		wasLastWord := !n.IsStorage() || AtLeast(n.End-root.Start, NearlyAll, root.Duration()) && failure.GaveUp(n.Status().Message())
+		wasLastWord := !n.IsStorage() || AtLeast(n.End-root.Start, NearlyAll, root.Duration()) && failure.Read(n.Status().Message()).Marks.Has(failure.GaveUp)
 		counts := root.Kind != semconv.KindRequest && wasLastWord && WebhookOf(n) == ""
 		if !f.Failed && n.Failed() && counts {
 			f.Failed, message = true, n.Status().Message()
@@ -176,7 +175,6 @@ func (f *Fact) readFailure(root *spantree.Node) {
 	})
 	// A conflict or a missing object is the client's business, however slowly it was found out.
 	f.Failed = f.Failed && failure.Of(message) != failure.Rejected
-	f.GaveUp = failure.GaveUp(message)
 	if f.Say(message); !f.Failed {
 		f.Fault = failure.Other
 	}

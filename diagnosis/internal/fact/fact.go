@@ -74,8 +74,8 @@ type Fact struct {
 	// Count and Size are those of the response.
 	Count, Size             int64
 	Read, List, Unpaginated bool
-	// GaveUp is set if the failure was a deadline, and Unfinished if the request was never answered.
-	Failed, GaveUp, Unfinished bool
+	// Unfinished is set if the request was never answered.
+	Failed, Unfinished bool
 	// RenewsLease is set for a request by which a program stays the leader.
 	RenewsLease bool
 	// IsRoot is set if the fact stands for a whole trace, and IsPart for a block of a request whose own record is missing.
@@ -89,9 +89,11 @@ type Fact struct {
 	Times, Amount int64
 	// Subject is a webhook's name, or what a signal is about.
 	Subject string
-	// Message is the logged text of a failure or a signal. Failure is what it means, and Fault the fault that it names, if any.
-	Message        string
+	// Message is the logged text of a failure or a signal. It is only for quoting, since redaction changes it.
+	Message string
+	// Failure, Fault and Marks are what it means, as in [failure.Meaning].
 	Failure, Fault failure.Kind
+	Marks          failure.Marks
 	// Packed holds the requests of a fact of the kind Traffic.
 	Packed string
 }
@@ -99,6 +101,7 @@ type Fact struct {
 // Code packs or unpacks a fact.
 func (f *Fact) Code(c *codec.Codec) {
 	codec.Int(c, &f.Kind)
+	codec.Int(c, &f.Marks)
 	for _, n := range [...]*int64{&f.Start, &f.End, &f.Released, &f.Count, &f.Size, &f.Times, &f.Amount} {
 		codec.Int(c, n)
 	}
@@ -111,7 +114,7 @@ func (f *Fact) Code(c *codec.Codec) {
 	c.Strings(&f.Stall, (*string)(&f.Signal), &f.Cluster, &f.Service, &f.Instance, &f.MemberID, &f.ClusterID)
 	c.Strings(&f.File, &f.TraceID, &f.Name, &f.Client, &f.Verb, &f.Object, &f.Group, &f.Resource, &f.PriorityLevel)
 	c.Strings(&f.Subject, &f.Message, (*string)(&f.Failure), (*string)(&f.Fault), &f.Packed)
-	c.Bools(&f.Audit, &f.Bystander, &f.Read, &f.List, &f.Unpaginated, &f.Failed, &f.GaveUp, &f.Unfinished,
+	c.Bools(&f.Audit, &f.Bystander, &f.Read, &f.List, &f.Unpaginated, &f.Failed, &f.Unfinished,
 		&f.RenewsLease, &f.IsRoot, &f.IsPart, &f.HasSteps, &f.SlowReader, &f.NoIO)
 }
 
@@ -120,11 +123,15 @@ func (f *Fact) Say(message string) {
 	if message == "" {
 		return
 	}
-	f.Message, f.Failure = failure.Shorten(message, longestText), failure.Of(message)
-	if f.Failure != failure.Other && f.Failure != failure.Rejected {
-		f.Fault = failure.FaultIn(message)
+	meaning := failure.Read(message)
+	f.Message, f.Failure, f.Marks = failure.Shorten(message, longestText), meaning.Kind, meaning.Marks
+	if meaning.Kind != failure.Rejected { // a denial may quote anything
+		f.Fault = meaning.Fault
 	}
 }
+
+// GaveUp reports a failure that was a deadline.
+func (f *Fact) GaveUp() bool { return f.Marks.Has(failure.GaveUp) }
 
 // Duration is the fact's length.
 func (f *Fact) Duration() int64 { return f.End - f.Start }

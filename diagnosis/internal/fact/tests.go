@@ -5,6 +5,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -34,6 +35,11 @@ func Mostly(kinds ...Spent) Test {
 // FailedWith tests for work that failed in one of some ways, or a line that tells of such a failure.
 func FailedWith(kinds ...failure.Kind) Test {
 	return func(f *Fact) bool { return (f.Failed || f.Kind == Signal) && slices.Contains(kinds, f.Failure) }
+}
+
+// Marked tests for a message that has any of some marks.
+func Marked(marks failure.Marks) Test {
+	return func(f *Fact) bool { return f.Marks.Has(marks) }
 }
 
 // Either tests for what passes any of some tests.
@@ -90,7 +96,7 @@ func IsFailedRequest(f *Fact) bool {
 	return IsWholeRequest(f) && f.Failed || f.Kind == Refusal || IsTimeout(f)
 }
 
-// ByMember is a name for [List.By], as the next four are.
+// ByMember is a name for [List.By], as the next five are.
 func ByMember(f *Fact) string { return f.Member() }
 
 // ByInstance is empty for an instance that has no name.
@@ -101,6 +107,9 @@ func ByClient(f *Fact) string { return f.Client }
 
 // ByResource is empty for a path such as /readyz.
 func ByResource(f *Fact) string { return f.Resource }
+
+// ByKind is the verb and the resource of a request. It is empty if the log lacks either.
+func ByKind(f *Fact) string { return kube.KindOfRequest(f.Verb, f.Resource) }
 
 // BySubject is empty if there is none.
 func BySubject(f *Fact) string { return f.Subject }

@@ -22,7 +22,7 @@ func chainOf(x *arbiter.Explanation) (c Chain) {
 	for _, symptom := range x.Symptoms {
 		links = append(links, symptom.Links...)
 	}
-	gaveUp := x.Facts.Where(fact.Either(func(f *fact.Fact) bool { return f.GaveUp && f.Failed }, fact.IsReadTimeout))
+	gaveUp := x.Facts.Where(fact.Either(func(f *fact.Fact) bool { return f.GaveUp() && fact.IsWork(f) && f.Failed }, fact.IsReadTimeout))
 	if first := gaveUp.Greatest(func(f *fact.Fact) int64 { return -f.End }); first != nil {
 		links = append(links, arbiter.Link{At: first.End, Text: "time-outs"})
 	}

@@ -35,7 +35,7 @@ func TestWhichRefusalsAreUsualAtAStart(t *testing.T) {
 
 func TestAnIncidentKeepsTheWordsOfItsWeightierPart(t *testing.T) {
 	part := func(summary string, confidence arbiter.Confidence, worst int64) *Incident {
-		i := &Incident{Worst: worst}
+		i := &Incident{Worst: worst, Harm: harmTo(nil)}
 		i.Summary, i.Confidence = summary, confidence
 		return i
 	}

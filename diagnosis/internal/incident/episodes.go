@@ -85,7 +85,7 @@ func (j *judge) route(f *fact.Fact) {
 		j.Traffic.Add(f, j.opened)
 		return
 	}
-	if f.Signal == evidence.WebhookFailed && failure.FailedOpen(f.Message) {
+	if f.Signal == evidence.WebhookFailed && f.Marks.Has(failure.FailedOpen) {
 		j.FailedOpen.Add(f.Subject, f.Times, 0)
 	}
 	switch excuse := j.excuseFor(f); {

@@ -33,6 +33,8 @@ type Finding struct {
 	ActionNeeded      bool
 	// Ongoing is set if nothing shows one of them to be over when the logs end, and Stands if something shows that it is not.
 	Ongoing, Stands bool
+	// Victims counts its slow and failed requests, by [fact.ByKind].
+	Victims fact.Tally
 
 	signs signs
 	// isSure is set if one that needs action is more than a guess. didDamage is set if one did.
@@ -162,6 +164,10 @@ func (f *Finding) count(i *Incident) {
 	f.isSure = f.isSure || i.ActionNeeded && i.Confidence > arbiter.Low
 	f.didDamage = f.didDamage || i.ActionNeeded && i.didDamage()
 	f.signs.add(i.signs)
+	if i.Harm.byKind != nil {
+		f.Victims.AddAll(i.Harm.byKind)
+		i.Harm.byKind = nil
+	}
 }
 
 // prune lets the slightest incidents go, so that months of logs fit in memory.

@@ -21,6 +21,8 @@ type Harm struct {
 	Renewals Harmed
 	// ByClient and ByResource count the failed requests. They are nil if there are none.
 	ByClient, ByResource *fact.Tally
+	// byKind counts the slow and the failed requests, by [fact.ByKind], until their finding has taken them over.
+	byKind *fact.Tally
 }
 
 // Harmed counts requests, and describes the longest.
@@ -51,6 +53,7 @@ func harmTo(all fact.List) (h Harm) {
 	if worst := renewals.Worst(); worst != nil {
 		h.Renewals = Harmed{len(renewals), worst.Duration(), fmt.Sprintf("one from %s %s", worst.Client, outcome(worst))}
 	}
+	h.byKind = all.Where(fact.Either(fact.IsWholeRequest, fact.IsRefusal)).Tally(fact.ByKind)
 	if failed := all.Where(fact.IsFailedRequest); len(failed) > 0 {
 		h.ByClient, h.ByResource = failed.Tally(fact.ByClient), failed.Tally(fact.ByResource)
 	}
@@ -67,6 +70,7 @@ func (h *Harm) add(other *Harm) {
 	h.Timeouts.add(other.Timeouts)
 	h.FailedCalls.add(other.FailedCalls)
 	h.Renewals.add(other.Renewals)
+	h.byKind.AddAll(other.byKind)
 	switch {
 	case h.ByClient == nil:
 		h.ByClient, h.ByResource = other.ByClient, other.ByResource
@@ -126,7 +130,7 @@ func outcome(f *fact.Fact) string {
 		return "ran into the API server's deadline of " + words.Duration(apiDeadline)
 	case !f.Failed:
 		return "took " + took
-	case f.GaveUp:
+	case f.GaveUp():
 		return "gave up after " + took
 	}
 	return "failed after " + took

@@ -23,16 +23,36 @@ func TestAMessageThatQuotesAnotherHasTheOuterKind(t *testing.T) {
 }
 
 func TestAFaultIsFoundInsideAnotherFailure(t *testing.T) {
-	if got := FaultIn(`failed calling webhook "a": certificate signed by unknown authority`); got != Certificate {
+	if got := Read(`failed calling webhook "a": certificate signed by unknown authority`).Fault; got != Certificate {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestNoPhraseIsHiddenByAnEarlierOne(t *testing.T) {
 	for _, phrase := range phrases {
-		if got := Of(phrase.text); got != phrase.kind {
+		if got := Of(phrase.text + " " + phrase.onlyBeside); got != phrase.kind {
 			t.Errorf("%q is %q, but its row says %q", phrase.text, got, phrase.kind)
 		}
+	}
+}
+
+func TestThePhrasesOfAMessageMeanWhatItDoes(t *testing.T) {
+	for _, first := range phrases {
+		for _, second := range phrases {
+			message := "a " + first.text + " b " + second.text + " c"
+			if got, want := Read(strings.Join(Phrases(message), ", ")), Read(message); got != want {
+				t.Fatalf("%q means %v, and its phrases %v", message, want, got)
+			}
+		}
+	}
+}
+
+func TestCommonWordsCountOnlyBesideTheirPhrase(t *testing.T) {
+	if got := Read("revision 7 is before the compaction"); got != (Meaning{}) {
+		t.Errorf("got %v", got)
+	}
+	if got := Read("certificate has expired or is not yet valid: current time A is before B"); !got.Marks.Has(NotValidYet) {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -45,6 +45,14 @@ func IsOwnResource(name string) bool {
 	return stored || otherResources[name] || reviews[name]
 }
 
+// KindOfRequest names requests that go the same way through the API server, as "create pods". It is empty if either part is.
+func KindOfRequest(verb, resource string) string {
+	if verb == "" || resource == "" {
+		return ""
+	}
+	return verb + " " + resource
+}
+
 // IsReview reports the resources that answer a question and store nothing.
 func IsReview(resource string) bool { return reviews[resource] }
 
@@ -53,6 +61,9 @@ func IsOwnSubresource(name string) bool { return subresources[name] }
 
 // IsOwnGroup reports an API group that Kubernetes defines.
 func IsOwnGroup(name string) bool { return groups[name] }
+
+// IsBuiltInGroup reports the core group, and the others that the API server serves by itself.
+func IsBuiltInGroup(name string) bool { return name == "" || groups[name] && !IsAggregatedGroup(name) }
 
 // IsUsualVersion reports an API version of the form v1 or v2beta1.
 func IsUsualVersion(version string) bool { return apiVersion.MatchString(version) }
@@ -84,6 +95,11 @@ var controlPlanePrograms = []string{"etcd", "kube-apiserver", "kube-scheduler", 
 // IsControlPlaneProgram reports one of those, by its name or its container's.
 func IsControlPlaneProgram(name string) bool { return slices.Contains(controlPlanePrograms, name) }
 
+// IsEssentialProgram reports a client without which the cluster itself stops working.
+func IsEssentialProgram(name string) bool {
+	return IsControlPlaneProgram(name) || IsHostProgram(name) || name == "kubelet" || name == "kube-proxy" || name == "cloud-controller-manager"
+}
+
 // IsControlPlanePod reports a pod that is named after one of them, as static pods are.
 func IsControlPlanePod(name string) bool {
 	return ProgramOfPod(name) != ""
@@ -110,4 +126,4 @@ func IsHostProgram(name string) bool {
 
 // HowToShowRequests is the advice for an API server whose logs show no request.
 const HowToShowRequests = "To turn Trace blocks on until the next restart, send 2 to each API server with PUT /debug/flags/v. " +
-	"docs/logs.md has the command, and a minimal audit policy"
+	"That needs profiling, which Talos turns off. docs/logs.md has the command, and a minimal audit policy"

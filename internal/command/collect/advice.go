@@ -57,6 +57,9 @@ func (c *Collector) adviseOnAuditLogs(containers []container) (advice []string) 
 		case each.name != attr.APIServer, isServed && c.NodeLogs:
 		case isServed:
 			text = "The API server keeps an audit log, which shows every request. --node-logs would fetch it."
+		case each.isOnTalos():
+			text = "The API server keeps an audit log, which Talos' kubelet does not serve. Save it from each control-plane node with talosctl read " +
+				each.auditLogOnNode + ", and give it to report beside the bundle."
 		case each.auditLog != "":
 			text = "The API server keeps an audit log at " + cmp.Or(each.auditLogOnNode, each.auditLog) +
 				", where the kubelet does not serve it. Copy it, and give it to report beside the bundle."

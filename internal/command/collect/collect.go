@@ -34,6 +34,9 @@ type Collector struct {
 	// Progress is told of each piece as it ends. Calls never overlap.
 	Progress func(bundle.Piece)
 
+	// rawPrefix goes before each path that is given to --raw.
+	rawPrefix string
+
 	// mu guards the rest, and the calls of Progress.
 	mu       sync.Mutex
 	archive  *tar.Writer
@@ -66,6 +69,7 @@ func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Res
 	var version fetched
 	var asking sync.WaitGroup
 	asking.Go(func() { version = c.Kubectl.fetch(ctx, versionRequest) })
+	asking.Go(func() { c.rawPrefix = c.Kubectl.findRawPrefix(ctx) })
 	found := c.findPods(ctx)
 	asking.Wait()
 	c.contents.Pieces = append(c.contents.Pieces, c.store(version))
@@ -153,7 +157,7 @@ func (c *Collector) fetchAll(ctx context.Context, requests []request) []bundle.P
 	for i, r := range requests {
 		slots <- struct{}{}
 		running.Go(func() {
-			pieces[i] = c.store(c.Kubectl.fetch(ctx, r))
+			pieces[i] = c.store(c.Kubectl.fetch(ctx, r.behind(c.rawPrefix)))
 			<-slots
 		})
 	}

@@ -45,7 +45,12 @@ type rotated struct {
 // servedAuditLog returns the audit log's path under /var/log, if the kubelet serves it.
 func (c container) servedAuditLog() (file string, isServed bool) {
 	file, isServed = strings.CutPrefix(c.auditLogOnNode, servedFolder)
-	return file, isServed && c.node != "" && safePath.MatchString(file)
+	return file, isServed && c.node != "" && safePath.MatchString(file) && !c.isOnTalos()
+}
+
+// isOnTalos goes by the audit log's folder, which Talos sets itself. Its kubelet sees only the pods' logs in /var/log.
+func (c container) isOnTalos() bool {
+	return strings.HasPrefix(c.auditLogOnNode, "/var/log/audit/kube/")
 }
 
 func (c container) rotatedLogs() (all []rotated) {
@@ -85,7 +90,7 @@ func (c *Collector) fetchNodeLogs(ctx context.Context, containers []container) (
 			requests = append(requests, nodeFileRequest(each, "audit log of "+each.title(), file, c.SinceTime))
 		}
 		for _, r := range each.rotatedLogs() {
-			list := c.Kubectl.fetch(ctx, listingRequest(each, r))
+			list := c.Kubectl.fetch(ctx, listingRequest(each, r).behind(c.rawPrefix))
 			if list.State != bundle.Whole {
 				unlisted = append(unlisted, c.store(list))
 			}

@@ -29,6 +29,7 @@ func TestTheAuditLogIsFollowedThroughItsMount(t *testing.T) {
 		{"/var/lib/rancher", "/logs/audit/a.log", "", "at /var/lib/rancher/a.log, where the kubelet does not serve it"},
 		{"/var/log/k8s", "/logs/audit/../../etc/a.log", "", "at /etc/a.log"},
 		{"/var/log/k8s?query=x", "/logs/audit/a.log", "", "does not serve it"},
+		{"/var/log/audit/kube", "/logs/audit/a.log", "", "talosctl read /var/log/audit/kube/a.log"},
 		{"/var/log/k8s", "-", "", "PUT /debug/flags/v"},
 	} {
 		server := apiServer(t, c.onHost, c.inContainer)

@@ -32,7 +32,7 @@ const (
 	metrics
 	forwardedMetrics
 	nodeFile
-	// A listing is a page of links to a node's files. It is read, and not kept.
+	// A listing is read, and not kept, as a page of links to a node's files is.
 	listing
 )
 

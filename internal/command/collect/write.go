@@ -71,6 +71,7 @@ func (c *Collector) Commands() string {
 			text.WriteString(terminal.Safe(c.Kubectl.show(r.arguments)) + "\n")
 		}
 	}
+	section("See whether the server's URL has a path; the second only if it has", serverRequest, rawVersionRequest.behind("/PATH"))
 	comment, requests := "Find the control plane", []request{versionRequest}
 	for _, layout := range c.places() {
 		for _, p := range layout {

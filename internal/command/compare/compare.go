@@ -54,6 +54,8 @@ type Comparison struct {
 	// P99 is in seconds, by verb and resource, and Load in requests a second, by client. Both need a log of all requests on each side.
 	P99  []Row `json:"p99"`
 	Load []Row `json:"load"`
+
+	knowsTraffic bool
 }
 
 // Outline describes one side.
@@ -75,16 +77,20 @@ type Finding struct {
 
 	wasThere, isThere bool
 	before, after     severity
+	// lacksTraffic is set if the later side has too few of the requests that it harmed to show an improvement.
+	lacksTraffic bool
 }
 
 // severity is how bad a finding was on one side. Its rate does not show that, since fewer requests get through a worse stall.
 type severity struct {
-	failed int
-	worst  time.Duration
+	failed  int
+	worst   time.Duration
+	victims []diagnosis.Count
 }
 
 func (s *severity) add(f diagnosis.Finding) {
 	s.failed, s.worst = s.failed+f.Failed, max(s.worst, f.Worst)
+	s.victims = append(s.victims, f.Victims...)
 }
 
 // Row is one name's rate on both sides.
@@ -107,6 +113,12 @@ func Sides(before, after *Side, summaries [2]converter.Summary) (*Comparison, er
 	c.Before, c.After = outline(before, reports[0]), outline(after, reports[1])
 	c.Doubts = append(c.doubts(), c.doubtsOnCoverage(reports[0].Coverage, reports[1].Coverage)...)
 	c.addFindings(reports[0], reports[1])
+	for n := range c.Findings {
+		f := &c.Findings[n]
+		f.lacksTraffic = lacksTraffic(f, before.requests, after.requests)
+		f.Change = c.changeOf(f)
+	}
+	c.knowsTraffic = len(before.requests) > 0
 	c.Activities = c.rows(before.activities, after.activities)
 	c.Clients = c.rows(before.clients, after.clients)
 	c.Resources = c.rows(before.resources, after.resources)
@@ -169,9 +181,6 @@ func (c *Comparison) addFindings(before, after *diagnosis.Report) {
 		row.before.add(f)
 	}
 	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return !f.wasThere && !f.isThere })
-	for n := range c.Findings {
-		c.Findings[n].Change = c.changeOf(&c.Findings[n])
-	}
 }
 
 func (c *Comparison) changeOf(f *Finding) Change {
@@ -182,7 +191,7 @@ func (c *Comparison) changeOf(f *Finding) Change {
 		return New
 	case c.howGraver(f) != "":
 		return Worse
-	case seemsBetter && (len(c.Doubts) > 0 || !wouldHaveShown), c.Before.Covered <= 0:
+	case seemsBetter && (len(c.Doubts) > 0 || !wouldHaveShown || f.lacksTraffic), c.Before.Covered <= 0:
 		return Unknown
 	case !f.isThere:
 		return Gone
@@ -211,7 +220,7 @@ func (c *Comparison) howGraver(f *Finding) string {
 }
 
 // rows returns the names whose time changed most.
-func (c *Comparison) rows(before, after timeByName) []Row {
+func (c *Comparison) rows(before, after sums) []Row {
 	names := maps.Clone(before)
 	maps.Copy(names, after)
 	rows := []Row{}
@@ -244,6 +253,7 @@ func (c *Comparison) conclude() (Change, string) {
 		return strings.Join(names, "; ")
 	}
 	bad, good := with(New, Worse), with(Gone, Better)
+	untested := slices.IndexFunc(c.Findings, func(f Finding) bool { return f.Change == Unknown && f.lacksTraffic })
 	switch {
 	case len(c.Doubts) > 0 && !c.brokeDown():
 		return Unknown, "Cannot tell, because " + strings.Join(c.Doubts, ", and ") + "."
@@ -251,8 +261,13 @@ func (c *Comparison) conclude() (Change, string) {
 		return Worse, "The trouble changed: " + bad + "; " + good + "."
 	case bad != "":
 		return Worse, "Worse: " + bad + "."
+	case untested >= 0:
+		f := &c.Findings[untested]
+		return Unknown, "Cannot tell, because the later side has too few of the requests that " + f.name() + " harmed, such as " + f.before.victims[0].Name + "."
 	case with(Unknown) != "":
 		return Unknown, "Cannot tell, because the later side is too short to show whether rare trouble is gone."
+	case good != "" && !c.knowsTraffic:
+		return Better, "Better: " + good + ". No log here has all requests, so this assumes that the traffic stayed the same."
 	case good != "":
 		return Better, "Better: " + good + "."
 	case len(c.Findings) == 0:

@@ -54,13 +54,13 @@ func TestEachLogMustCoverTheLaterSide(t *testing.T) {
 
 func TestFewerButFarWorseRequestsAreWorse(t *testing.T) {
 	before := severity{failed: 4, worst: 2 * time.Second}
-	for after, want := range map[severity]Change{
+	for after, want := range map[*severity]Change{
 		{failed: 9, worst: 5 * time.Second}:  Better,
 		{failed: 10, worst: 2 * time.Second}: Worse,
 		{failed: 0, worst: 6 * time.Second}:  Worse,
 	} {
 		comparison := Comparison{Before: Outline{Covered: time.Minute}, After: Outline{Covered: time.Minute}}
-		f := Finding{Before: 100, After: 50, wasThere: true, isThere: true, before: before, after: after}
+		f := Finding{Before: 100, After: 50, wasThere: true, isThere: true, before: before, after: *after}
 		if got := comparison.changeOf(&f); got != want {
 			t.Errorf("%+v is %s, want %s", after, got, want)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/top"
 	"github.com/hindspan/hindspan/semconv"
@@ -27,33 +28,36 @@ const mostNames, otherNames = 4096, "others"
 type Side struct {
 	*diagnosis.Analyzer
 	repeats                        spantree.Repeats
-	activities, clients, resources timeByName
+	activities, clients, resources sums
 	// logs holds the kinds of log that there are, and periods the times that any of them covers.
 	logs    []string
 	periods []evidence.Period
 	// traffic fills the two tables of all requests.
 	traffic          *top.Counter
 	latency, senders *top.Table
+	// requests counts all requests by verb and resource.
+	requests sums
 }
 
-type timeByName map[string]int64
+// sums adds up a time or a count for each name.
+type sums map[string]int64
 
-func (t timeByName) add(name string, duration int64) {
+func (t sums) add(name string, amount int64) {
 	_, isKnown := t[name]
 	switch {
 	case name == "":
 	case isKnown:
-		t[name] += duration
+		t[name] += amount
 	case len(t) < mostNames:
-		t[strings.Clone(name)] = duration
+		t[strings.Clone(name)] = amount
 	default:
-		t[otherNames] += duration
+		t[otherNames] += amount
 	}
 }
 
 // NewSide returns an empty Side.
 func NewSide(options diagnosis.Options) *Side {
-	s := &Side{Analyzer: diagnosis.New(options), activities: timeByName{}, clients: timeByName{}, resources: timeByName{}}
+	s := &Side{Analyzer: diagnosis.New(options), activities: sums{}, clients: sums{}, resources: sums{}, requests: sums{}}
 	s.latency = &top.Table{Keys: []top.Key{top.Verb, top.Resource}, HasQuantiles: true}
 	s.senders = &top.Table{Keys: []top.Key{top.Client}}
 	s.traffic = top.NewCounter(s.latency, s.senders)
@@ -77,6 +81,9 @@ func (s *Side) AddTraces(ctx context.Context, traces ptrace.Traces) error {
 func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error {
 	for _, signal := range signals {
 		log := kindOfLog(signal.Source)
+		if signal.Kind == evidence.Counted && log != "" {
+			s.countRequests(signal.Calls)
+		}
 		if signal.Kind != evidence.Covered || log == "" {
 			continue
 		}
@@ -86,6 +93,16 @@ func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error 
 		}
 	}
 	return errors.Join(s.traffic.AddSignals(ctx, signals), s.Analyzer.AddSignals(ctx, signals))
+}
+
+func (s *Side) countRequests(batch *evidence.Calls) {
+	counts := make([]int64, len(batch.Requests))
+	for i := range batch.Calls {
+		counts[batch.Calls[i].Request]++
+	}
+	for i, count := range counts {
+		s.requests.add(kube.KindOfRequest(batch.Requests[i].Verb, batch.Requests[i].Resource), count)
+	}
 }
 
 // kindOfLog is "" for a log that shows no slow work of the control plane.

@@ -3,8 +3,10 @@ package compare
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/command/top"
 )
 
@@ -41,4 +43,31 @@ func (s *Side) figures() (p99, load map[string]float64) {
 		load[cmp.Or(row.Value(top.Client), "an unnamed client")] += row.PerSecond
 	}
 	return p99, load
+}
+
+// ofClients holds the causes that are a client's own requests. When those stop coming, that is the fix.
+var ofClients = []diagnosis.Cause{
+	diagnosis.CauseLargeList, diagnosis.CauseEtcdOverloaded, diagnosis.CauseQueueing,
+	diagnosis.CauseObjectTooLarge, diagnosis.CauseRequestRead, diagnosis.CauseResponseWrite,
+}
+
+// lacksTraffic reports a finding that could have stayed just as it was, and still look better.
+//
+// Say that a webhook slowed 40 of 80 creations of pods, and the later side has 4 of those. Unchanged, it would
+// have slowed 2. Finding none then shows nothing, however many other requests there were.
+func lacksTraffic(f *Finding, before, after sums) bool {
+	var harmed, expected, found float64
+	for _, victims := range f.before.victims {
+		if all := before[victims.Name]; all > 0 {
+			harmed += float64(victims.Requests)
+			expected += min(float64(victims.Requests)/float64(all), 1) * float64(after[victims.Name])
+		}
+	}
+	for _, victims := range f.after.victims {
+		found += float64(victims.Requests)
+	}
+	if harmed == 0 || slices.Contains(ofClients, f.Cause) {
+		return false
+	}
+	return expected < min(fewestExpected, harmed/clearlyMore) || f.isThere && expected < clearlyMore*found
 }

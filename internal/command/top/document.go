@@ -20,28 +20,43 @@ func (r *Result) Document() (d document.Document) {
 	table := func(title string, rows []Row, keys []Key, figures ...cell) {
 		cells := []cell{document.Words("Cluster", func(r Row) string { return r.Cluster })}
 		for _, key := range keys {
-			cells = append(cells, document.Words(titles[key], func(r Row) string { return cmp.Or(r.values[key], "-") }))
+			cells = append(cells, document.Words(titles[key], func(r Row) string { return r.describe(key) }))
+		}
+		cells = append(cells, requests)
+		// A table by status has rows of its own for them.
+		if !slices.Contains(keys, Status) && slices.ContainsFunc(rows, func(r Row) bool { return r.Unanswered > 0 }) {
+			cells = append(cells, unanswered)
 		}
 		document.AddTable(&d, title, rows, append(cells, figures...)...)
 	}
-	table("", r.Rows, r.by, requests, perSecond, failed, clientErrors, total, p50, p99, longest)
-	table("Who sends the most, and takes the most time", r.heaviestClients(), []Key{Client}, requests, perSecond, total)
+	table("", r.Rows, r.by, perSecond, failed, clientErrors, total, p50, p99, longest)
+	table("Who sends the most, and takes the most time", r.heaviestClients(), []Key{Client}, perSecond, total)
 	title := "Latency"
 	if len(r.Latency) < r.kinds {
 		title = fmt.Sprintf("Latency: the worst %d of %d verbs and resources", len(r.Latency), r.kinds)
 	}
-	table(title, r.Latency, []Key{Verb, Resource}, requests, p50, p99, longest, objective)
-	table("Errors", r.Failures, []Key{Client, Verb, Resource, Status}, requests)
-	table("Lists without a limit", r.UnpagedLists, []Key{Client, Resource}, requests, total)
-	table("Watches opened", r.Watches, []Key{Client, Resource}, requests)
-	table("Objects rewritten most often", r.Rewritten, []Key{Object, Client}, requests, perSecond)
+	table(title, r.Latency, []Key{Verb, Resource}, p50, p99, longest, objectiveMet)
+	table("Errors", r.Failures, []Key{Client, Verb, Resource, Status})
+	table("Lists without a limit", r.UnpagedLists, []Key{Client, Resource}, total)
+	table("Watches opened", r.Watches, []Key{Client, Resource})
+	table("Objects rewritten most often", r.Rewritten, []Key{Object, Client}, perSecond)
 	if len(r.APIServers) > 1 {
-		table("API servers", r.APIServers, []Key{APIServer}, requests, failed, p50, p99, longest)
+		table("API servers", r.APIServers, []Key{APIServer}, failed, p50, p99, longest)
 	}
 	for _, note := range r.Notes {
 		d.Paragraph(document.Faint, "Note", note)
 	}
 	return d
+}
+
+func (r *Row) describe(key Key) string {
+	switch {
+	case key != Status || r.values[key] != "0":
+		return cmp.Or(r.values[key], "-")
+	case r.Unanswered > 0:
+		return "no answer"
+	}
+	return "not logged"
 }
 
 // heaviestClients returns those that send the most, and after them any others that take the most time.
@@ -56,14 +71,22 @@ func (r *Result) heaviestClients() []Row {
 }
 
 func (r *Result) describeMisses() string {
-	var names []string
-	for _, row := range r.Missed {
-		names = append(names, row.values[Verb]+" "+row.values[Resource])
-	}
-	if len(names) == 0 {
+	const mostNamed = 5
+	if len(r.Missed) == 0 {
 		return ""
 	}
-	return "Over Kubernetes' latency objective: " + words.List(names) + "."
+	byLate := func(a, b Row) int { return cmp.Compare(b.Miss.Late, a.Miss.Late) }
+	missed := slices.SortedStableFunc(slices.Values(r.Missed), byLate)
+	var names []string
+	for _, row := range document.First(missed, mostNamed) {
+		names = append(names, row.values[Verb]+" "+row.values[Resource])
+	}
+	if more := len(missed) - mostNamed; more > 0 {
+		names = append(names, words.Number(more)+" more")
+	}
+	worst := missed[0].Miss
+	return fmt.Sprintf("Over Kubernetes' latency objective: %s. From %s, %s of %s to %s took over %s or got no answer.", words.List(names),
+		words.Period(worst.Start, worst.End), words.Number(worst.Late), words.Count(worst.Requests, "request"), names[0], missed[0].Objective)
 }
 
 var titles = [keyCount]string{"Client", "User", "Verb", "Resource", "Namespace", "Object", "Status", "API server"}
@@ -79,12 +102,13 @@ var (
 	})
 	perSecond    = document.Figure("Per second", func(r Row) string { return rate(r.PerSecond) })
 	failed       = document.Count("Failed", func(r Row) int { return r.Failed })
+	unanswered   = document.Count("No answer", func(r Row) int { return r.Unanswered })
 	clientErrors = document.Count("Other 4xx", func(r Row) int { return r.ClientErrors })
 	total        = timeCell("Time", 1, func(r Row) time.Duration { return r.Total })
 	p50          = timeCell("p50", 1, func(r Row) time.Duration { return r.P50 })
 	p99          = timeCell("p99", FewestForP99, func(r Row) time.Duration { return r.P99 })
 	longest      = timeCell("Max", 1, func(r Row) time.Duration { return r.Max })
-	objective    = document.Words("Objective", describeObjective)
+	objectiveMet = document.Words("Objective", describeObjective)
 )
 
 func timeCell(title string, fewest int, of func(Row) time.Duration) cell {
@@ -101,10 +125,12 @@ func timeCell(title string, fewest int, of func(Row) time.Duration) cell {
 
 func describeObjective(r Row) string {
 	switch {
-	case r.Objective == 0 || r.Timed < FewestForP99:
-		return "-"
+	case r.MissesObjective && r.Unanswered == 0 && r.P99 <= r.Objective:
+		return "misses " + r.Objective.String() + " at " + r.Miss.Start.Format("15:04")
 	case r.MissesObjective:
 		return "misses " + r.Objective.String()
+	case r.Objective == 0 || r.Timed < FewestForP99:
+		return "-"
 	case r.P99 > r.Objective:
 		return "meets " + r.Objective.String() + ", without webhooks and queueing"
 	}

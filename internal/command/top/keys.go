@@ -53,13 +53,13 @@ func (k Key) valueOf(r *evidence.Request, from *evidence.Source) string {
 		return r.Verb
 	case Resource:
 		if r.Subresource != "" {
-			return r.Resource + "/" + r.Subresource
+			return r.QualifiedResource() + "/" + r.Subresource
 		}
-		return r.Resource
+		return r.QualifiedResource()
 	case Namespace:
 		return r.Namespace
 	case Object:
-		return strings.Trim(r.Resource+"/"+r.Namespace, "/")
+		return strings.Trim(r.QualifiedResource()+"/"+r.Namespace, "/")
 	case Status:
 		return strconv.Itoa(r.Status)
 	default:

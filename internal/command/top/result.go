@@ -55,7 +55,9 @@ func New(q Query) *Top {
 	type request = *evidence.Request
 	t.clients = &Table{Keys: []Key{Client}}
 	t.servers = &Table{Keys: []Key{APIServer}, HasQuantiles: true}
-	t.failures = &Table{Keys: []Key{Client, Status, Verb, Resource}, Takes: func(r request) bool { return r.Status >= http.StatusBadRequest }}
+	t.failures = &Table{Keys: []Key{Client, Status, Verb, Resource}, Takes: func(r request) bool {
+		return r.Status >= http.StatusBadRequest || r.IsUnanswered
+	}}
 	t.unpaged = &Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.IsUnpaged }}
 	t.watches = &Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.Verb == "watch" }}
 	t.objects = &Table{Keys: []Key{Object, Client}, Takes: func(r request) bool {
@@ -116,12 +118,12 @@ func worstFirst(rows []Row) []Row {
 		switch {
 		case r.MissesObjective:
 			return 0
-		case r.Timed >= FewestForP99, r.Max >= cmp.Or(r.Objective, time.Second):
+		case r.Timed >= FewestForP99, r.Unanswered > 0, r.Max >= cmp.Or(r.Objective, time.Second):
 			return 1
 		}
 		return 2
 	}
-	rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Timed == 0 })
+	rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Timed+r.Unanswered == 0 })
 	slices.SortStableFunc(rows, func(a, b Row) int { return rank(a) - rank(b) })
 	return rows
 }

@@ -27,15 +27,19 @@ type Row struct {
 	// Failed counts 429s and 5xx, and ClientErrors the other 4xx.
 	Failed       int `json:"failed"`
 	ClientErrors int `json:"client_errors"`
+	// Unanswered counts the requests that never got an answer.
+	Unanswered int `json:"unanswered"`
 	// Timed counts the requests that have a latency. Watches and streams have none.
 	Timed int           `json:"timed"`
 	Total time.Duration `json:"total_ns"`
 	P50   time.Duration `json:"p50_ns"`
 	P99   time.Duration `json:"p99_ns"`
 	Max   time.Duration `json:"max_ns"`
-	// Objective is set in a table by verb and resource, if Kubernetes has one. MissesObjective needs enough requests for a p99.
+	// Objective is set in a table by verb and resource, if Kubernetes has one.
 	Objective       time.Duration `json:"objective_ns,omitempty"`
 	MissesObjective bool          `json:"misses_objective,omitempty"`
+	// Miss is the period in which the objective was missed by most.
+	Miss *Miss `json:"miss,omitempty"`
 	// Approximate is set if the row may lack some early requests.
 	Approximate bool `json:"approximate,omitempty"`
 
@@ -50,13 +54,14 @@ func (t *Table) Rows(by Sort, limit int, covered time.Duration) []Row {
 	groups, rows := t.sorted(by), []Row{}
 	for _, g := range groups[:min(cmp.Or(limit, len(groups)), len(groups))] {
 		r := Row{
-			Requests: int(g.requests), Failed: int(g.failed), ClientErrors: int(g.clientErrors), Timed: int(g.timed), Approximate: g.isApproximate,
+			Requests: int(g.requests), Failed: int(g.failed), ClientErrors: int(g.clientErrors), Unanswered: int(g.unanswered),
+			Timed: int(g.timed), Approximate: g.isApproximate,
 			Total: time.Duration(g.total), P50: time.Duration(g.quantile(0.5)), P99: time.Duration(g.quantile(0.99)), Max: time.Duration(g.longest),
 			PerSecond: float64(g.requests) / max(covered, time.Second).Seconds(),
 		}
-		if g.objective > 0 {
-			r.Objective = time.Duration(g.objective)
-			r.MissesObjective = g.timed >= FewestForP99 && g.late >= g.timed-g.rank(0.99)
+		if g.objective != nil {
+			r.Objective, r.Miss = time.Duration(g.objective.limit), g.objective.worstMiss()
+			r.MissesObjective = r.Miss != nil
 		}
 		t.nameRow(&r, g.name)
 		rows = append(rows, r)

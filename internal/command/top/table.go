@@ -6,14 +6,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/DataDog/sketches-go/ddsketch"
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
 	"github.com/DataDog/sketches-go/ddsketch/store"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 // mostGroups bounds a table's memory. A group with a sketch takes up to 5 kB.
@@ -40,12 +38,13 @@ type Table struct {
 // group is one row in the making.
 type group struct {
 	// name holds the keys' values, each followed by a zero byte. Object comes last.
-	name                           string
-	requests, failed, clientErrors int64
-	total, longest                 int64
-	// timed counts the requests that have a latency, and late those that missed their objective.
-	timed, late int64
-	objective   int64
+	name                                       string
+	requests, failed, clientErrors, unanswered int64
+	total, longest                             int64
+	// timed counts the requests that have a latency.
+	timed int64
+	// objective is nil unless the table is by verb and resource, and Kubernetes has one for them.
+	objective *objective
 	// few holds the latencies until there are enough to be worth a sketch.
 	few           []int64
 	sketch        *ddsketch.DDSketch
@@ -79,8 +78,8 @@ func (t *Table) add(s *evidence.Signal) {
 				t.name = append(t.name, call.Name...)
 			}
 			g = t.groupNamed(t.name)
-			if hasObjectives {
-				g.objective = max(g.objective, objectiveOf(request))
+			if hasObjectives && g.objective == nil {
+				g.objective = objectiveOf(request)
 			}
 			t.ofRequest[call.Request] = g
 		}
@@ -151,18 +150,20 @@ func (t *Table) sorted(by Sort) []*group {
 func (g *group) add(call *evidence.Call, r *evidence.Request, hasQuantiles bool) {
 	g.requests++
 	switch {
+	case r.IsUnanswered:
+		g.unanswered++
 	case r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError:
 		g.failed++
 	case r.Status >= http.StatusBadRequest:
 		g.clientErrors++
 	}
+	if g.objective != nil {
+		g.objective.add(call, r)
+	}
 	if !r.HasLatency() {
 		return
 	}
 	g.timed, g.total, g.longest = g.timed+1, g.total+call.Duration, max(g.longest, call.Duration)
-	if call.Duration-call.Excused > max(g.objective, int64(time.Second)) && objectiveOf(r) > 0 {
-		g.late++
-	}
 	if hasQuantiles {
 		g.observe(call.Duration)
 	}
@@ -199,16 +200,4 @@ func (g *group) quantile(share float64) int64 {
 	}
 	slices.Sort(g.few)
 	return g.few[g.rank(share)]
-}
-
-// objectiveOf returns Kubernetes' objective for the p99 of such requests, or 0 if it has none.
-func objectiveOf(r *evidence.Request) int64 {
-	isBuiltIn := kube.IsOwnResource(r.Resource) && (r.Group == "" || kube.IsOwnGroup(r.Group)) && !kube.IsAggregatedGroup(r.Group)
-	switch {
-	case !isBuiltIn || r.IsStream || r.Verb == "deletecollection":
-		return 0
-	case r.Verb == "list":
-		return int64(30 * time.Second)
-	}
-	return int64(time.Second)
 }
