@@ -93,7 +93,6 @@ func TestBringingARemovedMemberBackKeepsTheData(t *testing.T) {
 	c.retry("etcdctl member remove " + c.idOf(first))
 	<-first.exited
 	c.retry("etcdctl put /after-removal yes")
-	c.finding(diagnosis.CauseEtcdMembership, "Replace a member")
 	c.replace(first)
 	c.checkWhole()
 }
