@@ -14,13 +14,13 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/extsort"
 	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
 // Options adjusts a diagnosis. The zero value is ready to use.
@@ -147,7 +147,7 @@ func (g *gathered) count(root *spantree.Node, found []fact.Fact) {
 	t := &g.totals
 	for i := range found {
 		f := &found[i]
-		isSlow := f.Duration() >= cluster.ShortestLogged
+		isSlow := f.Duration() >= fact.ShortestLogged
 		switch {
 		case f.Kind == fact.Call:
 			t.EtcdCalls += count(isSlow || !f.Failed)
@@ -204,6 +204,9 @@ func (g *gathered) countRequests(s *evidence.Signal, found []fact.Fact) {
 			g.totals.Failed += int(f.Times)
 		default:
 		}
+	}
+	for i := range s.Calls.Calls {
+		g.totals.Unanswered += count(s.Calls.Requests[s.Calls.Calls[i].Request].IsUnanswered)
 	}
 	g.rates.add(s.Calls)
 	if g.creations[s.Source.Cluster] == nil {

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // report judges the facts, and puts the result in its public form.
@@ -24,7 +24,7 @@ func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)
 	}
 	r := &Report{
 		Totals: g.totals, Rates: g.rates.all(), traces: result.Traces,
-		Members: []Member{}, Coverage: []Coverage{}, Routine: []string{}, Databases: []Database{},
+		Members: []Member{}, Coverage: []Coverage{}, Routine: []string{}, Databases: []Database{}, Down: []Downtime{},
 	}
 	if g.options.Filtered {
 		r.Totals.AllRequests = 0 // what passed is no share of it
@@ -65,6 +65,11 @@ func (r *Report) addCluster(c *incident.Judged) {
 			r.Coverage = append(r.Coverage, Coverage{c.Name, l.Service, l.Instance, l.Audit, showsOf(l), start, end, time.Duration(l.Periods.Total())})
 		}
 	}
+	for _, i := range c.Inventory.All {
+		for _, p := range c.Downtime(i) {
+			r.Down = append(r.Down, Downtime{c.Name, i.Service, i.Name, fact.At(p.Start), fact.At(p.End)})
+		}
+	}
 	for _, w := range c.Warnings.All() {
 		r.Unread = append(r.Unread, Warning{w.First.Message, w.First.Service, w.Count, w.IsAlarming, w.First.File, w.First.Line})
 	}
@@ -99,7 +104,7 @@ func (r *Report) addFindings(result *incident.Result) {
 		w := f.Worst
 		indexOf[f], r.Findings[n] = n, Finding{
 			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: fact.At(f.Start), End: fact.At(f.End),
-			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Worst: time.Duration(f.Longest),
+			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Unanswered: f.Unanswered, Worst: time.Duration(f.Longest),
 			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, stands: f.Stands, index: n,
 			worstOfRequests: time.Duration(f.LongestOfRequests),
 		}
@@ -129,7 +134,7 @@ func publicIncident(i *incident.Incident) Incident {
 		Start: fact.At(i.Start), End: fact.At(i.End), Cluster: i.Cluster, Cause: Cause(i.Cause), Culprit: i.Culprit, Title: i.Title,
 		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, Next: i.Advice,
 		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
-		ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Undated: i.IsUndated, Traces: i.Traces,
+		Unanswered: h.Unanswered, Abridged: i.IsAbridged, ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Undated: i.IsUndated, Traces: i.Traces,
 		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
 	}
 	if !i.Stands {

@@ -1,6 +1,6 @@
 package diagnosis
 
-import "github.com/hindspan/hindspan/diagnosis/internal/detect"
+import "github.com/hindspan/hindspan/internal/diagnosis/detect"
 
 // Cause is the id of a reason for trouble. More will be added.
 type Cause string

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // Incident is one period of trouble with one cause. Incidents with different causes may overlap.
@@ -30,6 +30,10 @@ type Incident struct {
 	Evidence        []Evidence    `json:"evidence,omitempty"`
 	Damage          []string      `json:"damage,omitempty"`
 	Next            string        `json:"next"`
+	// Unanswered counts those of Requests that never got an answer.
+	Unanswered int `json:"unanswered"`
+	// Abridged is set if the report had no room for its Evidence and its Events.
+	Abridged bool `json:"abridged,omitempty"`
 	// Title is that of its finding.
 	Title        string `json:"title"`
 	ActionNeeded bool   `json:"action_needed"`
@@ -92,6 +96,7 @@ type Finding struct {
 	Requests     int           `json:"requests"`
 	EtcdCalls    int           `json:"etcd_calls"`
 	Failed       int           `json:"failed"`
+	Unanswered   int           `json:"unanswered"`
 	Worst        time.Duration `json:"worst_ns"`
 	ActionNeeded bool          `json:"action_needed"`
 	// WorstIncident is the index in Report.Incidents of the worst one.
@@ -123,10 +128,17 @@ func (f *Finding) Name() string { return name(f.Title, f.Culprit) }
 
 // Size words the slow and failed work of all its incidents, or is empty.
 func (f *Finding) Size() string {
+	harm := words.Harm{Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Unanswered: f.Unanswered, Worst: f.Worst}
 	if f.worstOfRequests > 0 && f.worstOfRequests < f.Worst {
-		return words.Harm(0, 0, f.Worst, 0) + ", " + words.Harm(f.Requests, 0, f.worstOfRequests, f.Failed)
+		harm.Worst = f.worstOfRequests
+		return words.Harm{Worst: f.Worst}.String() + ", " + harm.String()
 	}
-	return words.Harm(f.Requests, f.EtcdCalls, f.Worst, f.Failed)
+	return harm.String()
+}
+
+// Size words the incident's slow and failed work, or is empty.
+func (i *Incident) Size() string {
+	return words.Harm{Requests: i.Requests, EtcdCalls: i.EtcdCalls, Failed: i.Failed, Unanswered: i.Unanswered, Worst: i.Worst}.String()
 }
 
 // notOver words an ongoing finding. Slow work that lasted until just before the logs' end may have stopped then.

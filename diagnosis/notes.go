@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis/internal/detect"
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/diagnosis/detect"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // notes lists what was assumed, skipped or missing, and what happened that is no finding.

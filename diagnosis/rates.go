@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
 // mostRates bounds the stretches of time in which requests are counted.
@@ -27,9 +27,6 @@ func (r *rates) add(batch *evidence.Calls) {
 	requests := 0
 	for i := range batch.Calls {
 		call := &batch.Calls[i]
-		if !fact.IsCounted(&batch.Requests[call.Request]) {
-			continue
-		}
 		if own := call.End / r.width; own != index && requests > 0 {
 			r.counts[index] += requests
 			requests = 0

@@ -5,7 +5,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // Report is the whole result. Its JSON form is documented in docs/report.md.
@@ -38,7 +38,9 @@ type Report struct {
 	Routine []string `json:"routine"`
 	// Databases is empty unless a log gives the size of etcd's database at several times.
 	Databases []Database `json:"databases"`
-	traces    incident.Traces
+	// Down holds the times for which an instance is known not to have been running.
+	Down   []Downtime `json:"down"`
+	traces incident.Traces
 }
 
 // Verdict is the answer in a sentence or two.
@@ -105,7 +107,9 @@ type Totals struct {
 	Requests    int `json:"requests"`
 	AllRequests int `json:"all_requests"`
 	// Failed counts requests, quick ones too.
-	Failed          int `json:"failed"`
+	Failed int `json:"failed"`
+	// Unanswered counts the requests that have no answer in the log, although they had time for one.
+	Unanswered      int `json:"unanswered"`
 	EtcdCalls       int `json:"etcd_calls"`
 	FailedEtcdCalls int `json:"failed_etcd_calls"`
 	Stalls          int `json:"stalls"`
@@ -162,6 +166,15 @@ type Coverage struct {
 	End   time.Time `json:"end"`
 	// Covered is less than the time from Start to End if the log has gaps.
 	Covered time.Duration `json:"covered_ns"`
+}
+
+// Downtime is a time for which one instance was not running.
+type Downtime struct {
+	Cluster  string    `json:"cluster,omitempty"`
+	Service  string    `json:"service"`
+	Instance string    `json:"instance"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end"`
 }
 
 // Shows says what a log would have shown.

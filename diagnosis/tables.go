@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -30,11 +28,10 @@ func (t *tables) add(root *spantree.Node, found []fact.Fact) {
 		}
 	}
 	f := &found[len(found)-1]
-	isRefusedAtOnce := f.Failed && f.Duration() < cluster.ShortestLogged
-	if !root.CountsAsSlowTime() || isRefusedAtOnce {
+	if !fact.IsSlowTime(root) {
 		return
 	}
-	fact.EachShare(root, t.addShare)
+	fact.EachNamedShare(root, t.addShare)
 	t.clients.Add(f.Client, 1, f.Duration())
 	t.resources.Add(fact.Clip(root.Str(semconv.K8sResource)), 1, f.Duration())
 	took := time.Duration(f.Duration())
@@ -45,33 +42,12 @@ func (t *tables) add(root *spantree.Node, found []fact.Fact) {
 	}
 }
 
-func (t *tables) addShare(n *spantree.Node, kind fact.Spent, self int64) {
-	name, meaning, count := n.LoggedName(), n.Meaning(), int64(1)
-	switch webhook := fact.WebhookOf(n); {
-	case webhook != "":
-		name, meaning = "webhook "+webhook, "waiting for the webhook"
-		if n.Kind != semconv.KindStep && len(n.Children) > 0 {
-			count = 0 // its step counts the call
-		} else {
-			t.webhooks.Add(fact.Clip(webhook), 1, self)
-		}
-	case n.IsStorage():
-		name = n.Service + ": " + name
-	case n.HasLink(semconv.LinkCandidate) && kind == fact.OnStorage:
-		name, meaning = "etcd, linked but not joined", "waiting for etcd work that fits several requests"
-	case n.Kind == semconv.KindRequest && kind == fact.BeforeHandler:
-		name, meaning = "before the handler", "authentication, authorization or queueing"
-	case strings.HasPrefix(name, "Txn call "):
-		name = "Txn call" // which Kubernetes logs as completed, succeeded or failed
-		meaning = "writing the object to storage"
+func (t *tables) addShare(s fact.Share) {
+	if s.Count > 0 {
+		t.webhooks.Add(s.Webhook, 1, s.Time)
 	}
-	if meaning == "" && kind == fact.OnStorage && !n.IsEtcd() {
-		meaning = "waiting for storage, beyond what etcd logged"
-	} else if meaning == "" && n.Kind != semconv.KindStep {
-		meaning = "not covered by any logged step"
-	}
-	if row := t.time.Add(fact.Clip(name), count, self); row != nil {
-		row.Meaning = cmp.Or(row.Meaning, meaning)
+	if row := t.time.Add(s.Name, s.Count, s.Time); row != nil {
+		row.Meaning = cmp.Or(row.Meaning, s.Meaning)
 	}
 }
 

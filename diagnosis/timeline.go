@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // Moment is one line of the timeline.
@@ -106,7 +106,7 @@ func (s *story) add(at time.Time, kind MomentKind, text, file string, line int) 
 func (s *story) tell(i *Incident, trigger incident.Effect) {
 	s.told = s.told.Add(fact.Period{Start: i.Start.UnixNano() - fact.Calm, End: i.End.UnixNano() + fact.Minute})
 	text := i.Name()
-	if harm := words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed); harm != "" {
+	if harm := i.Size(); harm != "" {
 		text += ": " + harm
 	}
 	if i.Undated {

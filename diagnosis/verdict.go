@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis/internal/detect"
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/diagnosis/detect"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // input is all that is known of what was judged, and so of what it can and cannot show.
@@ -81,8 +81,14 @@ func (in input) doubtAboutCluster(r *Report) string {
 			failed += i.Harm.Failures.Count + i.Harm.Refusals.Count
 		}
 	}
-	if failed >= detect.ManyRefusals && !fact.AtLeast(r.Totals.AllRequests-failed, incident.HealthyShare, r.Totals.AllRequests) {
+	areMany := func(some int) bool {
+		return some >= detect.ManyRefusals && !fact.AtLeast(r.Totals.AllRequests-some, incident.HealthyShare, r.Totals.AllRequests)
+	}
+	switch {
+	case areMany(failed):
 		return words.Count(failed, "request") + " failed, a few at a time"
+	case areMany(r.Totals.Unanswered):
+		return words.Count(r.Totals.Unanswered, "request") + " have no answer in the audit log. Either they hung, or the log lost lines; hindspan top shows which they are"
 	}
 	return ""
 }

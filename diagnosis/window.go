@@ -9,11 +9,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
-	"github.com/hindspan/hindspan/diagnosis/internal/cluster"
-	"github.com/hindspan/hindspan/diagnosis/internal/fact"
-	"github.com/hindspan/hindspan/diagnosis/internal/incident"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
 
 // These bound what a Window keeps of one cluster beside its trouble, which the caller bounds through [Window.Forget].

@@ -43,7 +43,7 @@ func TestJaegerFindsAnIncidentByItsCause(t *testing.T) {
 
 	_, link, _ := strings.Cut(printed, "/search?")
 	link, _, _ = strings.Cut(link, "\n")
-	if !strings.Contains(link, "minDuration=") || !strings.Contains(link, "east") || len(j.searchAsTheUI(t, link)) < 100 {
+	if !strings.Contains(link, "east") || len(j.searchAsTheUI(t, link)) < 100 {
 		t.Errorf("the search %s does not find the cluster's slow requests", link)
 	}
 }
@@ -51,9 +51,7 @@ func TestJaegerFindsAnIncidentByItsCause(t *testing.T) {
 func TestExportsAddToEachOtherOrStayApart(t *testing.T) {
 	j, folder := startJaeger(t), spantest.Incident("k1.37-etcd3.7-queue")
 	fewer := []string{filepath.Join(folder, "audit.log.gz"), filepath.Join(folder, "kube-apiserver.log.gz")}
-	export := func(arguments ...string) string {
-		return hindspan(t, append([]string{"export", "--endpoint", "http://" + j.http, "--jaeger-url", "http://" + j.query}, arguments...)...)
-	}
+	export := func(arguments ...string) string { return j.export(t, arguments...) }
 	// find checks each trace that a search finds, and returns those that are requests.
 	find := func(service, tags string) (requests []*spantree.Node) {
 		search := url.Values{"service": {service}, "tags": {tags}, "start": {"1"}, "end": {"4000000000000000"}, "limit": {"10000"}}

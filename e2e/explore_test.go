@@ -176,6 +176,7 @@ func TestEveryPieceOfEvidenceOnALargePageOpens(t *testing.T) {
 	if findings < 4 || links < findings {
 		t.Errorf("%d findings have %d pieces of evidence", findings, links)
 	}
+	p.click("#reset-range", 0)
 	p.search("no such thing")
 	p.expect("#requests-note", "This is a sample")
 	p.expect("#flame-note", "of the sample")

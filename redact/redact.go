@@ -21,6 +21,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/release"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -60,7 +61,11 @@ func (r *Redactor) Traces(traces ptrace.Traces) {
 
 func (r *Redactor) span(span ptrace.Span) {
 	r.replaceIDs(span)
-	span.SetName(r.spanName(span.Name()))
+	name, number := spantree.CutNumber(span.Name())
+	if len(number) > len(" #999") { // which is no count of siblings, and could be an id
+		name, number = span.Name(), ""
+	}
+	span.SetName(r.spanName(name) + number)
 	span.Status().SetMessage(r.failure(span.Status().Message()))
 	span.TraceState().FromRaw("")
 	r.attributes(span.Attributes())

@@ -54,6 +54,8 @@ const (
 	KindIncident = "incident"
 	// KindCause is what --explain puts under a wait, to name its reason.
 	KindCause = "cause"
+	// KindSummary is a frame of the trace in which --explain adds up all of a cluster's slow time.
+	KindSummary = "summary"
 )
 
 // What --explain adds.
@@ -64,8 +66,10 @@ const (
 	Culprit = "hindspan.culprit"
 	// Incident is the incident's id, which is that of its own trace if it has one.
 	Incident = "hindspan.incident"
-	// Copy marks a span inside an incident's trace, which must not be counted again.
+	// Copy marks a span inside an incident's trace or a summary, which must not be counted again.
 	Copy = "hindspan.copy"
+	// Count is how many traces or spans a frame of a summary adds up.
+	Count = "hindspan.count"
 	// LoggedName is the name that a step or a layer has without --explain.
 	LoggedName = "hindspan.logged_name"
 	// VerdictSummary is the verdict on an incident, on the root of its trace.
@@ -122,9 +126,9 @@ const (
 	ActivityDatabase = "database"
 	// ActivityCompute is work that does no I/O.
 	ActivityCompute = "compute"
-	// ActivityUnknown is time of which the log says nothing.
 	// ActivityAudit is writing the audit log.
-	ActivityAudit   = "audit"
+	ActivityAudit = "audit"
+	// ActivityUnknown is time of which the log says nothing.
 	ActivityUnknown = "unknown"
 )
 
@@ -249,6 +253,8 @@ const (
 	LinkReadRound = "read round"
 	// LinkIncident goes from a cause span to the trace of its incident.
 	LinkIncident = "incident"
+	// LinkSlowest goes from a frame of a summary to the trace that gave it most time.
+	LinkSlowest = "slowest"
 )
 
 // Stalls.

@@ -37,7 +37,8 @@ func (e Event) String() string {
 		subject += " in " + e.Cluster
 	}
 	start, lasted := e.Start.Format(time.RFC3339), words.Duration(int64(e.End.Sub(e.Start)))
-	outcome := strings.TrimSuffix(e.Name+": "+words.Harm(e.Requests, e.EtcdCalls, e.Worst, e.Failed), ": ") + "."
+	harm := words.Harm{Requests: e.Requests, EtcdCalls: e.EtcdCalls, Failed: e.Failed, Worst: e.Worst}
+	outcome := strings.TrimSuffix(e.Name+": "+harm.String(), ": ") + "."
 	verdict := e.Verdict + " Confidence: " + string(e.Confidence) + ". Next: " + e.Next
 	switch e.Kind {
 	case Began:

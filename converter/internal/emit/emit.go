@@ -20,6 +20,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -34,6 +35,7 @@ func Traces(trees []layout.Tree) ptrace.Traces {
 	for _, tree := range trees {
 		e.traceID = pcommon.TraceID(tree.ID)
 		e.resource = ""
+		e.siblings.Reset()
 		e.tree(tree.Root, pcommon.SpanID{})
 	}
 	return e.traces
@@ -44,6 +46,7 @@ type emitter struct {
 	byOrigin   map[*record.Origin]ptrace.SpanSlice
 	byResource map[resource]ptrace.SpanSlice
 	traceID    pcommon.TraceID
+	siblings   spantree.Siblings
 	// resource is what the request that is being written is about.
 	resource string
 	// attributes gathers one span's, so that its map is allocated once and at the right size.
@@ -93,6 +96,7 @@ func (e *emitter) tree(s *layout.Span, parent pcommon.SpanID) {
 	default:
 		e.block(s, out)
 	}
+	e.siblings.Number(out)
 	if s.Item == 0 && s.Kind != layout.Layer {
 		e.source(s.Record)
 	}

@@ -96,6 +96,7 @@ func (e *emitter) etcdSteps(s *layout.Span, parent pcommon.SpanID) {
 	for i, step := range layout.EtcdSteps(s) {
 		out := e.begin(s.Record.Origin, layout.SpanID(s.Record, i+1), parent, step.Start, step.Start+step.Duration, layout.Step)
 		out.SetName(clean(step.Name))
+		e.siblings.Number(out)
 		meaning, _ := kube.LookUpStep("", step.Name)
 		a.str(semconv.Activity, meaning.Activity.In(""))
 		a.flag(semconv.Estimated, step.Estimated)

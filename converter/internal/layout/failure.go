@@ -6,6 +6,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/internal/base/failure"
 )
 
 // Failure returns the logged message if the span failed. A trace fails with any step in it.
@@ -22,6 +23,8 @@ func Failure(s *Span) (message string, failed bool) {
 			return w.Etcd.Error, true
 		}
 		return "failed; etcd logged no response", s.Storage.Failed
+	case r.Unfinished:
+		return failure.NoAnswer, true
 	case r.Request != nil:
 		return r.Request.Message, r.Request.Status >= 500 // a 4xx is the client's error
 	case r.Block == nil:

@@ -3,6 +3,7 @@ package tally
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -11,12 +12,13 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/recent"
 )
 
 // A request that was received and has no later stage either hung or had its last event lost.
 // The API server ends every request after a minute and logs that, so the request hung only if
 // its server died, or the log ended, within that minute. Even then its event was lost if a
-// like request that came later was answered.
+// like request that came later was answered, or if its client went on at once as it only can after an answer.
 
 const (
 	// longestRequest is the API server's time-out, with slack.
@@ -25,6 +27,8 @@ const (
 	decisionDelay = longestRequest + RequestLineDelay + batchLength
 	// shortestHang leaves out the requests that are simply under way when a log ends.
 	shortestHang = stamp.Second
+	// lossMemory is how long one lost answer casts doubt on like requests. Informers list rarely, so the next proof may be long in coming.
+	lossMemory = 60 * stamp.Minute
 	// mostUnanswered is many times what an API server handles at once. More means that the log lacks the last stage altogether.
 	mostUnanswered = 20000
 )
@@ -36,14 +40,21 @@ type unanswered struct {
 	kinds     map[kindOfRequest]*kindState
 	// lastAnswers holds, for each process and second, the end of its last request. It shows when a server died.
 	lastAnswers map[processSecond]int64
+	// lastLoss holds, for a kind of list from any client, when the log was last seen to lose its answer.
+	// A pipeline that drops long lines does that to every list of all pods, for one.
+	lastLoss recent.Map[kindOfRequest, int64]
 }
 
 type waiting struct {
 	id     uint64
 	record *record.Record
 	kind   *kindState
+	// anyClients is its kind without its client.
+	anyClients kindOfRequest
 	// outdone is when a like request that came later was answered, or 0.
 	outdone int64
+	// clientWentOn is set for a list whose client began to watch just after it.
+	clientWentOn bool
 }
 
 type kindOfRequest struct{ process, client, verb, resource, namespace string }
@@ -74,7 +85,8 @@ func (u *unanswered) add(batch *record.Record, received record.Received) {
 	if u.kinds[key] == nil {
 		u.kinds[key] = &kindState{}
 	}
-	w := &waiting{id: received.ID, record: r, kind: u.kinds[key]}
+	w := &waiting{id: received.ID, record: r, kind: u.kinds[key], anyClients: key}
+	w.anyClients.client = ""
 	w.kind.waiting = append(w.kind.waiting, w)
 	u.byID[w.id], u.byAuditID[r.Request.AuditID] = w, w
 }
@@ -100,12 +112,15 @@ func (u *unanswered) see(o *record.Origin, id uint64, call *evidence.Call, reque
 	if len(u.byID) == 0 {
 		return
 	}
+	if request.Verb == "watch" {
+		u.seeWatch(o, call, request)
+	}
 	u.remove(u.byID[id])
 	second := processSecond{o.Process, call.End / stamp.Second}
 	u.lastAnswers[second] = max(u.lastAnswers[second], call.End)
 
 	kind := u.kinds[kindOf(o, request)]
-	if kind == nil || request.IsFailure || request.IsStream {
+	if kind == nil || !wentAllTheWay(request) {
 		return
 	}
 	kind.waiting = slices.DeleteFunc(kind.waiting, func(w *waiting) bool {
@@ -115,6 +130,25 @@ func (u *unanswered) see(o *record.Origin, id uint64, call *evidence.Call, reque
 		}
 		return w.outdone != 0
 	})
+}
+
+// wentAllTheWay reports a request that passed every place where a like one could hang. A write that is refused may never have met its webhooks.
+func wentAllTheWay(r *evidence.Request) bool {
+	return !r.IsStream && (r.Status < http.StatusBadRequest || r.Status == http.StatusNotFound && !r.IsWrite())
+}
+
+// seeWatch takes a watch that begins just after the same client's list as the answer to that list, since it needs the list's version.
+func (u *unanswered) seeWatch(o *record.Origin, watch *evidence.Call, request *evidence.Request) {
+	key := kindOf(o, request)
+	key.verb = "list"
+	if u.kinds[key] == nil {
+		return
+	}
+	for _, list := range u.kinds[key].waiting {
+		lead := watch.End - list.record.Start
+		isSameClient := hostOf(list.record.Request.Client) == request.Address
+		list.clientWentOn = list.clientWentOn || isSameClient && lead >= 0 && lead < shortestHang
+	}
 }
 
 func (u *unanswered) remove(w *waiting) {
@@ -144,6 +178,10 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 	u := &t.unanswered
 	var due []*waiting
 	for _, w := range u.byID {
+		if w.clientWentOn {
+			latest, _ := u.lastLoss.Get(w.anyClients)
+			u.lastLoss.Put(w.anyClients, max(latest, w.record.Start))
+		}
 		if isEnd || w.record.Start+decisionDelay < now {
 			due = append(due, w)
 		}
@@ -169,7 +207,8 @@ func (u *unanswered) waited(w *waiting, endOf EndOfLog) int64 {
 	if isRestart {
 		end = u.lastAnswerBefore(r.Origin.Process, r.Start, end)
 	}
-	if wasOutdone := w.outdone != 0 && w.outdone <= end; wasOutdone {
+	lastLoss, _ := u.lastLoss.Get(w.anyClients)
+	if wasOutdone := w.outdone != 0 && w.outdone <= end; wasOutdone || w.clientWentOn || r.Start < lastLoss+lossMemory {
 		return 0
 	}
 	return end - r.Start

@@ -39,3 +39,36 @@ func TestWhichUnansweredRequestsHung(t *testing.T) {
 		}
 	}
 }
+
+func received(r logtest.Request, serial int) string {
+	log := logtest.Log{Serial: serial}
+	log.Audit(r, 0)
+	return strings.NewReplacer("ResponseComplete", "RequestReceived", `"responseStatus":{"code":0},`, "").Replace(log.String())
+}
+
+func TestOnlyAWriteThatWentThroughShowsThatALikeOneDidNotHang(t *testing.T) {
+	patch := logtest.Request{Name: "Patch", URL: "/api/v1/namespaces/shop/pods/web", Agent: "app/1"}
+	for status, wantHung := range map[int]int{200: 0, 404: 1, 403: 1} {
+		var rest logtest.Log
+		later := patch
+		later.Start, later.End = 5, 5.01
+		rest.Audit(later, status)
+		if hung := len(spantest.ConvertText(t, converter.Options{}, received(patch, 10)+rest.String()).Roots); hung != wantHung {
+			t.Errorf("after a %d, %d hung", status, hung)
+		}
+	}
+}
+
+func TestAListWhoseClientWentOnToWatchShowsThatSuchAnswersAreLost(t *testing.T) {
+	for watchAt, wantHung := range map[float64]int{0.004: 0, 1.5: 2} {
+		var rest logtest.Log
+		rest.Audit(logtest.Request{Name: "Watch", URL: "/api/v1/pods?watch=true", Agent: "informer/1", Start: watchAt, End: watchAt}, 200)
+		rest.Audit(logtest.Request{Name: "Get", URL: "/api/v1/nodes/b", Start: 20, End: 20}, 200)
+		watch, last, _ := strings.Cut(rest.String(), "\n")
+		log := received(logtest.Request{Name: "List", URL: "/api/v1/pods", Agent: "informer/1"}, 10) + watch + "\n" +
+			received(logtest.Request{Name: "List", URL: "/api/v1/pods", Agent: "kubectl/1", Start: 3, End: 3}, 20) + last
+		if hung := len(spantest.ConvertText(t, converter.Options{}, log).Roots); hung != wantHung {
+			t.Errorf("with a watch after %v s, %d hung", watchAt, hung)
+		}
+	}
+}

@@ -76,7 +76,8 @@ func Latency(layer string) string { return semconv.LatencyPrefix + layer + "_ns"
 // Declared holds every attribute of hindspan's, and the logged fields that are
 // known. A key that is not here is private, and so is its name.
 var Declared = map[string]Declaration{
-	semconv.Kind:              oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident, semconv.KindCause),
+	semconv.Kind:              oneOf(semconv.KindTrace, semconv.KindNested, semconv.KindStep, semconv.KindRequest, semconv.KindStall, semconv.KindLayer, semconv.KindIncident, semconv.KindCause, semconv.KindSummary),
+	semconv.Count:             number,
 	semconv.Cause:             text(Private),
 	semconv.Culprit:           text(Private),
 	semconv.Incident:          text(TraceID),
@@ -174,7 +175,7 @@ var Declared = map[string]Declaration{
 	semconv.JoinEvidence: oneOf(semconv.JoinAuditID, semconv.JoinKeyAndTime, semconv.JoinResourceAndTime, semconv.JoinTime),
 	semconv.JoinStartGap: number,
 	semconv.JoinEndGap:   number,
-	semconv.LinkType:     oneOf(semconv.LinkCandidate, semconv.LinkOutlived, semconv.LinkStall, semconv.LinkReadRound, semconv.LinkOriginal),
+	semconv.LinkType:     oneOf(semconv.LinkCandidate, semconv.LinkOutlived, semconv.LinkStall, semconv.LinkReadRound, semconv.LinkOriginal, semconv.LinkIncident, semconv.LinkSlowest),
 	semconv.StallType: oneOf(semconv.StallSync, semconv.StallElection, semconv.StallNoLeader, semconv.StallHeartbeat, semconv.StallReadIndex,
 		semconv.StallCompaction, semconv.StallDefragmentation, semconv.StallSnapshot, semconv.StallUnreachable),
 	semconv.StallLines:    number,

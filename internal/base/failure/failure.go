@@ -52,7 +52,12 @@ const (
 	Unreachable Kind = "unreachable"
 	Timeout     Kind = "timeout"
 	Cancelled   Kind = "cancelled"
+	// Unanswered is a request that was received and never answered. No log says so, and its message is [NoAnswer].
+	Unanswered Kind = "unanswered"
 )
+
+// NoAnswer has the words that people search for.
+const NoAnswer = "no answer: the request hung"
 
 // Marks is a set of details that a message gives beside its kind.
 type Marks int

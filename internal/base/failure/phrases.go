@@ -12,6 +12,7 @@ type phrase struct {
 // phrases is in order of precedence, since one message may quote another. They
 // name nobody, so redaction keeps them, and a message means the same with and without it.
 var phrases = []phrase{
+	{text: NoAnswer, kind: Unanswered},
 	{text: "failed calling webhook", kind: Webhook},
 	{text: "failing open", kind: Webhook, marks: FailedOpen},
 	{text: "denied the request", kind: Rejected},

@@ -127,3 +127,9 @@ func IsHostProgram(name string) bool {
 // HowToShowRequests is the advice for an API server whose logs show no request.
 const HowToShowRequests = "To turn Trace blocks on until the next restart, send 2 to each API server with PUT /debug/flags/v. " +
 	"That needs profiling, which Talos turns off. docs/logs.md has the command, and a minimal audit policy"
+
+// IsProbe reports the path of a health check, or of a scrape of metrics.
+func IsProbe(path string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return slices.Contains([]string{"healthz", "livez", "readyz", "metrics"}, first)
+}

@@ -17,7 +17,7 @@ func (n *Node) Trace() kube.TraceName { return kube.ParseTraceName(n.Str(semconv
 // LoggedName is the span's name, even in a stored file whose steps were renamed for their work.
 func (n *Node) LoggedName() string { return cmp.Or(n.Str(semconv.LoggedName), n.Name()) }
 
-// IsOfIncidentTrace reports the root of an incident's trace, or a copy under it.
+// IsOfIncidentTrace reports the root of an incident's trace, a copy under it, or a frame of a summary.
 func IsOfIncidentTrace(span ptrace.Span) bool {
 	return attr.Bool(span.Attributes(), semconv.Copy) || attr.Str(span.Attributes(), semconv.Kind) == semconv.KindIncident
 }
@@ -84,7 +84,7 @@ func (n *Node) IsEtcdRead() bool {
 // CountsAsSlowTime reports whether a root's time adds to the total. Stalls, shared work, and
 // work that is only linked to its requests overlap what waited for them; streams are not slow.
 func (n *Node) CountsAsSlowTime() bool {
-	if n.Kind == semconv.KindStall || n.Kind == semconv.KindIncident || n.Bool(semconv.LongRunning) || n.IsSharedWork() {
+	if n.Kind == semconv.KindStall || n.isAdded() || n.Bool(semconv.LongRunning) || n.IsSharedWork() {
 		return false
 	}
 	isLinked := n.HasLink(semconv.LinkCandidate) || n.HasLink(semconv.LinkOutlived)
@@ -99,6 +99,8 @@ func (n *Node) Meaning() string {
 		return step.Meaning
 	case n.Kind == semconv.KindIncident:
 		return n.Str(semconv.VerdictSummary)
+	case n.Kind == semconv.KindSummary:
+		return n.Str(semconv.About)
 	case n.Kind == semconv.KindStall:
 		return kube.Stalls[n.Str(semconv.StallType)].Meaning
 	case n.Kind == semconv.KindLayer && kube.LayerNamed(n.LoggedName()) != nil:
@@ -137,4 +139,9 @@ func IsAdded(span ptrace.Span) bool {
 }
 
 // isAdded leaves out the copies in an incident's trace, which become roots once that trace's own root is gone.
-func (n *Node) isAdded() bool { return n.Kind == semconv.KindCause || n.Kind == semconv.KindIncident }
+func (n *Node) isAdded() bool { return n.Kind == semconv.KindCause || n.IsOverview() }
+
+// IsOverview reports the root of an incident's trace, or a frame of a summary. Neither stands for a record in a log.
+func (n *Node) IsOverview() bool {
+	return n.Kind == semconv.KindIncident || n.Kind == semconv.KindSummary
+}

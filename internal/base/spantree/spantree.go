@@ -216,8 +216,9 @@ func (n *Node) sharePeriods(from, to int64, visit func(*Node, int64, int64)) {
 	}
 }
 
-// Adopt makes a new span a child of n.
+// Adopt makes a new span a child of n, and numbers it after the children that have its name.
 func (n *Node) Adopt(resource pcommon.Map, span ptrace.Span) {
+	n.numberAfterChildren(span)
 	child := newNode(resource, span)
 	child.Parent = n
 	at := sort.Search(len(n.Children), func(i int) bool { return n.Children[i].Start > child.Start })

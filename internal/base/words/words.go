@@ -55,19 +55,28 @@ func Count[N int | int64](n N, thing string) string {
 	return Number(n) + " " + thing
 }
 
-// Harm words what an incident did: how much work was slow, the longest of it, and how many requests failed. It is empty if it did none of that.
-func Harm(requests, etcdCalls int, worst time.Duration, failed int) string {
+// Harm is what an incident did to requests. Unanswered ones are among the slow ones.
+type Harm struct {
+	Requests, EtcdCalls, Failed, Unanswered int
+	Worst                                   time.Duration
+}
+
+// String says how much work was slow, the longest of it, and how many requests failed or had no answer. It is empty for no harm.
+func (h Harm) String() string {
 	var parts []string
 	switch {
-	case requests > 0 && worst > 0:
-		parts = append(parts, Count(requests, "slow request"), "the worst "+Duration(worst))
-	case etcdCalls > 0 && worst > 0:
-		parts = append(parts, Count(etcdCalls, "slow etcd call"), "the worst "+Duration(worst))
-	case worst > 0:
-		parts = append(parts, "a wait of "+Duration(worst))
+	case h.Requests > 0 && h.Worst > 0:
+		parts = append(parts, Count(h.Requests, "slow request"), "the worst "+Duration(h.Worst))
+	case h.EtcdCalls > 0 && h.Worst > 0:
+		parts = append(parts, Count(h.EtcdCalls, "slow etcd call"), "the worst "+Duration(h.Worst))
+	case h.Worst > 0:
+		parts = append(parts, "a wait of "+Duration(h.Worst))
 	}
-	if failed > 0 {
-		parts = append(parts, Count(failed, "failed request"))
+	if h.Unanswered > 0 {
+		parts = append(parts, Count(h.Unanswered, "request")+" with no answer")
+	}
+	if h.Failed > 0 {
+		parts = append(parts, Count(h.Failed, "failed request"))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -34,24 +34,38 @@ const (
 // first matches and not the slowest, so the lowest is taken that leaves at most mostFound.
 var searchFloors = [...]time.Duration{0, 500 * time.Millisecond, time.Second, 2 * time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second}
 
-const mostFound = 500
+const mostFound, mostServices = 500, 8
 
 // finder remembers what a person needs to find old spans in a backend.
 type finder struct {
-	slowest, incidents []foundTrace
-	start, end         time.Time
-	// reaching counts the traces that last at least each of searchFloors.
+	summaries, incidents, slowest []foundTrace
+	start, end                    time.Time
+	// byService is in the order in which their first traces came.
+	byService []*searchable
+}
+
+// searchable counts the traces whose roots are one service's. Jaeger searches only one service at a time.
+type searchable struct {
+	service string
+	// reaching counts those that last at least each of searchFloors.
 	reaching [len(searchFloors)]int
+	// cluster is empty unless they are all of one.
+	cluster string
 }
 
 type foundTrace struct {
-	id, name, service, cluster string
-	duration                   int64
+	id, name string
+	duration int64
 }
 
 func (f *finder) note(traces ptrace.Traces) {
 	spantree.Each(traces, func(resource pcommon.Map, span ptrace.Span) {
-		if !span.ParentSpanID().IsEmpty() || attr.Bool(span.Attributes(), semconv.LongRunning) {
+		if !span.ParentSpanID().IsEmpty() {
+			return
+		}
+		cluster := attr.Str(resource, attr.Cluster)
+		if attr.Str(span.Attributes(), semconv.Kind) == semconv.KindSummary { // whose start is no real time
+			f.summaries = keepLongest(f.summaries, strings.TrimSuffix(span.Name()+" in "+cluster, " in "), span)
 			return
 		}
 		start, end := span.StartTimestamp().AsTime(), span.EndTimestamp().AsTime()
@@ -62,35 +76,56 @@ func (f *finder) note(traces ptrace.Traces) {
 			f.end = end
 		}
 		if spantree.IsOfIncidentTrace(span) {
-			f.incidents = keepLongest(f.incidents, resource, span)
+			f.incidents = keepLongest(f.incidents, span.Name(), span)
 			return
 		}
-		f.slowest = keepLongest(f.slowest, resource, span)
-		for n, floor := range searchFloors {
-			if end.Sub(start) >= floor {
-				f.reaching[n]++
-			}
+		if !attr.Bool(span.Attributes(), semconv.LongRunning) {
+			f.slowest = keepLongest(f.slowest, span.Name(), span)
 		}
+		f.count(attr.Str(resource, attr.ServiceName), cluster, end.Sub(start))
 	})
 }
 
-func keepLongest(kept []foundTrace, resource pcommon.Map, span ptrace.Span) []foundTrace {
+func (f *finder) count(service, cluster string, duration time.Duration) {
+	at := slices.IndexFunc(f.byService, func(s *searchable) bool { return s.service == service })
+	if at < 0 && len(f.byService) == mostServices {
+		return
+	}
+	if at < 0 {
+		at, f.byService = len(f.byService), append(f.byService, &searchable{service: strings.Clone(service), cluster: strings.Clone(cluster)})
+	}
+	s := f.byService[at]
+	if s.cluster != cluster {
+		s.cluster = ""
+	}
+	for n, floor := range searchFloors {
+		if duration >= floor {
+			s.reaching[n]++
+		}
+	}
+}
+
+func keepLongest(kept []foundTrace, name string, span ptrace.Span) []foundTrace {
 	duration := int64(span.EndTimestamp() - span.StartTimestamp())
 	if len(kept) == slowestShown && duration <= kept[slowestShown-1].duration {
 		return kept
 	}
-	kept = append(kept, foundTrace{span.TraceID().String(), span.Name(), attr.Str(resource, attr.ServiceName), attr.Str(resource, attr.Cluster), duration})
+	kept = append(kept, foundTrace{span.TraceID().String(), name, duration})
 	slices.SortStableFunc(kept, func(a, b foundTrace) int { return cmp.Compare(b.duration, a.duration) })
 	return kept[:min(len(kept), slowestShown)]
 }
 
-// floor is at least that of a slow request, unless there is none.
-func (f *finder) floor() time.Duration {
+// floor returns the least duration to search for, and words what that finds.
+func (s *searchable) floor() (floor time.Duration, finds string) {
 	n := 0
-	for n+1 < len(searchFloors) && f.reaching[n+1] > 0 && (n == 0 || f.reaching[n] > mostFound) {
+	for n+1 < len(searchFloors) && s.reaching[n] > mostFound && s.reaching[n+1] > 0 {
 		n++
 	}
-	return searchFloors[n]
+	finds = terminal.Safe(s.service) + "'s " + words.Count(s.reaching[n], "trace")
+	if n > 0 {
+		finds += " of " + searchFloors[n].String() + " or more"
+	}
+	return searchFloors[n], finds
 }
 
 // backends holds the addresses of the UIs that were given, and the time to look in.
@@ -101,10 +136,14 @@ type backends struct {
 
 func (f *finder) write(w io.Writer, o Options, now time.Time) {
 	b := backends{base(o.JaegerURL), base(o.GrafanaURL), f.start.Add(-time.Minute), f.end.Add(time.Minute)}
+	b.list(w, "Summary, best seen as a flame graph:", f.summaries)
 	b.list(w, "Incidents:", f.incidents)
 	b.list(w, "Slowest traces:", f.slowest)
-	if len(f.slowest) > 0 {
-		b.search(w, f.slowest[0], f.floor())
+	for _, s := range f.byService {
+		b.search(w, s)
+	}
+	if len(f.byService) > 0 && b.jaeger+b.grafana == "" {
+		fmt.Fprintf(w, "Search from %s to %s; --jaeger-url or --grafana-url prints links.\n", b.from.Format(time.RFC3339), b.to.Format(time.RFC3339))
 	}
 	if len(f.incidents) > 0 {
 		b.searchIncidents(w)
@@ -139,10 +178,12 @@ func (b backends) list(w io.Writer, title string, traces []foundTrace) {
 	}
 }
 
-// search links to the slow traces of the service and the cluster of one.
-func (b backends) search(w io.Writer, like foundTrace, floor time.Duration) {
+// search links to the traces of one service.
+func (b backends) search(w io.Writer, like *searchable) {
+	floor, finds := like.floor()
 	query := b.jaegerQuery(like.service)
 	conditions := []string{"nestedSetParent < 0", "span." + semconv.Kind + ` =~ "trace|request|stall"`}
+	conditions = append(conditions, "resource."+attr.ServiceName+" = "+strconv.Quote(like.service))
 	if floor > 0 {
 		query.Set("minDuration", floor.String())
 		conditions = append(conditions, "duration >= "+floor.String())
@@ -153,13 +194,10 @@ func (b backends) search(w io.Writer, like foundTrace, floor time.Duration) {
 		conditions = append(conditions, "resource."+attr.Cluster+" = "+strconv.Quote(like.cluster))
 	}
 	if b.jaeger != "" {
-		fmt.Fprintf(w, "Search in Jaeger: %s/search?%s\n", b.jaeger, query.Encode())
+		fmt.Fprintf(w, "Search in Jaeger for %s: %s/search?%s\n", finds, b.jaeger, query.Encode())
 	}
 	if b.grafana != "" {
-		fmt.Fprintf(w, "Search in Grafana: %s\n", explore(b.grafana, "{ "+strings.Join(conditions, " && ")+" }", b.from, b.to))
-	}
-	if b.jaeger+b.grafana == "" {
-		fmt.Fprintf(w, "Search from %s to %s; --jaeger-url or --grafana-url prints links.\n", b.from.Format(time.RFC3339), b.to.Format(time.RFC3339))
+		fmt.Fprintf(w, "Search in Grafana for %s: %s\n", finds, explore(b.grafana, "{ "+strings.Join(conditions, " && ")+" }", b.from, b.to))
 	}
 }
 

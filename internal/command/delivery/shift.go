@@ -40,7 +40,7 @@ func (s *shifter) replay(now time.Time, send func(ptrace.Traces) error) error {
 // note finds the last span, and counts the traces by the hour of their end.
 func (s *shifter) note(traces ptrace.Traces) {
 	for _, root := range spantree.Build(traces) {
-		if transform.IsShifted(root.Span) || root.Kind == semconv.KindIncident {
+		if transform.IsShifted(root.Span) || root.IsOverview() {
 			continue
 		}
 		s.tracesByHour[root.End/int64(time.Hour)]++

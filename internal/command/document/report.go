@@ -18,6 +18,8 @@ type Detail struct {
 	FullFindings, BriefFindings, Rows int
 	// Everything adds the minor findings, the tables and all notes.
 	Everything bool
+	// ListsTraces is set for a page that has its own list of requests, and so needs no table of the slowest.
+	ListsTraces bool
 }
 
 // The usual details. Brief fits a screen or two.
@@ -169,6 +171,9 @@ func (b *reportBuilder) describeTotals() string {
 		parts = append(parts, fmt.Sprintf("%s of %s were slow", words.Number(t.Requests), words.Count(t.AllRequests, "request")))
 	} else {
 		add(t.Requests, "slow request")
+	}
+	if t.Unanswered > 0 {
+		parts = append(parts, words.Harm{Unanswered: t.Unanswered}.String())
 	}
 	add(t.Failed, "failed request")
 	add(t.EtcdCalls, "slow etcd call")

@@ -80,7 +80,7 @@ func crashesOf(f *diagnosis.Finding) string {
 }
 
 func sizeOf(i *diagnosis.Incident) string {
-	size := words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed)
+	size := i.Size()
 	if i.AllRequests > 0 && i.Requests+i.Failed > 0 {
 		size += "; that time had " + words.Count(i.AllRequests, "request") + " in all"
 	}

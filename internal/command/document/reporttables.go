@@ -6,6 +6,7 @@ import (
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -29,11 +30,17 @@ func (b *reportBuilder) tables(d *Document) {
 	b.timeTable(d, "Slow time by etcd key", b.Keys)
 	b.timeTable(d, "Slow time by webhook", b.Webhooks)
 	type request = diagnosis.Request
-	AddTable(d, "Slowest requests", First(b.Slowest, b.Rows),
+	slowest := First(b.Slowest, b.Rows)
+	if b.ListsTraces {
+		slowest = nil
+	}
+	AddTable(d, "Slowest requests", slowest,
 		Figure("Took", func(r request) string { return words.Duration(r.Duration) }),
 		Words("Start", func(r request) string { return r.Start.Format(b.clock) }),
 		Words("Trace", func(r request) string { return r.TraceID }),
-		Words("Request", func(r request) string { return r.Name + prefixed(" from ", r.Client) }))
+		Words("Request", func(r request) string {
+			return r.Name + prefixed(" from ", r.Client) + prefixed(": ", failure.MainPhrase(r.Error))
+		}))
 	type log = diagnosis.Coverage
 	AddTable(d, "What the logs cover", First(b.Coverage, b.BriefFindings),
 		Words("Log", func(c log) string {

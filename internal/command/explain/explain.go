@@ -1,4 +1,4 @@
-// Package explain adds the diagnosis to the spans: a cause span under each wait that it explains, and a trace of each incident.
+// Package explain adds the diagnosis to the spans: a cause span under each wait that it explains, a trace of each incident, and a summary of all slow time.
 //
 // It never changes a span. A backend cannot replace one, so it would show both the old and the new. As
 // it is, an explained export simply adds to a plain one, and a live converter can explain what it has already sent.
@@ -74,6 +74,9 @@ func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send 
 	})
 	if err == nil {
 		err = incidents.sendRest(ctx, send, e.showsSome)
+	}
+	if err == nil && !e.showsSome { // or it would pass a part off as the whole
+		err = incidents.sendSummaries(ctx, send)
 	}
 	return report, err
 }

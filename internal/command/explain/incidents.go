@@ -3,6 +3,8 @@ package explain
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -21,6 +23,8 @@ type incidents struct {
 	complete []int
 	// names holds, by index, each incident with its id.
 	names []Named
+	// summaries is by cluster.
+	summaries map[string]*summary
 }
 
 type gathered struct {
@@ -29,7 +33,7 @@ type gathered struct {
 }
 
 func newIncidents(r *diagnosis.Report) *incidents {
-	all := &incidents{report: r, open: map[int]*gathered{}, isSent: make([]bool, len(r.Incidents))}
+	all := &incidents{report: r, open: map[int]*gathered{}, summaries: map[string]*summary{}, isSent: make([]bool, len(r.Incidents))}
 	all.names = make([]Named, len(r.Incidents))
 	for n := range r.Incidents {
 		all.isSent[n], all.names[n] = !r.Incidents[n].ActionNeeded, Name(&r.Incidents[n])
@@ -43,9 +47,9 @@ type explained struct {
 	parts  []part
 }
 
-// part is a trace that belongs to an incident.
+// part is one trace. incident is -1 if it belongs to none.
 type part struct {
-	root     *spantree.Node
+	slowTime
 	incident int
 }
 
@@ -53,18 +57,24 @@ type part struct {
 func (all *incidents) addCauses(traces ptrace.Traces) explained {
 	m, causes := explained{traces: traces}, Causes{Into: traces}
 	for _, root := range spantree.Build(traces) {
+		p := part{slowTimeOf(root), -1}
 		if n, belongs := all.report.IncidentOf(root.Cluster, root.TraceID()); belongs {
 			causes.Add(root, all.names[n])
-			m.parts = append(m.parts, part{root, n})
+			p.incident = n
 		}
+		m.parts = append(m.parts, p)
 	}
 	return m
 }
 
-// gather offers a trace to its incident's sample.
+// gather adds a trace to its cluster's summary, and offers it to its incident's sample.
 func (all *incidents) gather(p part) {
+	if all.repeats.Add(p.root) {
+		return
+	}
+	all.sumUp(p)
 	n := p.incident
-	if all.isSent[n] || all.repeats.Add(p.root) {
+	if n < 0 || all.isSent[n] {
 		return
 	}
 	if all.open[n] == nil {
@@ -75,6 +85,29 @@ func (all *incidents) gather(p part) {
 	if g.seen++; g.seen == all.names[n].Traces {
 		all.complete = append(all.complete, n)
 	}
+}
+
+func (all *incidents) sumUp(p part) {
+	if len(p.shares) == 0 {
+		return
+	}
+	cluster, finding := p.root.Cluster, -1
+	if all.summaries[cluster] == nil {
+		all.summaries[cluster] = &summary{report: all.report, cluster: cluster}
+	}
+	if p.incident >= 0 {
+		finding = all.names[p.incident].Finding
+	}
+	all.summaries[cluster].add(p.slowTime, finding)
+}
+
+func (all *incidents) sendSummaries(ctx context.Context, send converter.Consumer) error {
+	for _, cluster := range slices.Sorted(maps.Keys(all.summaries)) {
+		if err := send(ctx, all.summaries[cluster].trace()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (all *incidents) sendComplete(ctx context.Context, send converter.Consumer) error {

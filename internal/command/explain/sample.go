@@ -78,7 +78,7 @@ func (s *Sample) placeOf(resource pcommon.Map) int {
 }
 
 // moveInto moves the copies under the root of an incident's trace, and empties the sample.
-func (s *Sample) moveInto(traces ptrace.Traces, root ptrace.Span) {
+func (s *Sample) moveInto(traces ptrace.Traces, root ptrace.Span, siblings *spantree.Siblings) {
 	scopes := map[int]scope{}
 	for _, c := range slices.Concat(s.stalls, s.requests) {
 		for n, span := range c.spans.All() {
@@ -89,7 +89,9 @@ func (s *Sample) moveInto(traces ptrace.Traces, root ptrace.Span) {
 				s.resources[place].CopyTo(to.resource)
 				scopes[place] = to
 			}
-			moveUnder(root, to.resource, span)
+			if moveUnder(root, to.resource, span); n == 0 {
+				siblings.Number(span)
+			}
 			span.MoveTo(to.spans.AppendEmpty())
 		}
 	}

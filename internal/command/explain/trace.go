@@ -13,6 +13,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/release"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -42,11 +43,14 @@ func (s *Sample) Trace(i Named) ptrace.Traces {
 	traces := ptrace.NewTraces()
 	root := newOwnScope(traces, attr.Hindspan, i.Cluster).spans.AppendEmpty()
 	describe(root, i)
-	s.moveInto(traces, root)
+	var siblings spantree.Siblings
+	s.moveInto(traces, root, &siblings)
 	if len(i.Refused) > 0 {
 		spans := newOwnScope(traces, attr.APIServer, i.Cluster).spans
 		for n := range i.Refused {
-			describeRefused(spans.AppendEmpty(), root, n, &i.Refused[n])
+			span := spans.AppendEmpty()
+			describeRefused(span, root, n, &i.Refused[n])
+			siblings.Number(span)
 		}
 	}
 	return traces
@@ -121,7 +125,7 @@ func describeRefused(span, root ptrace.Span, n int, r *diagnosis.Request) {
 
 // Verdict words an incident in a sentence or two.
 func Verdict(i *diagnosis.Incident) string {
-	return strings.TrimSuffix(i.Name()+": "+words.Harm(i.Requests, i.EtcdCalls, i.Worst, i.Failed), ": ") + ". " + i.Summary
+	return strings.TrimSuffix(i.Name()+": "+i.Size(), ": ") + ". " + i.Summary
 }
 
 func describe(root ptrace.Span, i Named) {
@@ -131,9 +135,9 @@ func describe(root ptrace.Span, i Named) {
 	root.SetName(i.Name())
 	root.SetStartTimestamp(pcommon.NewTimestampFromTime(i.Start))
 	root.SetEndTimestamp(pcommon.NewTimestampFromTime(i.End) + leastLength)
-	if i.Failed > 0 {
+	if i.Failed+i.Unanswered > 0 {
 		root.Status().SetCode(ptrace.StatusCodeError)
-		root.Status().SetMessage(words.Count(i.Failed, "request") + " failed")
+		root.Status().SetMessage(words.Harm{Failed: i.Failed, Unanswered: i.Unanswered}.String())
 	}
 	a := root.Attributes()
 	a.PutStr(semconv.About, Verdict(i.Incident))

@@ -31,7 +31,7 @@ import (
 var assets embed.FS
 
 // scripts run as one module, in this order.
-var scripts = []string{"common.js", "state.js", "summary.js", "lanes.js", "timeline.js", "flame.js", "requests.js", "trace.js", "main.js"}
+var scripts = []string{"common.js", "state.js", "omissions.js", "summary.js", "lanes.js", "timeline.js", "flame.js", "requests.js", "trace.js", "main.js"}
 
 // Page gathers traces in bounded memory: aggregates of all, and the full detail of those that the report turns out to need.
 type Page struct {
@@ -41,8 +41,6 @@ type Page struct {
 	aggregates aggregates
 	shading    shading
 	traces     int
-	// withError counts the traces whose root has an error, a client's own included.
-	withError int
 }
 
 // New returns an empty Page.
@@ -91,9 +89,6 @@ func (p *Page) add(root *spantree.Node, rank int64) {
 	p.shading.add(root)
 	p.aggregates.add(root, counted)
 	p.traces++
-	if root.Failed() && root.Kind != semconv.KindStall {
-		p.withError++
-	}
 }
 
 func asset(name string) string {

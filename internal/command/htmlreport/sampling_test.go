@@ -47,7 +47,7 @@ func TestShadingLeavesQuietTimeEmptyHoweverCoarseItGets(t *testing.T) {
 	cells, _ := s.export()
 	var counted int64
 	for _, c := range cells {
-		start, length, count := c[0], c[1], c[3]
+		start, count, length := c[0], c[2], c[3]
 		counted += count
 		if start%time.Hour.Milliseconds()+length > secondsInBurst*time.Second.Milliseconds() {
 			t.Fatalf("the cell %v reaches into a quiet time", c)

@@ -3,7 +3,6 @@ package htmlreport
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
@@ -13,26 +12,30 @@ const (
 	mostCells = 30000
 	// bandsPerDoubling is the timeline's resolution in duration. timeline.js uses the same number.
 	bandsPerDoubling = 3
+	// stallBand holds the stalls, which are counted but not shaded.
+	stallBand = -1
 )
 
-// shading counts all traces by their end and their duration, for the timeline to draw behind the few that the page keeps.
-// A cell reaches only from its first trace to its last, so a quiet time stays empty.
+// shading counts all traces by their end and their duration. The timeline draws it behind the few that the page keeps,
+// and the list works out from it how many of a period's traces are left out. Its cells widen as needed.
 type shading struct {
 	width int64
 	cells map[[2]int64]cell
 }
 
-type cell struct{ first, last, count int64 }
+// cell reaches only from its first trace to its last, so a quiet time stays empty. Times are milliseconds.
+type cell struct{ firstStart, lastStart, firstEnd, lastEnd, count int64 }
 
 func (s *shading) add(root *spantree.Node) {
-	if root.Kind == semconv.KindStall {
-		return
-	}
 	if s.cells == nil {
-		s.cells, s.width = map[[2]int64]cell{}, time.Second.Milliseconds()
+		s.cells, s.width = map[[2]int64]cell{}, 1
 	}
-	end, band := root.End/1e6, int64(math.Log2(max(float64(root.Duration())/1e6, 1))*bandsPerDoubling)
-	s.put(band, cell{end, end, 1})
+	start, end := root.Start/1e6, root.End/1e6
+	band := int64(math.Log2(max(float64(end-start), 1)) * bandsPerDoubling)
+	if root.Kind == semconv.KindStall {
+		band = stallBand
+	}
+	s.put(band, cell{start, start, end, end, 1})
 	for len(s.cells) > mostCells {
 		narrow := s.cells
 		s.cells, s.width = map[[2]int64]cell{}, 2*s.width
@@ -43,19 +46,20 @@ func (s *shading) add(root *spantree.Node) {
 }
 
 func (s *shading) put(band int64, c cell) {
-	key := [2]int64{c.first / s.width, band}
+	key := [2]int64{c.firstEnd / s.width, band}
 	if old, isKnown := s.cells[key]; isKnown {
-		c = cell{min(c.first, old.first), max(c.last, old.last), c.count + old.count}
+		c.firstStart, c.lastStart = min(c.firstStart, old.firstStart), max(c.lastStart, old.lastStart)
+		c.firstEnd, c.lastEnd, c.count = min(c.firstEnd, old.firstEnd), max(c.lastEnd, old.lastEnd), c.count+old.count
 	}
 	s.cells[key] = c
 }
 
-// export gives each cell as its start, its length, its band and its count.
-func (s *shading) export() (cells [][4]int64, width int64) {
-	cells = [][4]int64{}
+// export gives each cell as its first end, its band and its count, and then its last end, first start and last start, counted from the first end.
+func (s *shading) export() (cells [][6]int64, width int64) {
+	cells = [][6]int64{}
 	for key, c := range s.cells {
-		cells = append(cells, [4]int64{c.first, c.last - c.first, key[1], c.count})
+		cells = append(cells, [6]int64{c.firstEnd, key[1], c.count, c.lastEnd - c.firstEnd, c.firstStart - c.firstEnd, c.lastStart - c.firstEnd})
 	}
-	slices.SortFunc(cells, func(a, b [4]int64) int { return slices.Compare(a[:], b[:]) })
+	slices.SortFunc(cells, func(a, b [6]int64) int { return slices.Compare(a[:], b[:]) })
 	return cells, s.width
 }

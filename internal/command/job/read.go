@@ -142,7 +142,7 @@ func (j *Job) conclude(err error) error {
 		closing.Write(j.Stderr, &j.summary, closing.Run{OnlyCounts: j.Options.SignalsOnly, IsFiltered: j.isFiltered(), Dropped: j.filtered})
 		j.tellDays()
 		if j.couldHaveExplained() {
-			fmt.Fprintln(j.Stderr, "--explain adds a span for the cause to each trace, and a trace of each incident.")
+			fmt.Fprintln(j.Stderr, "--explain adds a span for the cause to each trace, a trace of each incident, and one of all slow time.")
 		}
 	}
 	if j.failsStrict() {

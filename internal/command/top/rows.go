@@ -24,7 +24,7 @@ type Row struct {
 
 	Requests  int     `json:"requests"`
 	PerSecond float64 `json:"per_second"`
-	// Failed counts 429s and 5xx, and ClientErrors the other 4xx.
+	// Failed is as in [evidence.Request.IsFailure], and ClientErrors counts the other 4xx.
 	Failed       int `json:"failed"`
 	ClientErrors int `json:"client_errors"`
 	// Unanswered counts the requests that never got an answer.

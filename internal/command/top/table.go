@@ -152,9 +152,9 @@ func (g *group) add(call *evidence.Call, r *evidence.Request, hasQuantiles bool)
 	switch {
 	case r.IsUnanswered:
 		g.unanswered++
-	case r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError:
+	case r.IsFailure:
 		g.failed++
-	case r.Status >= http.StatusBadRequest:
+	case r.Status >= http.StatusBadRequest && r.Status < http.StatusInternalServerError:
 		g.clientErrors++
 	}
 	if g.objective != nil {

@@ -26,7 +26,7 @@ type plainRow struct {
 }
 
 type plainEvent struct {
-	AuditID, Stage, Verb                     string
+	AuditID, Stage, Verb, RequestURI         string
 	User                                     struct{ Username string }
 	ResponseStatus                           struct{ Code int }
 	RequestReceivedTimestamp, StageTimestamp time.Time
@@ -53,9 +53,9 @@ func calculate(t *testing.T, files []string) map[string]*plainRow {
 		name, code := e.User.Username+" "+e.Verb, e.ResponseStatus.Code
 		rows[name] = cmp.Or(rows[name], &plainRow{})
 		row := rows[name]
-		if row.requests++; code == 429 || code >= 500 {
+		if row.requests++; code == 429 || code >= 500 && strings.HasPrefix(e.RequestURI, "/api") {
 			row.failed++
-		} else if code >= 400 {
+		} else if code/100 == 4 {
 			row.clientErrors++
 		}
 		if e.Verb != "watch" && code != 0 {

@@ -5,6 +5,7 @@
 package waterfall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -67,7 +68,7 @@ func (p *Printer) line(style terminal.Style, text string) {
 
 func (p *Printer) heading(root *spantree.Node) {
 	p.line(terminal.Bold, fmt.Sprintf("%s  trace %s", time.Unix(0, root.Start).UTC().Format("2006-01-02 15:04:05.000Z"), root.TraceID()))
-	if root.Kind == semconv.KindIncident {
+	if root.IsOverview() {
 		p.text.WriteString(terminal.Wrap("", terminal.Safe(root.Meaning()), p.screen.Width))
 		return
 	}
@@ -119,7 +120,7 @@ func (p *Printer) remarks(root, n *spantree.Node, lead string) {
 	speaksForItself := isLeaf || n.Kind == semconv.KindStep || n.Parent == nil
 	meaning := n.Meaning()
 	isNamedSo := meaning == n.Name() || slices.ContainsFunc(n.Children, func(child *spantree.Node) bool { return child.Name() == meaning })
-	if meaning != "" && !isNamedSo && n.Kind != semconv.KindIncident && speaksForItself && matters(n.Duration(), root) {
+	if meaning != "" && !isNamedSo && (n != root || !n.IsOverview()) && speaksForItself && matters(n.Duration(), root) {
 		p.line(terminal.Dim, lead+"= "+meaning)
 	}
 	if evidence := n.Str(semconv.JoinEvidence); evidence != "" && evidence != semconv.JoinAuditID {
@@ -139,7 +140,7 @@ func (p *Printer) remarks(root, n *spantree.Node, lead string) {
 		repeated = repeated || child.Failed() && child.Status().Message() == n.Status().Message()
 	}
 	if n.Failed() && !repeated {
-		p.line(terminal.Red, lead+"error: "+n.Status().Message())
+		p.line(terminal.Red, lead+"error: "+cmp.Or(n.Status().Message(), n.Str(attr.ErrorType)))
 	}
 }
 

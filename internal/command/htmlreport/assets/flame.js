@@ -40,11 +40,12 @@ function mergeBuckets(root) {
 
 function buildFlame(selected) {
   flameRoot = { name: "all", total: 0, children: new Map() };
-  const useBuckets = omitted > 0 && !state.search && state.to - state.from >= data.bucketWidth;
+  const isSample = omittedInPeriod()[1] > 0;
+  const useBuckets = isSample && !state.search && state.to - state.from >= data.bucketWidth;
   if (useBuckets) mergeBuckets(flameRoot);
   else mergeTraces(flameRoot, selected);
   const traces = count(selected.filter((each) => each.counted).length, "trace");
-  const listed = omitted > 0 ? `${traces} of the sample that this page keeps` : traces;
+  const listed = isSample ? `${traces} of the sample that this page keeps` : traces;
   const basis = useBuckets ? `all traces in the range, to the nearest ${duration(data.bucketWidth)}` : listed;
   $("flame-note").textContent = `${duration(flameRoot.total)} over ${basis}. Choose a frame to zoom in and list its requests.`;
   drawFlame();

@@ -9,6 +9,10 @@ const laneNamed = (...key) => laneIndex.get(laneKey(...key)) ?? lanes.length;
 const laneOfStall = (trace) => laneNamed(trace.cluster, trace.service, trace.instance);
 const laneOfEvent = (event) => (event.member ? laneNamed(event.cluster, "etcd", event.member) : laneNamed(event.cluster, "kube-apiserver", event.server));
 
+const downtimes = data.down
+  .map((down) => ({ lane: laneNamed(down.cluster, down.service, down.instance || down.service), start: Date.parse(down.start), end: Date.parse(down.end) }))
+  .filter((down) => down.lane < lanes.length);
+
 // lanesOfStalls serves converted spans, which come with no list of logs.
 function lanesOfStalls() {
   const stalls = data.traces.filter((trace) => trace.stall && trace.service === "etcd");

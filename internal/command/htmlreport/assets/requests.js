@@ -7,13 +7,15 @@ const columns = [
   { key: "start", title: "Start", cell: (trace) => clock(trace.start) },
   { key: "end", title: "End", cell: (trace) => clock(trace.end) },
   { key: "client", title: "Client" },
-  { key: "object", title: "Object" },
+  { key: "object", title: "Object", className: "object" },
   { key: "error", title: "Error", className: "error" },
 ];
 const firstRows = 15;
 const order = () => ({ key: state.sort.replace(/^-/, ""), sign: state.sort.startsWith("-") ? -1 : 1 });
 let listed = [];
 let rowsShown = firstRows;
+// besideZoom counts the traces in the period that match the search, but are not behind the zoomed frame.
+let besideZoom = 0;
 
 function drawRequests() {
   const { key, sign } = order();
@@ -31,19 +33,23 @@ function drawRequests() {
 
 function describeSearch() {
   if (!state.search) return [];
-  const found = [count(listed.length, "trace"), openEvents.length > 0 && `${count(openEvents.length, "signal")} under the timeline`].filter(Boolean).join(", ");
-  if (matchesElsewhere === 0) return [`${found}; Enter goes to the list`];
-  return [`${found}; `, linkButton(`${number(matchesElsewhere)} more outside this period`, () => update(whole))];
+  const signals = eventsMatching().length;
+  const found = [count(listed.length, "trace"), signals > 0 && `${count(signals, "signal")} under the timeline`].filter(Boolean).join(", ");
+  const elsewhere = matchesElsewhere + events.filter(matchesEvent).length - signals;
+  const more = [
+    besideZoom > 0 && linkButton(`${number(besideZoom)} more outside the zoomed frame`, () => update({ zoom: [] })),
+    elsewhere > 0 && linkButton(`${number(elsewhere)} more outside this period`, () => update(whole)),
+  ].filter(Boolean);
+  return [found, ...(more.length > 0 ? more : ["Enter goes to the list"]).flatMap((part) => ["; ", part])];
 }
 
-// explainEmptyList says whether a period was quiet, or only has no trace on this page.
+// explainEmptyList serves a period that has no traces, on this page or off it.
 function explainEmptyList() {
   if (listed.length > 0 || state.search || zoomPath.length > 0) return "";
-  const shaded = shadingInPeriod().reduce((sum, [, , , traces]) => sum + traces, 0);
-  const marks = data.marks.filter((mark) => mark.end >= state.from && mark.start <= state.to);
-  if (shaded > 0) return ` About ${count(shaded, "trace")} of this period are left out of the page; --since and --until show them.`;
+  const marks = data.marks.filter((mark) => touchesPeriod(mark.start, mark.end));
+  if (marks.some((mark) => mark.traces > 0)) return " The incident that is marked here has its traces at other times.";
   if (marks.some((mark) => mark.failed > 0)) return " The requests that failed here did so too quickly to be traced. The finding says whose they were.";
-  if (marks.length > 0) return " Only log lines show this incident. Press n on the timeline to read them.";
+  if (eventsInPeriod().length > 0) return " Only log lines show this period's trouble. Press n on the timeline to read them.";
   return " Nothing was slow in it.";
 }
 
@@ -53,8 +59,7 @@ function describeList() {
     state.search && `with “${visible(state.search)}”`,
     zoomPath.length > 0 && `behind the frame “${visible(zoomPath.at(-1))}”`,
   ];
-  const sample = omitted > 0 ? ` This is a sample: ${count(omitted, "trace")} of the whole input cannot be listed or searched.` : "";
-  return `${[count(listed.length, "trace"), ...conditions].filter(Boolean).join(" ")}.${explainEmptyList() || sample}`;
+  return `${[count(listed.length, "trace"), ...conditions].filter(Boolean).join(" ")}.${describeOmittedTraces() || explainEmptyList()}`;
 }
 
 function setUpRequests() {
@@ -72,11 +77,14 @@ function setUpRequests() {
     if (event.key === "Enter") $("requests-title").focus();
   };
   $("more").onclick = () => {
+    const firstNew = rowsShown;
     rowsShown += 100;
     drawRequests();
+    $("requests").tBodies[0].rows[firstNew].querySelector("button").focus({ preventScroll: true });
   };
   views.push((selected) => {
     [listed, rowsShown] = [selected.filter(isBehindZoom), firstRows];
+    besideZoom = selected.length - listed.length;
     if ($("search").value.trim() !== state.search) $("search").value = state.search;
     drawRequests();
   });

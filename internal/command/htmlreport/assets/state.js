@@ -35,14 +35,18 @@ function stateAsFragment() {
   return `#${fields}`;
 }
 
-function followFragment() {
+// followFragment leaves the views alone if only the open trace has changed, so that a long list keeps its place.
+function followFragment(event) {
+  const viewOf = () => stateAsFragment().replace(/&?trace=[^&]*/, "");
+  const before = viewOf();
   const fields = new URLSearchParams(location.hash.slice(1));
   const [from, to] = [Math.max(Number(fields.get("from")), whole.from), Math.min(Number(fields.get("to")), whole.to)];
   Object.assign(state, initial, from < to && { from, to });
   Object.assign(state, { search: fields.get("search") ?? "", zoom: fields.getAll("zoom"), trace: fields.get("trace") ?? "" });
   if (columns.some((column) => column.key === fields.get("sort")?.replace(/^-/, ""))) state.sort = fields.get("sort");
   lastChanged = "";
-  redraw();
+  if (event && viewOf() === before) showTrace();
+  else redraw();
 }
 
 let searchWords = [];
@@ -53,7 +57,7 @@ let matchesElsewhere = 0;
 function redraw() {
   searchWords = state.search.toLowerCase().split(/\s+/).filter(Boolean);
   const matching = searchWords.length > 0 ? data.traces.filter((trace) => matchesSearch(searchText(trace))) : data.traces;
-  const selected = matching.filter((trace) => trace.end >= state.from && trace.start <= state.to);
+  const selected = matching.filter((trace) => touchesPeriod(trace.start, trace.end));
   matchesElsewhere = matching.length - selected.length;
   for (const view of views) view(selected);
 }

@@ -15,7 +15,12 @@ function showSummary() {
   $("tables").append(...drawBlocks(data.document.tables ?? []));
   $("top").append(...drawBlocks(data.top ?? []));
   $("all-requests").hidden = !data.top;
-  views.push(() => ($("tables-note").hidden = !isNarrowed() && !state.search));
+  views.push(() => {
+    $("tables-note").hidden = !isNarrowed() && !state.search;
+    $("narrowed").hidden = !isNarrowed();
+    $("narrowed").replaceChildren("The charts are narrowed to ", linkButton(period(state.from, state.to), () => $("timeline").focus()), ". ",
+      linkButton("Show all", () => update(whole)));
+  });
   $("notes").append(...[...data.document.notes.map((block) => block.text), ...omissions()].map((note) => element("li", {}, note)));
 }
 

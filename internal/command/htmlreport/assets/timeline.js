@@ -62,8 +62,12 @@ function drawTimeline() {
       labelled = at + size + 10;
     }
   }
-  for (const [start, length, band, traces] of omitted > 0 && !state.search ? shadingInPeriod() : []) {
-    const [x, width] = stretch(start, start + length);
+  for (const down of downtimes) {
+    const [x, width] = stretch(down.start, down.end);
+    fill(colours.failed, 0.35, x, scale.lane(down.lane) - 6, width, 12);
+  }
+  for (const { firstEnd, lastEnd, band, traces } of omitted > 0 && !state.search ? shadingInPeriod().filter((cell) => cell.band >= 0) : []) {
+    const [x, width] = stretch(firstEnd, lastEnd);
     const [top, bottom] = [1, 0].map((edge) => scale.y(2 ** ((band + edge) / bandsPerDoubling)));
     fill(colours.faint, Math.min(0.12 + Math.log10(traces) / 10, 0.5), x, top, width, Math.max(bottom - top, 2));
   }
@@ -85,7 +89,6 @@ function drawTimeline() {
   if (dragging) fill(colours.api, 0.18, dragging.from, 0, dragging.to - dragging.from, scale.floor);
 }
 
-const shadingInPeriod = () => data.shading.filter(([start, length]) => start + length >= state.from && start <= state.to);
 const eventsInPeriod = () => events.filter((event) => event.time >= state.from && event.time <= state.to);
 
 // A request that ends after the period is a ring at its edge.
@@ -130,12 +133,19 @@ function drawAxes(pen, scale, colours) {
     pen.fillStyle = colours.line;
     pen.fillRect(plot.left, scale.lane(index), scale.width - plot.left - plot.right, 1);
   });
-  const wanted = (state.to - state.from) / Math.max(Math.floor(scale.width / 130), 2);
-  const steps = [10, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 300e3, 600e3, 1800e3, 3600e3, 3 * 3600e3, 6 * 3600e3, 12 * 3600e3];
+  // No step is over twice the one before, so even a phone's width has two labels.
+  const wanted = (state.to - state.from) / Math.max(Math.floor(scale.width / 130), 4.5);
+  const steps = [5, 10, 15, 25, 50, 100, 150, 250, 500, 1e3, 2e3, 3e3, 5e3, 10e3, 15e3, 30e3, 60e3, 120e3, 180e3, 300e3, 600e3, 900e3, 1800e3,
+    3600e3, 2 * 3600e3, 3 * 3600e3, 6 * 3600e3, 12 * 3600e3];
   const step = steps.find((each) => each >= wanted) ?? Math.ceil(wanted / 86400e3) * 86400e3;
   const [first, last] = step < 1e3 ? [11, 23] : step < 60e3 ? [11, 19] : step < 86400e3 ? [spansDays ? 5 : 11, 16] : [0, 10];
+  let taken = 0;
   for (let time = Math.ceil(state.from / step) * step; time <= state.to; time += step) {
-    if (scale.x(time) < scale.width - 32) label(iso(time).slice(first, last), "center", scale.x(time), scale.height - 6);
+    const [text, x] = [iso(time).slice(first, last), scale.x(time)];
+    const half = pen.measureText(text).width / 2;
+    if (x - half < taken || x + half > scale.width) continue;
+    label(text, "center", x, scale.height - 6);
+    taken = x + half + 6;
   }
 }
 
@@ -155,16 +165,22 @@ function traceNear(x, y) {
 
 function eventsNear(x, y) {
   const scale = timelineScale();
-  return events.filter((event) => Math.hypot(scale.x(event.time) - x, scale.lane(laneOfEvent(event)) - y) < 7).slice(0, 8);
+  return events.filter((event) => Math.hypot(scale.x(event.time) - x, scale.lane(laneOfEvent(event)) - y) < 7);
 }
 
 const describeEvent = (event) => visible(`${clock(event.time)} ${event.text} (${event.file}:${event.line})`);
 
 let openEvents = [];
 
+const matchesEvent = (event) => matchesSearch(describeEvent(event).toLowerCase());
+const eventsMatching = () => (state.search ? eventsInPeriod().filter(matchesEvent) : []);
+
 function showEvents(some) {
+  const mostShown = 8;
+  const lines = some.slice(0, mostShown).map(describeEvent);
+  if (some.length > mostShown) lines.push(`and ${number(some.length - mostShown)} more; narrow the period to read them`);
   openEvents = some;
-  $("signals").replaceChildren(...some.map((event) => element("li", {}, describeEvent(event))));
+  $("signals").replaceChildren(...lines.map((line) => element("li", {}, line)));
 }
 
 // stepThroughEvents opens the next signal in the period, or the previous one.
@@ -188,7 +204,7 @@ function setUpTimeline() {
       return;
     }
     const trace = traceNear(event.offsetX, event.offsetY);
-    canvas.title = eventsNear(event.offsetX, event.offsetY).map(describeEvent).join("\n") || (trace ? `${visible(trace.name)}, ${duration(trace.duration)}` : "");
+    canvas.title = eventsNear(event.offsetX, event.offsetY).slice(0, 8).map(describeEvent).join("\n") || (trace ? `${visible(trace.name)}, ${duration(trace.duration)}` : "");
   };
   canvas.onpointercancel = () => {
     dragging = null;
@@ -218,8 +234,10 @@ function setUpTimeline() {
   new ResizeObserver(drawTimeline).observe(canvas);
   views.push((selected) => {
     timelineTraces = selected;
-    showEvents(state.search ? events.filter((event) => matchesSearch(describeEvent(event).toLowerCase())).slice(0, 8) : []);
-    $("range").textContent = period(state.from, state.to) + (omitted > 0 ? `. The dots are a sample; the shading has all traces, to the nearest ${duration(data.shadingWidth)}.` : "");
+    showEvents(eventsMatching());
+    const sample = omittedInPeriod()[1] > 0 ? ` The dots are a sample; the shading has all traces, to the nearest ${duration(data.shadingWidth)}.` : "";
+    $("range").textContent = `${period(state.from, state.to)}.${sample}${describeOmittedSignals()}`;
+    $("down-key").hidden = !downtimes.some((down) => touchesPeriod(down.start, down.end));
     $("reset-range").disabled = !isNarrowed();
     drawTimeline();
   });

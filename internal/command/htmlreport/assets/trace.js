@@ -7,12 +7,23 @@ function openTrace(trace) {
   update({ trace: trace.id });
 }
 
+// tracesNamed takes what --trace does: the beginning of a trace id or an audit id, with or without dashes.
+function tracesNamed(name) {
+  const plain = (id) => id.toLowerCase().replaceAll("-", "");
+  const auditID = (trace) => new Map(pairs(trace.spans[0].attributes)).get("hindspan.audit_id") ?? "";
+  if (traceById.has(plain(name))) return [traceById.get(plain(name))];
+  return plain(name) ? data.traces.filter((trace) => [trace.id, auditID(trace)].some((id) => plain(id).startsWith(plain(name)))) : [];
+}
+
 function showTrace() {
-  const trace = traceById.get(state.trace);
+  const found = tracesNamed(state.trace);
+  const trace = found.length === 1 ? found[0] : null;
   $("missing-trace").hidden = Boolean(trace) || !state.trace;
   if (!trace) {
     const why = omitted > 0 ? "It may be one of those that were left out." : "It may be from another report.";
-    $("missing-trace").textContent = `The trace ${visible(state.trace)} is not on this page. ${why} hindspan convert --trace finds it in the logs.`;
+    $("missing-trace").textContent = found.length > 1
+      ? `${count(found.length, "trace")} have an id that begins with ${visible(state.trace)}. Give more of it.`
+      : `The trace ${visible(state.trace)} is not on this page. ${why} hindspan convert --trace finds it in the logs.`;
     $("trace").close();
     return;
   }

@@ -1,0 +1,146 @@
+package arbiter
+
+import (
+	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+)
+
+// Cause is the id of a reason for trouble.
+type Cause string
+
+// Basis says what a hypothesis rests on.
+type Basis uint8
+
+// The bases, weakest first.
+const (
+	// Inferred is what is left when nothing shows more, such as that time was lost somewhere in storage.
+	Inferred Basis = iota
+	// Measured is time that is seen to go to the cause, as to a webhook.
+	Measured
+	// Stated is a fault that a log names, such as a slow fsync.
+	Stated
+)
+
+// Confidence is how far the evidence rules out other causes.
+type Confidence uint8
+
+// The degrees.
+const (
+	Low Confidence = iota
+	Medium
+	High
+)
+
+func (c Confidence) String() string { return [...]string{"low", "medium", "high"}[c] }
+
+// Urgency says whether somebody should act.
+type Urgency uint8
+
+// The urgencies.
+const (
+	// ByItsEffects leaves that to how slow the requests were, and how many failed.
+	ByItsEffects Urgency = iota
+	Urgent
+	// Harmless is trouble that is by design, unless a slow request failed.
+	Harmless
+)
+
+// Hypothesis is one possible cause of some facts.
+type Hypothesis struct {
+	Cause      Cause
+	Basis      Basis
+	Confidence Confidence
+	Urgency    Urgency
+	// ShownBy holds the facts that show the cause, and Explains the others that it accounts for.
+	ShownBy, Explains fact.List
+	// Provoked is set if something else shows that it has a reason of its own, such as a client whose rate rose.
+	Provoked bool
+
+	// The arbiter never reads the rest.
+
+	// Stands is set for a fault that lasts until somebody ends it, if nothing shows that anybody has.
+	Stands                          bool
+	Title, Culprit, Summary, Advice string
+	Evidence                        []fact.Citation
+	// Members names the etcd members that were affected, and Scope says whether those are all.
+	Members []string
+	Scope   string
+	// Links are the events that belong in a chain from cause to effect, in order.
+	Links []Link
+	// Signs are facts worth adding up over all of a finding's incidents, and SignName is what one is called.
+	Signs    fact.List
+	SignName string
+
+	// run holds the facts that judge was asked about.
+	run   fact.List
+	judge Judge
+}
+
+// Link is one event of a chain.
+type Link struct {
+	At   int64
+	Text string
+}
+
+// Judge returns the hypothesis that a run of facts supports, or nil. The run is never empty.
+type Judge func(run fact.List) *Hypothesis
+
+// Offer cuts facts into runs, and judges each. A hypothesis that sets no ShownBy is shown by its run.
+func Offer(facts fact.List, judge Judge) (offered []*Hypothesis) {
+	for _, run := range facts.Runs() {
+		h := judge(run)
+		if h == nil {
+			continue
+		}
+		if h.run, h.judge = run, judge; h.ShownBy == nil {
+			h.ShownBy = run
+		}
+		offered = append(offered, h)
+	}
+	return offered
+}
+
+// Cite adds evidence. f is the record that shows it, or nil.
+func (h *Hypothesis) Cite(f *fact.Fact, text string) {
+	if f == nil {
+		h.Evidence = append(h.Evidence, fact.Citation{Text: text})
+	} else {
+		h.Evidence = append(h.Evidence, f.Cite(text))
+	}
+}
+
+// CiteLines adds evidence for lines or failures that say the same: how many there were, and the words of the first.
+func (h *Hypothesis) CiteLines(lines fact.List, what string) {
+	if len(lines) == 0 {
+		return
+	}
+	text, first := what, lines[0].Message
+	if times := lines.Times(); times > 1 {
+		text += ", " + words.Count(times, "time")
+	}
+	switch {
+	case first == "":
+	case lines.Has(func(f *fact.Fact) bool { return f.Message != first }):
+		text += "; the first says: " + first
+	default:
+		text += ": " + first
+	}
+	h.Cite(lines[0], text)
+}
+
+// CiteShare adds how much of some requests' time went on one kind of work.
+func (h *Hypothesis) CiteShare(requests fact.List, kind fact.Spent, what string) {
+	if len(requests) > 0 {
+		h.Cite(requests.Worst(), words.Percent(requests.TimeOn(kind), requests.Total())+" of the requests' time was spent "+what)
+	}
+}
+
+// Link adds an event to the chain.
+func (h *Hypothesis) Link(at int64, text string) { h.Links = append(h.Links, Link{at, text}) }
+
+// UrgentIf asks for action if a condition holds.
+func (h *Hypothesis) UrgentIf(holds bool) {
+	if holds {
+		h.Urgency = Urgent
+	}
+}

@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+)
+
+// mostRemembered bounds each list of a history. Past it the later events are left out.
+const mostRemembered = 4096
+
+// History holds the events that are no trouble, but that say what state the cluster was in. Each list is in order of time.
+type History struct {
+	// Leaders holds the first line to name each new leader of etcd. Its subject is that member's id.
+	Leaders fact.List
+	// Leases holds the leader leases that were lost and acquired.
+	Leases fact.List
+	// Transfers holds the deliberate changes of etcd's leader, and Disarms the ends of its space alarm.
+	Transfers, Disarms fact.List
+	// FirstSights holds the controller manager's first passes over its nodes.
+	FirstSights fact.List
+	// Removals holds the first line in which a peer tells of each member's removal.
+	Removals fact.List
+	// Absences holds, by member id, the times in which its peers could not connect to it.
+	Absences map[string]fact.Periods
+	// UsesLearners is set if any member has been one.
+	UsesLearners bool
+}
+
+func (h *History) add(f *fact.Fact) {
+	switch f.Signal {
+	case evidence.LeaderKnown:
+		if n := len(h.Leaders); n == 0 || h.Leaders[n-1].Subject != f.Subject {
+			remember(&h.Leaders, f)
+		}
+	case evidence.LeaseLost, evidence.LeaseAcquired:
+		remember(&h.Leases, f)
+	case evidence.LeadershipTransferred:
+		remember(&h.Transfers, f)
+	case evidence.PeerLost:
+		h.addAbsence(f)
+	case evidence.SpaceFreed:
+		remember(&h.Disarms, f)
+	case evidence.NodeFirstSeen:
+		if n := len(h.FirstSights); n == 0 || f.Start > h.FirstSights[n-1].Start+fact.Calm {
+			remember(&h.FirstSights, f)
+		}
+	case evidence.Configured:
+		// k3s starts a copy of etcd with no peers before each real start, and a member replays old changes as it starts.
+		h.Removals = h.Removals.Where(func(removal *fact.Fact) bool {
+			return f.Instance != removal.Instance || !strings.Contains(f.Message, removal.Subject)
+		})
+		h.UsesLearners = h.UsesLearners || !strings.HasSuffix(f.Message, ";")
+	case evidence.MemberRemoved:
+		if f.Subject != f.MemberID && h.RemovalOf(f.Subject) == nil {
+			remember(&h.Removals, f)
+		}
+	default:
+	}
+}
+
+func remember(list *fact.List, f *fact.Fact) {
+	if len(*list) < mostRemembered {
+		*list = append(*list, f)
+	}
+}
+
+// RemovalOf returns the line that tells of a member's removal, or nil.
+func (h *History) RemovalOf(id string) *fact.Fact {
+	if at := slices.IndexFunc(h.Removals, func(f *fact.Fact) bool { return f.Subject == id }); at >= 0 && id != "" {
+		return h.Removals[at]
+	}
+	return nil
+}

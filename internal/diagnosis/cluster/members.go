@@ -1,0 +1,130 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+)
+
+// mostMembers bounds the members, and the etcd clusters, that are told apart.
+const mostMembers = 256
+
+// Members sums up what each etcd member logged.
+type Members struct {
+	byName   map[string]*Member
+	nameOfID map[string]string
+	// ClusterIDs holds the ids of the etcd clusters that the members belong to.
+	ClusterIDs []string
+}
+
+// Member is one etcd member over the whole input.
+type Member struct {
+	Name string
+	// Role is leader, follower or both, or empty if nothing shows it.
+	Role                                              string
+	SlowCalls, SlowSyncs, LateHeartbeats, PeerTrouble int
+	DatabaseBytes, QuotaBytes                         int64
+	Growth                                            Growth
+}
+
+func (ms *Members) addInstance(i *evidence.Instance) {
+	for _, id := range i.MemberIDs {
+		ms.name(id, i.Name)
+	}
+}
+
+func (ms *Members) name(id, name string) {
+	if ms.nameOfID == nil {
+		ms.nameOfID = map[string]string{}
+	}
+	if id != "" && name != "" && len(ms.nameOfID) < mostMembers {
+		ms.nameOfID[id] = name
+	}
+}
+
+func (ms *Members) add(f *fact.Fact) {
+	if f.Kind == fact.Signal && f.Subject == f.Instance && f.Subject != "" {
+		return // what a pod's status says is no log of the member's
+	}
+	m := ms.named(f.Member())
+	ms.name(f.MemberID, f.Instance)
+	if f.ClusterID != "" && len(ms.ClusterIDs) < mostMembers && !slices.Contains(ms.ClusterIDs, f.ClusterID) {
+		ms.ClusterIDs = append(ms.ClusterIDs, f.ClusterID)
+	}
+	switch {
+	case f.Kind == fact.Call && f.Duration() >= fact.ShortestLogged:
+		m.SlowCalls++
+	case fact.IsSync(f):
+		m.SlowSyncs++
+	case fact.IsLateBeat(f):
+		m.LateHeartbeats++
+		m.lead(true)
+	case f.Signal == evidence.PeerSlow, f.Signal == evidence.PeerLost:
+		m.PeerTrouble += int(f.Times)
+	case f.Signal == evidence.BecameLeader, f.Signal == evidence.BecameFollower:
+		m.lead(f.Signal == evidence.BecameLeader)
+	case f.Signal == evidence.DatabaseSize:
+		m.DatabaseBytes = f.Amount
+		m.Growth.add(Size{f.Start, f.Amount})
+	case f.Signal == evidence.DatabaseQuota:
+		m.QuotaBytes = f.Amount
+	}
+}
+
+// named returns a member, which is not kept if there are too many.
+func (ms *Members) named(name string) *Member {
+	if ms.byName == nil {
+		ms.byName = map[string]*Member{}
+	}
+	m := ms.byName[name]
+	if m == nil {
+		m = &Member{Name: name}
+		if len(ms.byName) < mostMembers {
+			ms.byName[name] = m
+		}
+	}
+	return m
+}
+
+// lead notes a role. Every member starts as a follower, so only following after having led makes it both.
+func (m *Member) lead(isLeader bool) {
+	const leader, follower, both = "leader", "follower", "both"
+	switch {
+	case m.Role == both:
+	case isLeader:
+		m.Role = leader
+	case m.Role == leader:
+		m.Role = both
+	default:
+		m.Role = follower
+	}
+}
+
+// NameOf returns a member's name, or else its id.
+func (ms *Members) NameOf(id string) string { return cmp.Or(ms.nameOfID[id], id) }
+
+func (ms *Members) addGauges(metrics Metrics) {
+	// A dump that matches no log may still be that of a member whose log does not give its id.
+	allLogsHaveIDs := len(ms.nameOfID) >= len(ms.byName)
+	for _, r := range metrics.Of(evidence.MetricDatabaseBytes, evidence.MetricQuotaBytes, evidence.MetricIsLeader) {
+		if r.MemberID == "" || ms.nameOfID[r.MemberID] == "" && !allLogsHaveIDs {
+			continue
+		}
+		switch m := ms.named(ms.NameOf(r.MemberID)); {
+		case r.Metric == evidence.MetricDatabaseBytes:
+			m.DatabaseBytes = r.Count
+		case r.Metric == evidence.MetricQuotaBytes:
+			m.QuotaBytes = r.Count
+		case m.Role == "":
+			m.lead(r.Count == 1)
+		}
+	}
+}
+
+// All returns the members, in the order of their names.
+func (ms *Members) All() []*Member {
+	return slices.SortedFunc(maps.Values(ms.byName), func(a, b *Member) int { return cmp.Compare(a.Name, b.Name) })
+}

@@ -1,0 +1,166 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+)
+
+var etcdUnavailable = detector{
+	title:    "etcd unavailable",
+	isInside: true,
+	detect: func(e *Episode) []*hypothesis {
+		lost := e.lostPeerComplaints()
+		return slices.Concat(
+			offer(EtcdUnavailable, e.Where(fact.IsLeaderless), func(stalls list) *hypothesis { return e.blameLostQuorum(stalls, lost) }),
+			offer(EtcdUnavailable, e.Where(fact.IsUnreachable), e.blameUnreachable),
+			offer(EtcdUnavailable, e.Where(showsNoLeader), func(refusals list) *hypothesis { return e.blameNoLeader(refusals, lost) }),
+			offerBy(fact.BySubject, EtcdUnavailable, lost, e.blameAbsence),
+			offer(EtcdUnavailable, e.Where(fact.IsSignal(evidence.DatabaseLocked)), blameLock))
+	},
+}
+
+var showsNoLeader = fact.Either(fact.IsSignal(evidence.NoLeader), fact.FailedWith(failure.NoLeader))
+
+func (e *Episode) outage(summary string) *hypothesis {
+	h := stated(high, summary)
+	h.Urgency = arbiter.Urgent
+	h.Advice = "Check the hosts of the members that went away. Then read the end of each one's log, with " + e.howToRead(attr.Etcd) + "."
+	return h
+}
+
+func (e *Episode) blameLostQuorum(stalls, lost list) *hypothesis {
+	// Even votes that are split again and again are over within longElection, if there is a quorum.
+	const longElection = 10 * fact.Second
+	unended, elections := stalls.Where(fact.Not(fact.IsElection)), stalls.Where(fact.IsElection)
+	if unended.Covered() < noQuorum && elections.Longest() < longElection {
+		return nil
+	}
+	h := e.outage("etcd had no quorum, so nothing could be read or written.")
+	h.Explains = e.heldUpByEtcd(stalls).With(e.Around(stalls).Where(showsNoLeader))
+	e.blameThoseGone(h, stalls, lost)
+	if len(elections) > 0 {
+		h.Link(elections.End(), "leader election")
+	}
+	worst := cmp.Or(unended.Worst(), elections.Worst())
+	h.Cite(worst, fmt.Sprintf("%s found no leader for %s", worst.Member(), length(stalls.Covered())))
+	return h
+}
+
+// blameThoseGone names the peers that were lost. The member that calls elections is a survivor.
+func (e *Episode) blameThoseGone(h *hypothesis, leaderless, lost list) {
+	gone := lost.Around(leaderless)
+	if h.Culprit = e.peersIn(gone); h.Culprit != "" {
+		h.ShownBy = leaderless.With(gone)
+		h.Link(min(gone.Start(), leaderless.Start()), h.Culprit+" went away")
+		h.Cite(gone[0], members(gone)+" could not connect to "+h.Culprit)
+	}
+	h.Link(leaderless.Start(), "no leader")
+}
+
+// blameNoLeader serves where no election is logged, as when only the API server's log is there.
+func (e *Episode) blameNoLeader(refusals, lost list) *hypothesis {
+	if refusals.Lasted() < noQuorum || e.During(refusals).Has(fact.IsLeaderless) {
+		return nil
+	}
+	h := e.outage("etcd had no leader, so nothing could be read or written.")
+	h.Explains = e.heldUpAround(refusals)
+	e.blameThoseGone(h, refusals, lost)
+	h.CiteLines(refusals, "work was refused over "+length(refusals.Lasted()))
+	return h
+}
+
+func (e *Episode) blameUnreachable(stalls list) *hypothesis {
+	meanwhile := e.Around(stalls)
+	requests, calls := meanwhile.Where(fact.IsRequest), meanwhile.Where(fact.IsCall)
+	noneFailed := !meanwhile.Has(fact.IsFailedRequest)
+	noneGaveUp := !requests.Has(fact.FailedWith(failure.Unreachable, failure.Timeout, failure.Cancelled))
+	isBrief := stalls.Lasted() < fact.Calm && !stalls[0].GaveUp() // a dial that timed out has waited for long
+	switch {
+	case len(requests)+len(calls) == 0 && isBrief:
+		return nil // a restart that held up nothing
+	case isBrief && noneGaveUp && servesWaits(meanwhile.Where(fact.Either(fact.IsCall, fact.IsStatement)), requests):
+		return nil // storage was back at once, and then slow for a reason of its own
+	case noneFailed && e.othersServed(stalls, requests):
+		return e.blameOneEndpoint(stalls)
+	case meanwhile.Has(fact.IsElection):
+		return nil // others were up to vote, so a refused connection to one is a symptom
+	case noneFailed && calls.Voters() != 1 && servesWaits(calls, requests):
+		return nil // etcd logs only what it serves, so another member was up
+	}
+	h := e.outage("etcd was down or unreachable. The durations are waits and deadlines, not slow storage.")
+	h.Explains = e.heldUpByEtcd(stalls)
+	h.Link(stalls.Start(), "etcd unreachable")
+	if e.Logs.HasKine {
+		h.Title, h.Advice = "kine unavailable", "Read kine's log and the journal for this time, for a restart or a lost connection to its database."
+		h.Summary = "kine was down or unreachable. The durations are waits and deadlines, not slow storage."
+	}
+	text := "the API server could not connect to etcd"
+	if stalls.Lasted() >= fact.ShortestLogged {
+		text += " for " + length(stalls.Lasted())
+	}
+	h.Cite(stalls.Worst(), text+" ("+stalls.Worst().Message+")")
+	return h
+}
+
+// othersServed reports whether requests were answered well inside the time of some failed dials, which took another endpoint.
+func (e *Episode) othersServed(stalls, requests list) bool {
+	from, to := stalls.Start(), stalls.End()-fact.Calm
+	if worst := requests.Worst(); worst != nil && from < worst.Start && worst.End < to {
+		return true
+	}
+	return e.Traffic.ByClient(from+fact.Second, to, cluster.Writes).Count > 0
+}
+
+// blameOneEndpoint takes dials that failed while no request did. A rolling restart logs thousands of those.
+func (e *Episode) blameOneEndpoint(stalls list) *hypothesis {
+	if stalls.Lasted() <= cluster.LongestStart {
+		e.ruleOut(stalls[0], "connections to one etcd address failed throughout, but requests succeeded, so the others were up")
+		return nil
+	}
+	h := e.outage("One of the API server's etcd addresses stayed away, while the others served its requests.")
+	h.Title = "An etcd member is down"
+	h.Cite(stalls.Worst(), "the API server could not connect to it for "+length(stalls.Lasted())+" ("+stalls.Worst().Message+")")
+	return h
+}
+
+// servesWaits reports whether storage logged work for much of the time for which requests waited for it.
+func servesWaits(work, requests list) bool {
+	return len(work) > 0 && fact.AtLeast(work.Covered(), fact.Half, requests.Where(fact.Mostly(fact.OnStorage)).Covered())
+}
+
+// blameAbsence reports a member that stayed away, while the others went on.
+func (e *Episode) blameAbsence(complaints list) *hypothesis {
+	if complaints.Lasted() < persistent {
+		return nil
+	}
+	id := complaints[0].Subject
+	h := e.outage("A member was down, which leaves the cluster nearer to losing its quorum.")
+	h.Title, h.Culprit = "An etcd member is down", e.peersIn(complaints)
+	lacksOwnLog := cluster.RunAt(e.Inventory.Member(id), complaints.Start()) < 0
+	mayHaveRestarted := lacksOwnLog && complaints.Lasted() <= cluster.LongestStart && !e.stillGoing(complaints)
+	switch {
+	case e.Inventory.IsLearner(id):
+		h.Title, h.Summary = "An etcd learner is down", "A learner could not be reached. It has no vote, so the quorum is safe."
+		h.Advice = "Start the learner. If it is no longer wanted, check in etcdctl member list that this id is a learner's before you run etcdctl member remove."
+	case mayHaveRestarted:
+		h.Urgency, h.Summary = arbiter.ByItsEffects, "A member was away for no longer than a restart takes. Its own log would say whether that was planned."
+	}
+	h.CiteLines(complaints, fmt.Sprintf("%s could not connect to it for %s", members(complaints), length(complaints.Lasted())))
+	return h
+}
+
+func blameLock(waits list) *hypothesis {
+	h := stated(medium, "etcd could not open its database, and never came up. Another process holds the file's lock, or the file is very slow to load.")
+	h.Title, h.Culprit, h.Urgency = "etcd cannot open its database", instances(waits), arbiter.Urgent
+	h.Advice = "Look for an older etcd that is still running, with fuser on the file member/snap/db. Do not delete that file."
+	h.CiteLines(waits, "it waited")
+	return h
+}

@@ -1,0 +1,168 @@
+package incident
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/detect"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+)
+
+// aftermath is how long after an incident damage is put down to it. A liveness probe of etcd or the API server has failed for good by then.
+const aftermath = fact.Minute
+
+// place puts damage down to the incident that most likely led to it. Damage that none did may be an incident itself.
+func (r *recentIncidents) place(signal *fact.Fact) {
+	if triggerOf(signal) != 0 {
+		r.triggers = append(r.triggers.Between(signal.Start-cluster.LongestStart, signal.Start), signal)
+	}
+	if signal.Signal == evidence.MemberAdded {
+		return
+	}
+	own := r.ownCause(signal)
+	likeliest := r.likeliestCause(signal)
+	// A panic is a fault of its own whatever went before, as is any fatal error of etcd's, which depends on nothing. Each exit of a crash loop counts.
+	isIndependent := signal.Signal == evidence.Crashed || signal.Signal == evidence.Fatal && signal.Service == attr.Etcd
+	isOwnFault := own != nil && (isIndependent || likeliest != nil && likeliest.finding() == own.finding())
+	switch {
+	case likeliest != nil && !isOwnFault:
+		likeliest.addDamage(signal)
+	case own != nil:
+		r.addUnexplained(own, signal)
+	case signal.Bystander, signal.Signal == fact.Restarted && cluster.IsRestarting(r.Inventory.Writer(signal), signal.Start):
+	case slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) }):
+	case len(r.Asides) < mostEffects:
+		r.Asides = append(r.Asides, effectOf(signal))
+	default:
+		r.MoreAsides++
+	}
+}
+
+// accountsFor reports a signal that set the incident off, or the restart of a process whose crash it tells of.
+func (i *Incident) accountsFor(signal *fact.Fact) bool {
+	isItsCrash := func(e Event) bool {
+		return fact.IsLastWord(e.Fact) && e.Service == signal.Service && e.Instance == signal.Instance && e.Start <= signal.Start
+	}
+	return i.Trigger.First == signal || signal.Signal == fact.Restarted && slices.ContainsFunc(i.Events, isItsCrash)
+}
+
+// ownCause returns the incident that some damage would be by itself, or nil if it is too slight for that.
+func (r *recentIncidents) ownCause(signal *fact.Fact) *Incident {
+	// A pod's status remembers its last exit for months. A crash loop is going on now, whenever it last exited.
+	isCurrent := r.Logs.IsNear(signal.Start) || signal.Signal == evidence.CrashLooping
+	// This is how a process ends that was sent SIGTERM.
+	const terminated = 143
+	if !isCurrent || signal.Bystander || signal.Signal == evidence.Exited && signal.Amount == terminated {
+		return nil
+	}
+	h := detect.OfDamage(signal, r.Cluster)
+	if h == nil {
+		return nil
+	}
+	return r.newIncident(&arbiter.Explanation{Hypothesis: h, Facts: h.ShownBy})
+}
+
+func (r *recentIncidents) addUnexplained(i *Incident, signal *fact.Fact) {
+	// A pod's status, or systemd, repeats what the program's last words have said.
+	if earlier := r.byKey[i.finding()]; earlier != nil && !fact.IsLastWord(signal) && signal.Start <= earlier.End+aftermath/2 {
+		earlier.Ongoing = earlier.Ongoing || i.Ongoing
+		if signal.Signal == evidence.CrashLooping {
+			earlier.addDamage(signal)
+		}
+		if earlier.Cause == detect.Crash {
+			return
+		}
+	}
+	i.Chain, i.Events = nil, nil
+	if merged := r.add(i); merged.Cause != detect.Crash {
+		merged.addDamage(signal)
+	} else if len(merged.Events) < mostEvents {
+		merged.Events = append(merged.Events, Event{Fact: signal, Text: effectOf(signal).Text, IsDamage: true})
+	}
+}
+
+// likeliestCause returns the worst of the recent incidents that can have done some damage, or nil.
+func (r *recentIncidents) likeliestCause(signal *fact.Fact) (likeliest *Incident) {
+	for _, i := range r.incidents {
+		follows := i.Start <= latest(signal.Start) && signal.Start <= i.End+aftermath
+		canHarm := i.ActionNeeded && detect.ReachOf(i.Cause) == detect.Everyone
+		if follows && canHarm && (likeliest == nil || isNearer(i, likeliest, signal)) {
+			likeliest = i
+		}
+	}
+	return likeliest
+}
+
+// isNearer prefers an incident that was under way, or only just over, and then the worse.
+func isNearer(a, b *Incident, signal *fact.Fact) bool {
+	// renewalDeadline is how long a program tries to renew its lease.
+	const renewalDeadline = 10 * fact.Second
+	isRecent := func(i *Incident) bool { return signal.Start <= i.End+renewalDeadline }
+	if isRecent(a) != isRecent(b) {
+		return isRecent(a)
+	}
+	return isWorse(a, b)
+}
+
+func triggerOf(f *fact.Fact) detect.Trigger {
+	switch {
+	case f.Signal == evidence.MemberAdded:
+		return detect.NewMember
+	case f.Signal == evidence.UnitStopped, f.Signal == evidence.OutOfMemory:
+		return detect.StorageStop
+	case f.Signal == fact.Restarted && f.Service == attr.APIServer:
+		return detect.ServerRestart
+	}
+	return 0
+}
+
+// setsOff reports whether a trigger can have begun an incident.
+func setsOff(f *fact.Fact, i *Incident) bool {
+	trigger, lead := triggerOf(f), i.Start-f.Start
+	// A journal gives whole seconds, and a request that was under way began before the stop that it failed by.
+	if !detect.FollowsFrom(i.Cause, trigger) || lead < -2*fact.Second {
+		return false
+	}
+	switch trigger {
+	case detect.NewMember:
+		return lead <= aftermath
+	case detect.ServerRestart:
+		// A client waits for up to 30 s before it tries a server again.
+		return i.Start <= f.Released+aftermath/2
+	default:
+		return lead <= fact.Calm
+	}
+}
+
+// addTrigger puts what set an incident off at the head of its chain.
+func (r *recentIncidents) addTrigger(i *Incident) {
+	for _, trigger := range slices.Concat(r.triggers, r.signals) {
+		if len(i.Chain) == 0 || !setsOff(trigger, i) {
+			continue
+		}
+		i.Trigger = effectOf(trigger)
+		r.Asides = slices.DeleteFunc(r.Asides, func(aside Effect) bool { return aside.First == trigger })
+		what := i.Trigger.Text
+		i.Chain = slices.Insert(i.Chain, 0, arbiter.Link{At: min(trigger.Start, i.Chain[0].At), Text: what})
+		i.Start = min(i.Start, trigger.Start)
+		i.Evidence = append(i.Evidence, trigger.Cite(what+" at "+fact.At(trigger.Start).Format(time.TimeOnly)))
+		i.Events = append(i.Events, Event{Fact: trigger, Text: what})
+		switch trigger.Signal {
+		case evidence.MemberAdded:
+			if !r.History.UsesLearners {
+				i.Advice = "A new member counts towards the quorum before it has started. Add members as learners, and promote them once they have caught up."
+			}
+		case evidence.UnitStopped:
+			i.Advice = "Find out who stopped the unit: the journal just before shows an upgrade, a refresh or a shutdown."
+		case evidence.OutOfMemory:
+			i.Advice = detect.MemoryAdvice
+		default:
+			i.Summary += " It began when " + what + ", after which its clients list everything again."
+		}
+		return
+	}
+}

@@ -1,0 +1,242 @@
+package incident
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/detect"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/semconv"
+)
+
+// manySlow is how many slow requests need action even if none took a second. Fewer come with every leader's compaction or a noisy neighbour's hiccup.
+const manySlow = 20
+
+// These bound what one incident keeps.
+const mostEvents, mostStalls, mostRefusals = 12, 64, 10
+
+// Incident is one period of trouble with one cause.
+type Incident struct {
+	Start, End int64
+	Cluster    string
+	Words
+	Harm Harm
+	// Worst is the longest wait.
+	Worst        int64
+	ActionNeeded bool
+	// Ongoing is set if nothing shows it to be over when the logs end.
+	Ongoing bool
+	// Stands is set if something shows that it is not: an alarm that is still raised, or a process that has not come back.
+	Stands bool
+	// IsHarmless is set if its refusals are by design.
+	IsHarmless bool
+	// IsUndated is set if only a dump of metrics shows it. Its time is then that of the end of the logs.
+	IsUndated bool
+	// IsAbridged is set once its evidence and its events have been let go.
+	IsAbridged bool
+	Chain      Chain
+	// Trigger is what set it off. It is zero if nothing is known to have.
+	Trigger Effect
+	// Effects holds its damage, other than to requests. MoreEffects counts what that has no room for.
+	Effects     []Effect
+	MoreEffects int
+	Events      []Event
+	// Stalls holds those that showed the cause, and Refusals a sample of the requests that failed without a span.
+	Stalls, Refusals fact.List
+	Traces           int
+
+	// signs counts those of all its parts, and signsInWords those of the part whose words it has.
+	signs        signs
+	signsInWords int
+	// pause is the longest calm after which it can go on. comebacks counts the times that it went on after a real one.
+	pause, lingers int64
+	comebacks      int
+	// serial is its place among the incidents as they were begun.
+	serial int32
+}
+
+// Words is what an incident has from its hypothesis.
+type Words struct {
+	Cause                                  arbiter.Cause
+	Confidence                             arbiter.Confidence
+	Title, Culprit, Summary, Scope, Advice string
+	Members                                []string
+	Evidence                               []fact.Citation
+}
+
+// Event is a signal that belongs to an incident.
+type Event struct {
+	*fact.Fact
+	Text     string
+	IsDamage bool
+}
+
+func wordsOf(h *arbiter.Hypothesis) Words {
+	return Words{h.Cause, h.Confidence, h.Title, h.Culprit, h.Summary, h.Scope, h.Advice, h.Members, h.Evidence}
+}
+
+// newIncident words an explanation.
+func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
+	timed := timedFacts(x)
+	i := &Incident{
+		Start: timed.Start(), End: timed.End(), Cluster: c.Name, Words: wordsOf(x.Hypothesis),
+		Harm: harmTo(x.Facts), Worst: worstOf(x.Facts), IsHarmless: x.Urgency == arbiter.Harmless,
+		Chain: chainOf(x), Events: c.eventsIn(x.Facts),
+		Stalls:   spread(x.ShownBy.Where(fact.Is(fact.Stall)), mostStalls),
+		Refusals: spread(x.Facts.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), mostRefusals),
+		signs:    signs{x.SignName, x.Signs.Times(), x.Signs.Longest()},
+	}
+	i.signsInWords = i.signs.count
+	i.Harm.AllRequests = c.Traffic.Count(i.Start, i.End)
+	last := x.ShownBy[len(x.ShownBy)-1]
+	i.lingers, i.pause = fact.Calm+last.Lingers(), pauseOf(x)
+	i.Stands = x.Stands || c.neverCameBack(last)
+	i.Ongoing = i.Stands || c.Logs.Last > 0 && i.End+i.lingers >= c.Logs.Last
+	if c.Filtered {
+		i.Confidence = arbiter.Low
+	}
+	i.Evidence = append(i.Evidence, c.moreEvidence(x, timed, i)...)
+	isUrgent := func(h *arbiter.Hypothesis) bool { return h.Urgency == arbiter.Urgent }
+	i.ActionNeeded = isUrgent(x.Hypothesis) || slices.ContainsFunc(x.Symptoms, isUrgent)
+	i.weigh()
+	return i
+}
+
+// weigh asks for action if the effects alone call for it.
+func (i *Incident) weigh() {
+	// A failure that has come back twice will come back again.
+	const manyComebacks = 2
+	wasBadlySlow := i.Worst >= detect.TooSlow || i.Harm.Requests >= manySlow
+	matters := wasBadlySlow || i.comebacks >= manyComebacks || i.Harm.hasManyRefusals(i.End-i.Start)
+	i.ActionNeeded = i.ActionNeeded || i.Harm.isSerious() || matters && !i.IsHarmless
+}
+
+// pauseOf says how long an explanation's trouble may be unseen, and still be the same incident when it is seen again.
+func pauseOf(x *arbiter.Explanation) int64 {
+	const (
+		// The kubelet waits up to five minutes to restart a container, and the next start takes its own time to fail.
+		crashPause = 10 * fact.Minute
+		// Many controllers and checks run every five minutes.
+		errorPause = 5*fact.Minute + fact.Calm
+	)
+	hasLength := func(f *fact.Fact) bool { return f.Duration() > 0 && f.Fault == failure.Other && !fact.IsUnreachable(f) }
+	switch {
+	case x.ShownBy.Has(isAboutIncidents):
+		return crashPause
+	case !x.ShownBy.Has(hasLength) && x.Confidence > arbiter.Low && x.Urgency != arbiter.Harmless:
+		return errorPause
+	}
+	return fact.Calm + x.ShownBy[len(x.ShownBy)-1].Lingers()
+}
+
+// neverCameBack reports the end of a process of which no later run serves.
+func (c *Judged) neverCameBack(f *fact.Fact) bool {
+	own := c.Inventory.Writer(f)
+	n := cluster.RunAt(own, f.End)
+	return isAboutIncidents(f) && n >= 0 && cluster.EndedBadly(&own.Runs[n]) &&
+		!slices.ContainsFunc(own.Runs[n+1:], func(run evidence.Run) bool { return !run.Serving.IsZero() })
+}
+
+// undatedIncident words what a dump of metrics proves. It is put at the end of the logs, since a dump is taken after the trouble begins.
+func (c *Judged) undatedIncident(h *arbiter.Hypothesis) *Incident {
+	at := c.Logs.Last
+	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes) {
+		at = max(at, r.Started)
+	}
+	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, Ongoing: h.Stands, IsUndated: true}
+}
+
+// timedFacts returns the facts that give an incident its time. Maintenance runs beside the
+// requests and may go on long after they recover, and an error may be repeated long after its cause.
+func timedFacts(x *arbiter.Explanation) fact.List {
+	isBeside := fact.IsStall(semconv.StallCompaction, semconv.StallSnapshot)
+	isLine := fact.Is(fact.Signal, fact.Refusal)
+	timed := x.Facts.Where(fact.Not(isLine)).With(x.ShownBy).Where(fact.Not(isBeside))
+	if len(timed) == 0 {
+		return x.Facts
+	}
+	return timed
+}
+
+// worstOf returns the longest wait, by the records that are nearest to a user.
+func worstOf(facts fact.List) int64 {
+	// The lines of a read that is tried again and again each show only the interval.
+	isNoRetry := func(f *fact.Fact) bool { return f.Signal != evidence.ReadDelayed && !fact.IsWork(f) }
+	worst := cmp.Or(facts.Where(fact.IsRequest).Longest(), facts.Where(isSlowCall).Longest(),
+		facts.Where(fact.Is(fact.Round, fact.Statement)).With(facts.Where(isNoRetry)).Longest(), facts.Periods().Longest())
+	if worst < fact.ShortestLogged {
+		return 0 // a refusal, or the least length that a span can have
+	}
+	return worst
+}
+
+// isSlowCall leaves out the calls that etcd logged only because it refused them.
+func isSlowCall(f *fact.Fact) bool {
+	return f.Kind == fact.Call && (!f.Failed || f.Duration() >= fact.ShortestLogged)
+}
+
+// spread returns at most so many facts, evenly over the list.
+func spread(all fact.List, most int) fact.List {
+	if len(all) <= most {
+		return all
+	}
+	some := make(fact.List, most)
+	for i := range some {
+		some[i] = all[i*len(all)/most]
+	}
+	return some
+}
+
+// moreEvidence says why what might have been blamed was not, who changed, and which record was the worst.
+func (c *Judged) moreEvidence(x *arbiter.Explanation, timed fact.List, i *Incident) (all []fact.Citation) {
+	for _, symptom := range x.Symptoms {
+		if calls := symptom.ShownBy.Where(fact.Mostly(fact.OnWebhook)); len(calls) > 0 {
+			all = append(all, calls.Worst().Cite(strings.TrimSpace("calls to the webhook "+symptom.Culprit)+" were slow only while everything was"))
+		}
+	}
+	if r := c.Traffic.Riser(timed, cluster.Any); r.Client != "" && x.Cause != detect.EtcdOverloaded {
+		all = append(all, fact.Citation{Text: fmt.Sprintf("%s went from %.1f to %.1f requests a second as it began", r.Client, r.Before, r.After)})
+	}
+	worst := cmp.Or(x.Facts.Where(fact.IsRequest).Worst(), x.Facts.Where(isSlowCall).Worst(), x.Facts.Where(fact.IsProgram).Worst())
+	if worst != nil && i.Worst > 0 {
+		text := "the worst: " + worst.Name + " " + outcome(worst)
+		if worst.Client != "" {
+			text += ", from " + worst.Client
+		}
+		all = append(all, worst.Cite(text))
+	}
+	return all
+}
+
+// eventsIn returns the first signal of each kind from each writer about each subject.
+func (c *Judged) eventsIn(facts fact.List) (events []Event) {
+	for _, f := range facts.Where(fact.Is(fact.Signal, fact.Refusal)) {
+		text := c.describeSignal(f)
+		if !slices.ContainsFunc(events, func(e Event) bool { return e.Text == text && e.Instance == f.Instance }) {
+			events = append(events, Event{Fact: f, Text: text})
+		}
+		if len(events) == mostEvents {
+			break
+		}
+	}
+	return events
+}
+
+func (c *Judged) describeSignal(f *fact.Fact) string {
+	text := strings.ReplaceAll(cmp.Or(string(f.Signal), "refused"), "-", " ")
+	switch {
+	case f.Subject != "":
+		return text + ": " + c.Members.NameOf(f.Subject)
+	case f.Kind == fact.Refusal:
+		return text + ": " + cmp.Or(f.Message, fact.DescribeStatus(f.Status))
+	case f.Failure != failure.Other:
+		return text + ": " + failure.MainPhrase(f.Message)
+	}
+	return text
+}
