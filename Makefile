@@ -26,7 +26,7 @@ IMAGE_TOOL ?= $(firstword $(shell command -v buildah || command -v podman) docke
 IMAGE ?= hindspan
 CA_CERTIFICATES ?= /etc/ssl/certs/ca-certificates.crt
 
-.PHONY: image build demo test lint api lock e2e fuzz bench install dist collector up down clean
+.PHONY: image build demo test golden lint api lock e2e fuzz bench install dist collector up down clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/hindspan
@@ -40,6 +40,10 @@ demo: build
 test:
 	go test $(RACE) ./...
 	cd connector && go test $(RACE) ./...
+
+# Rewrites testdata/golden. Read the diff: it shows what a change does to every fixture.
+golden:
+	go test ./diagnosis ./cmd/hindspan -run 'Golden|Outlines' -update
 
 lint: $(LINTER)
 	set -e; for module in $(MODULES); do (cd $$module && go mod tidy -diff && go vet ./... && $(LINTER) run ./...); done

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 )
 
@@ -71,4 +73,23 @@ func TestVerdict(t *testing.T) {
 			s.other.Klog(5, "server.go:220", "leaderelection lost")
 		}, "storage ", []string{"lost its lease at 10:00:05"}},
 	})
+}
+
+func TestInputThatWasNotAllReadPreventsOK(t *testing.T) {
+	for name, spoil := range map[string]func(*converter.Summary){
+		"nothing":            func(*converter.Summary) {},
+		"an unreadable file": func(s *converter.Summary) { s.Unreadable = 1 },
+		"an early stop":      func(s *converter.Summary) { s.Stopped = true },
+		"a bad record":       func(s *converter.Summary) { s.Skipped = append(s.Skipped, converter.Skipped{Count: 1}) },
+		"a log not fetched":  func(s *converter.Summary) { s.Notices = []converter.Notice{{Code: converter.NoticeNotCollected}} },
+		"a file not read":    func(s *converter.Summary) { s.Notices = []converter.Notice{{Code: converter.NoticeNotRead}} },
+	} {
+		s := newScene(1)
+		s.steadily("app/1", 0, 60, 1, 200)
+		spans := s.convert(t)
+		spoil(&spans.Summary)
+		if got := judge(t, spans).Verdict.Status; (got == diagnosis.StatusOK) != (name == "nothing") {
+			t.Errorf("with %s the status is %s", name, got)
+		}
+	}
 }

@@ -236,6 +236,25 @@ func TestAFloodIsSettledEarlyAndLosesNoCauseSpan(t *testing.T) {
 	}
 }
 
+func TestOneIncidentDoesNotAlertTwice(t *testing.T) {
+	start := logtest.At(0)
+	for culprit, want := range map[string]int{"": 1, "cp1": 2} {
+		alerts := 0
+		d := New(diagnosis.Options{})
+		d.Announce = func(Event) { alerts++ }
+		c := d.of("")
+		c.clock.Now, c.now = start.Add(time.Minute), start.Add(time.Minute)
+		c.Open = []*Incident{{Start: start, End: c.now}, {Start: start.Add(time.Second), End: c.now}}
+		for range 2 {
+			c.update(c.Open[0], &diagnosis.Incident{Cause: diagnosis.CauseEtcdDisk, Culprit: "cp0", ActionNeeded: true}, true)
+			c.update(c.Open[1], &diagnosis.Incident{Cause: diagnosis.CauseEtcdDisk, Culprit: culprit, ActionNeeded: true}, true)
+		}
+		if alerts != want {
+			t.Errorf("with a second incident that blames %q: %d alerts, want %d", culprit, alerts, want)
+		}
+	}
+}
+
 func TestOldLogsRaiseNoAlarmAboutThePresent(t *testing.T) {
 	r := newReplay(t, logtest.At(7200))
 	var log logtest.Log

@@ -47,6 +47,28 @@ func TestWhatBecomesOfACall(t *testing.T) {
 	}
 }
 
+func TestAWriteIsJoinedOnlyToARequestThatCanHaveMadeIt(t *testing.T) {
+	const key = `key:"/registry/pods/shop/web"`
+	creation := "compare:<target:MOD " + key + " mod_revision:0 > success:<request_put:<" + key + " value_size:9 >> failure:<>"
+	deletion := "compare:<target:MOD " + key + " mod_revision:7 > success:<request_delete_range:<" + key + " > > failure:<>"
+	for _, test := range []struct {
+		call, verb string
+		want       callState
+	}{{creation, "create", joined}, {creation, "delete", free}, {deletion, "delete", joined}, {deletion, "create", free}} {
+		request := audited("web", 0, 600*ms)
+		request.Request.Verb = test.verb
+		item := Prepare(&record.Record{Kind: record.KindEtcdStats, ID: 1, Origin: member, Start: ms, Duration: 598 * ms,
+			Etcd: &record.Etcd{Method: "/etcdserverpb.KV/Txn", Request: test.call}}, 0)
+		var e Engine
+		e.Add(item)
+		e.Add(Prepare(request, 0))
+		e.Settle(EndOfInput)
+		if item.call.state != test.want {
+			t.Errorf("%s with %s: the state is %d, want %d", test.verb, test.call, item.call.state, test.want)
+		}
+	}
+}
+
 func TestACallWaitsForARequestThatIsNotDue(t *testing.T) {
 	var e Engine
 	e.Add(Prepare(read("web", ms, 599*ms), 1))

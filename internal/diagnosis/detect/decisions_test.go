@@ -4,17 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	ft "github.com/hindspan/hindspan/internal/diagnosis/facttest"
-	"github.com/hindspan/hindspan/semconv"
 )
 
 func TestWhenFailedDialsAreAnOutage(t *testing.T) {
-	dials := func(seconds float64) *fact.Fact {
-		return ft.Stall(semconv.StallUnreachable, 0, seconds, func(f *fact.Fact) { f.Service, f.Instance = attr.APIServer, "api0" })
-	}
 	gaveUp := func(f *fact.Fact) { f.Failed, f.Failure = true, failure.Unreachable }
 	for name, c := range map[string]struct {
 		facts    list

@@ -17,9 +17,6 @@ var isDelayedRead = fact.IsSignal(evidence.ReadDelayed)
 
 // heldUpByEtcd returns the work that waited through some stalls, and the requests that timed out meanwhile.
 func (e *Episode) heldUpByEtcd(stalls list) list {
-	if len(stalls) == 0 {
-		return nil
-	}
 	near := e.Around(stalls)
 	waited := near.Where(fact.Either(fact.MayWaitForStorage, fact.IsReadTimeout, fact.IsLateBeat, isDelayedRead)).HeldUpBy(stalls)
 	return waited.With(near.Where(fact.IsTimeout).Between(stalls.Start(), near.End()))

@@ -15,7 +15,10 @@ import (
 )
 
 func explain(facts list, readings ...evidence.Signal) string {
-	c := cluster.New("", nil, readings)
+	return explainIn(cluster.New("", nil, readings), facts)
+}
+
+func explainIn(c *cluster.Cluster, facts list) string {
 	for _, f := range facts {
 		if c.Survey(f); f.Kind == fact.Traffic {
 			c.Traffic.Add(f, 0)
@@ -23,9 +26,10 @@ func explain(facts list, readings ...evidence.Signal) string {
 	}
 	c.EndSurvey()
 	var text strings.Builder
-	for _, x := range NewEpisode(facts.Where(fact.Not(fact.Either(fact.Is(fact.Traffic), fact.IsSignal(evidence.Covered)))), c).Explain() {
+	for _, x := range NewEpisode(facts.Where(fact.Not(fact.Either(fact.Is(fact.Traffic), fact.IsSignal(evidence.Covered, evidence.LeadershipTransferred, evidence.SpaceFreed)))), c).Explain() {
 		urgency := [...]string{"by effects", "urgent", "harmless"}[x.Urgency]
 		fmt.Fprintf(&text, "%s(%s) %s %s: %s\n", x.Cause, x.Culprit, x.Confidence, urgency, x.Summary)
+		fmt.Fprintf(&text, "  %s, is unresolved %t. Next: %s %v\n", x.Title, x.Stands, x.Advice, x.Evidence)
 	}
 	return text.String()
 }

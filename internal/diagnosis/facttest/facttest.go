@@ -80,6 +80,22 @@ func Until(end float64) Option { return func(f *fact.Fact) { f.End = At(end) } }
 // About sets the subject.
 func About(subject string) Option { return func(f *fact.Fact) { f.Subject = subject } }
 
+// Saying sets the message, and what it means.
+func Saying(message string) Option { return func(f *fact.Fact) { f.Say(message) } }
+
+// By sets the writer's instance.
+func By(instance string) Option { return func(f *fact.Fact) { f.Instance = instance } }
+
+// Lines returns so many signals, a second apart from the start.
+func Lines(count float64, service string, kind evidence.Kind, options ...Option) fact.List {
+	return Many(count, func(n float64) *fact.Fact { return Line(service, kind, n, options...) })
+}
+
+// Covered returns a log's coverage.
+func Covered(service string, start, end float64, options ...Option) *fact.Fact {
+	return Line(service, evidence.Covered, start, append(options, Until(end))...)
+}
+
 // Many returns so many facts, by their numbers from 0.
 func Many(count float64, nth func(n float64) *fact.Fact) (all fact.List) {
 	for n := 0.0; n < count; n++ {

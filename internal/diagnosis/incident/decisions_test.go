@@ -3,6 +3,7 @@ package incident
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
@@ -83,4 +84,41 @@ func TestARemovedMemberMayComplainOnlyForAWhile(t *testing.T) {
 			return list{ft.Line(attr.Etcd, evidence.MemberRemoved, 0, ft.About("b1")), ft.Line(attr.Etcd, evidence.Fatal, x, isRefused)}
 		}},
 	})
+}
+
+func TestAStartExcusesOnlyWhatIsUsualAtAStart(t *testing.T) {
+	at := func(seconds float64) time.Time { return fact.At(ft.At(seconds)) }
+	starting := evidence.Instance{Service: attr.APIServer, Runs: []evidence.Run{{Start: at(-5), Serving: at(20), End: at(60), HasStart: true}}}
+	for message, want := range map[string]int{
+		"etcdserver: request timed out": 0, "etcdserver: mvcc: database space exceeded": 1, "etcdserver: too many requests": 1, "database is locked": 1,
+	} {
+		if got := judged(t, ft.Lines(5, attr.APIServer, evidence.StorageFailed, ft.Saying(message)), starting).Incidents; len(got) != want {
+			t.Errorf("%s: %d incidents, want %d", message, len(got), want)
+		}
+	}
+}
+
+func TestALostLeaseIsPutDownOnlyToWhatHarmsEveryone(t *testing.T) {
+	for on, isBlamed := range map[fact.Spent]bool{fact.OnStorage: true, fact.OnResponse: false, fact.OnRequestRead: false, fact.OnAggregatedAPI: false} {
+		first := judged(t, list{ft.Request(on, 0, 8), ft.Line("kube-scheduler", evidence.LeaseLost, 9)}).Incidents[0]
+		if (len(first.Effects) == 1) != isBlamed {
+			t.Errorf("%s has the damage %v", first.Cause, first.Effects)
+		}
+	}
+}
+
+func TestAGuessIsListedAfterASurerFinding(t *testing.T) {
+	findings := judged(t, list{ft.Request(fact.OnOther, 0, 30), ft.Stall(semconv.StallSync, 200, 202)}).Findings
+	if len(findings) != 2 || findings[0].Confidence != arbiter.High || !findings[1].ActionNeeded {
+		t.Errorf("the first of %d findings is %s", len(findings), findings[0].Worst.Cause)
+	}
+}
+
+func TestAnUrgentSymptomMakesItsIncidentNeedAction(t *testing.T) {
+	sync := ft.Stall(semconv.StallSync, 0, 0.8)
+	for want, facts := range map[bool]list{false: {sync}, true: {sync, ft.Stall(semconv.StallElection, 0.5, 0.8)}} {
+		if got := judged(t, facts).Incidents; len(got) != 1 || got[0].Cause != "etcd-disk" || got[0].ActionNeeded != want {
+			t.Errorf("want one slow disk that needs action %t, got %s", want, judgement(t)(facts))
+		}
+	}
 }

@@ -13,9 +13,10 @@ import (
 
 type list = fact.List
 
-func judged(t *testing.T, facts list) *Result {
+func judged(t *testing.T, facts list, instances ...evidence.Instance) *Result {
 	t.Helper()
-	result, err := Judge(Input{Each: func(visit func(*fact.Fact)) error {
+	facts = list{}.With(facts)
+	result, err := Judge(Input{Instances: instances, Each: func(visit func(*fact.Fact)) error {
 		for _, f := range facts {
 			visit(f)
 		}
