@@ -51,11 +51,12 @@ lint: $(LINTER)
 
 # Fails if an exported Go name that was released is gone or has changed. "make test" holds the rest of what was released.
 api: $(APIDIFF)
+	@mkdir -p bin
 	$(call compare-api,.,hindspan.api)
 	$(call compare-api,connector,connector.api)
 
 # apidiff exits 0 whatever it finds, so any output is the failure.
-compare-api = cd $(1) && broken=$$($(APIDIFF) -m -incompatible $(CURDIR)/testdata/released/$(2) $$(go list -m)) && \
+compare-api = cd $(1) && broken=$$($(APIDIFF) -m -incompatible $(CURDIR)/testdata/released/$(2) $$(go list -m) 2>$(CURDIR)/bin/apidiff.log) && \
 	{ test -z "$$broken" || { echo "$$broken"; exit 1; }; }
 
 # Run at a release, or after a change of the Go API that is meant: puts this commit's promises in testdata/released.

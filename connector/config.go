@@ -1,14 +1,22 @@
+// Package hindspanconnector is an OpenTelemetry Collector connector of type hindspan.
+// It turns the logs of etcd and kube-apiserver into traces, and can diagnose them as they come.
+//
+// Lines go to one live converter, and its spans wait in a queue until the next consumer takes them.
+// With a storage extension, both the lines of the last minutes and the queue are also on disk.
+// journal.go describes that, and resume.go how a restarted connector goes on from it.
 package hindspanconnector
 
 import (
-	_ "time/tzdata" // the image has no zone files
-
-	"go.opentelemetry.io/collector/component"
-
+	"context"
 	"errors"
 	"fmt"
 	"time"
 	_ "time/tzdata" // a Collector's image often has no zones
+	_ "time/tzdata" // the image has no zone files
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/connector"
+	"go.opentelemetry.io/collector/consumer"
 )
 
 // Config is the connector's settings. docs/live.md describes them.
@@ -59,4 +67,18 @@ func (c *Config) location() (*time.Location, error) {
 		return nil, fmt.Errorf("timezone %q is not a zone such as Europe/Paris", c.Timezone)
 	}
 	return location, nil
+}
+
+// NewFactory returns the connector's factory.
+func NewFactory() connector.Factory {
+	return connector.NewFactory(component.MustNewType("hindspan"), defaultConfig,
+		connector.WithLogsToTraces(create, component.StabilityLevelBeta))
+}
+
+func defaultConfig() component.Config {
+	return &Config{ClusterAttribute: "k8s.cluster.name", JoinWait: 3 * time.Second, MaxHeldRecords: 50000, MaxQueuedSpans: 100000}
+}
+
+func create(_ context.Context, settings connector.Settings, config component.Config, next consumer.Traces) (connector.Logs, error) {
+	return newConnector(settings.ID, settings.TelemetrySettings, config.(*Config), next)
 }

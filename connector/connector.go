@@ -16,6 +16,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/tap"
 	"github.com/hindspan/hindspan/internal/live"
 )
 
@@ -42,6 +43,7 @@ type logsToTraces struct {
 	// mu guards the rest.
 	mu        sync.Mutex
 	converter *converter.Converter
+	tap       tap.Tap[converter.Snapshot]
 	// diagnosis is nil without the setting explain, and journal without storage.
 	diagnosis *live.Diagnosis
 	journal   *journal
@@ -65,9 +67,9 @@ func newConnector(id component.ID, telemetry component.TelemetrySettings, config
 		return nil, err
 	}
 	c := &logsToTraces{id: id, config: config, next: next, logger: telemetry.Logger, stop: func() {}, told: map[string]bool{}, tallies: newTallies()}
-	options := converter.Options{Timezone: location, JoinWait: config.JoinWait, MaxHeld: config.MaxHeldRecords}
+	options := converter.Options{Timezone: location, JoinWait: config.JoinWait, MaxHeld: config.MaxHeldRecords, Tap: &c.tap}
 	if config.Explain {
-		c.diagnosis = live.New(diagnosis.Options{})
+		c.diagnosis = live.New(diagnosis.Options{}, &c.tap)
 		c.diagnosis.Send, c.diagnosis.Announce, c.diagnosis.Explained = c.queue.add, c.announce, c.tallies.addSlowTime
 		options.Signals = c.diagnosis.AddSignals
 	}
@@ -179,7 +181,7 @@ func (c *logsToTraces) advance(ctx context.Context) {
 	c.lastTick = now
 	err := c.moveTo(ctx, now.Add(-c.paused))
 	if c.diagnosis != nil && err == nil {
-		err = c.diagnosis.Advance(ctx, c.converter, c.clock, false)
+		err = c.diagnosis.Advance(ctx, c.clock, false)
 	}
 	if err != nil {
 		c.logger.Error("Could not make spans", zap.Error(err))
@@ -187,7 +189,7 @@ func (c *logsToTraces) advance(ctx context.Context) {
 	if c.resumed != nil && c.resumed.isOverBy(c.clock) {
 		c.resumed = nil
 	}
-	c.tallies.noteClocks(c.converter.Clocks(), now)
+	c.tallies.noteClocks(c.tap.Clocks(), now)
 	c.save(ctx)
 	c.tellOfSkipped()
 }
@@ -240,7 +242,7 @@ func (c *logsToTraces) flush(ctx context.Context) (wasClosed bool, err error) {
 	err = c.converter.Flush(ctx)
 	// With storage, open incidents go on after the restart.
 	if c.diagnosis != nil && c.journal == nil && err == nil {
-		err = c.diagnosis.Advance(ctx, c.converter, c.clock, true)
+		err = c.diagnosis.Advance(ctx, c.clock, true)
 	}
 	c.save(ctx)
 	return false, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -12,9 +11,10 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/tap"
+	"github.com/hindspan/hindspan/internal/base/terminal"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/live"
 )
 
@@ -46,7 +46,7 @@ func newTallies() tallies {
 	return tallies{incidents: map[series]int64{}, slowTime: map[series]float64{}, newest: map[string]time.Time{}, culprits: map[string]map[string]bool{}}
 }
 
-func clip(label string) string { return strings.ToValidUTF8(label[:min(len(label), longestLabel)], "") }
+func clip(label string) string { return words.Clip(label, longestLabel) }
 
 func (t *tallies) clusterLabel(name string) string {
 	if name = clip(name); t.culprits[name] == nil && len(t.culprits) >= mostClusters {
@@ -75,7 +75,7 @@ func (t *tallies) addSlowTime(cluster string, cause diagnosis.Cause, slowTime ti
 	t.slowTime[series{cluster: t.clusterLabel(cluster), cause: string(cause)}] += slowTime.Seconds()
 }
 
-func (t *tallies) noteClocks(clocks map[string]converter.Clock, now time.Time) {
+func (t *tallies) noteClocks(clocks map[string]tap.Clock, now time.Time) {
 	maps.DeleteFunc(t.newest, func(_ string, newest time.Time) bool { return now.Sub(newest) > forgetSilenceAfter })
 	for cluster, clock := range clocks {
 		if label := t.clusterLabel(cluster); label != other {

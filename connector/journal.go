@@ -227,7 +227,7 @@ func (c *logsToTraces) write(ctx context.Context, lines []byte) error {
 }
 
 func (c *logsToTraces) checkpoint() ([]byte, error) {
-	sources, err := c.converter.Remember()
+	sources, err := c.tap.Remember()
 	if err != nil {
 		return nil, err
 	}

@@ -186,5 +186,5 @@ func (c *logsToTraces) recall(content []byte) error {
 	if err := json.Unmarshal(content, &stored); err != nil {
 		return err
 	}
-	return c.converter.Recall(stored.Sources)
+	return c.tap.Recall(stored.Sources)
 }

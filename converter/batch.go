@@ -13,7 +13,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/tally"
-	"github.com/hindspan/hindspan/internal/base/extsort"
+	"github.com/hindspan/hindspan/internal/base/scratch"
 )
 
 // Convert reads files, folders and archives, and hands the spans to consume in
@@ -52,7 +52,7 @@ func ConvertReader(ctx context.Context, name string, source io.Reader, options O
 type batch struct {
 	*pipeline
 	options Options
-	sorter  *extsort.Sorter
+	sorter  *scratch.Sorter
 	sortErr error
 	buffer  []byte
 	// lanes is set once all has been read.
@@ -62,7 +62,7 @@ type batch struct {
 }
 
 func convert(ctx context.Context, options Options, consume Consumer, walk func(*reading) error) (Summary, error) {
-	b := &batch{options: options, sorter: extsort.New(extsort.DefaultBudget)}
+	b := &batch{options: options, sorter: scratch.NewSorter(scratch.DefaultBudget)}
 	defer b.sorter.Close()
 	// All logs move on together, and copies of a record end within rounding of each other.
 	pace := pace{copyWait: stamp.Second, requestWait: join.Window, maxHeld: math.MaxInt, reached: func(string) int64 { return b.now }}

@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -247,4 +249,25 @@ func (b *batch) takeMetrics(file *openFile, dumps *metrics.Reader) {
 		b.summary.note(NoticeNotRead, file.Given,
 			fmt.Sprintf("it has too many different series, and those that first come from line %d on were not read; split the file", line))
 	}
+}
+
+// readBundleContents tells of the logs that collect could not fetch, since their absence could pass for health.
+func (r *reading) readBundleContents(file input.File, text io.Reader) error {
+	const longest = 16 << 20
+	r.tally.addOther(file.Path, ContentBundleList)
+	var contents bundle.Contents
+	if err := json.NewDecoder(io.LimitReader(text, longest)).Decode(&contents); err != nil {
+		return input.ReadError{Err: fmt.Errorf("the bundle's list of contents is damaged (%w); copy the bundle again", err)}
+	}
+	for _, piece := range contents.Pieces {
+		name := path.Join(path.Dir(file.Given), path.Clean("/"+piece.File))
+		switch {
+		case !piece.Vital:
+		case piece.State != bundle.Whole:
+			r.tally.note(NoticeNotCollected, name, "collect could not fetch all of this; "+bundle.ContentsFile+" in the bundle says why")
+		case piece.Bytes == 0:
+			r.tally.note(NoticeEmptyLog, name, "this log came empty, so it shows nothing either way; collect again with a longer --since")
+		}
+	}
+	return nil
 }

@@ -7,16 +7,21 @@
 package converter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strconv"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 // Consumer receives spans and may keep them. Each trace comes whole in one
@@ -59,11 +64,8 @@ type Options struct {
 
 	// The rest concern only live input.
 
-	// Notify is told at once of what [Follow] would otherwise say only at its end, such as that one of several pipes has ended.
-	Notify func(Notice)
-
-	// Advanced is called by [Follow] each time that it has moved its converter's time on, and a last time when it has flushed that.
-	Advanced func(ctx context.Context, c *Converter, now time.Time, isLast bool) error
+	// Tap serves hindspan's own live mode. Its type is internal.
+	Tap *tap.Tap[Snapshot]
 	// JoinWait is how long a live request is held for etcd's lines to arrive. It defaults to 3 seconds.
 	JoinWait time.Duration
 	// MaxHeld is the most records that are held while live, after which the
@@ -110,3 +112,48 @@ type RecordError struct {
 }
 
 func (e *RecordError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Reason) }
+
+// argument is a path with the name of its cluster.
+type argument struct{ path, cluster string }
+
+// arrange puts paths in an order that does not depend on the caller's, and names their clusters.
+func arrange(paths []string, options Options) []argument {
+	paths = slices.Clone(paths)
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(input.Name(a), input.Name(b)), cmp.Compare(a, b)) })
+	var arguments []argument
+	uses := map[string]int{}
+	for _, path := range slices.Compact(paths) {
+		cluster := options.Cluster
+		if options.Separate {
+			if cluster != "" {
+				cluster += "/"
+			}
+			cluster += input.Name(path)
+			uses[cluster]++
+			if uses[cluster] > 1 {
+				cluster += "#" + strconv.Itoa(uses[cluster])
+			}
+		}
+		arguments = append(arguments, argument{path, cluster})
+	}
+	return arguments
+}
+
+// totalSize returns the bytes under all paths, or -1 if one is a pipe.
+func totalSize(arguments []argument) (total int64) {
+	for _, a := range arguments {
+		size := input.Size(a.path)
+		if size < 0 {
+			return -1
+		}
+		total += size
+	}
+	return total
+}
+
+func pathsOf(arguments []argument) (paths []string) {
+	for _, a := range arguments {
+		paths = append(paths, a.path)
+	}
+	return paths
+}

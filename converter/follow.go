@@ -13,6 +13,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 // arrival is some lines of a pipe or, with done set, its end.
@@ -34,6 +35,7 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 	// Traces leave only at a tick, which may come almost a tick after they are
 	// due. Making them due a tick early keeps the whole wait within JoinWait.
 	options.JoinWait = max(wait-tick, time.Nanosecond)
+	options.Tap = cmp.Or(options.Tap, new(tap.Tap[Snapshot]))
 	f := follower{Converter: New(options, consume), options: options, open: map[string]*pipe{}}
 	readers, stopReaders := context.WithCancel(ctx)
 	defer stopReaders()
@@ -116,10 +118,10 @@ func (f *follower) run(ctx context.Context, tick time.Duration) error {
 }
 
 func (f *follower) tell(ctx context.Context, isLast bool) error {
-	if f.options.Advanced == nil {
+	if f.options.Tap.Advanced == nil {
 		return nil
 	}
-	return f.options.Advanced(ctx, f.Converter, time.Unix(0, f.now), isLast)
+	return f.options.Tap.Advanced(ctx, time.Unix(0, f.now), isLast)
 }
 
 func (f *follower) receive(ctx context.Context, a arrival) error {
@@ -134,8 +136,8 @@ func (f *follower) receive(ctx context.Context, a arrival) error {
 	} else if !s.stream.Known {
 		f.pipeline.summary.passOver(a.path, false)
 	}
-	if len(f.open) > 0 && f.options.Notify != nil {
-		f.options.Notify(endedNotice(a))
+	if len(f.open) > 0 && f.options.Tap.Ended != nil {
+		f.options.Tap.Ended(endedNotice(a).String())
 	}
 	return nil
 }

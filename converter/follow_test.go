@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/internal/base/tap"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -49,7 +50,7 @@ func TestALiveLogWhoseClockIsBehindDoesNotHoldUpABacklog(t *testing.T) {
 		}
 	}()
 	stop := make(chan struct{})
-	options := converter.Options{Stdin: source, Stop: stop, JoinWait: time.Hour, Notify: func(converter.Notice) { close(stop) }}
+	options := converter.Options{Stdin: source, Stop: stop, JoinWait: time.Hour, Tap: &tap.Tap[converter.Snapshot]{Ended: func(string) { close(stop) }}}
 	s, err := converter.Follow(t.Context(), []string{"-", spantest.Folder(t, "api.log", api.String()) + "/api.log"}, options, new(spantest.Spans).Consume)
 	check(t, err)
 	same(t, "traces", s.Traces, requests)

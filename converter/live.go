@@ -20,6 +20,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/parallel"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 const (
@@ -67,7 +68,7 @@ type Converter struct {
 	scanned []join.Item
 	// reached holds, for each cluster with an API server's log, the time that all such logs had passed at the last Advance.
 	reached map[string]int64
-	clocks  map[string]Clock
+	clocks  map[string]tap.Clock
 }
 
 type sourceKey struct{ cluster, id string }
@@ -86,10 +87,13 @@ func (s *liveSource) mayClaim() bool { return s.stream.File.SawAPIServer() || !s
 // New returns a Converter that hands its spans to consume. If consume fails,
 // the error is returned and the same spans are offered again at the next call.
 func New(options Options, consume Consumer) *Converter {
-	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}, clocks: map[string]Clock{}}
+	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}, clocks: map[string]tap.Clock{}}
 	pace := pace{requestWait: int64(cmp.Or(options.JoinWait, defaultJoinWait)), maxHeld: cmp.Or(options.MaxHeld, defaultMaxHeld), isLive: true, reached: c.logsReached}
 	c.pipeline = newPipeline(options, consume, pace, c.take)
 	c.pipeline.inventory.MostLogs = maxLogs
+	if t := options.Tap; t != nil {
+		t.Snapshot, t.Clocks, t.Remember, t.Recall = c.Snapshot, func() map[string]tap.Clock { return c.clocks }, c.remember, c.recall
+	}
 	return c
 }
 

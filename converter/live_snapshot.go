@@ -3,7 +3,6 @@ package converter
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -13,6 +12,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 // Snapshot is what a live [Converter] knows of one cluster, beyond what it has handed over.
@@ -47,15 +47,6 @@ func (c *Converter) Snapshot(cluster string) Snapshot {
 	return s
 }
 
-// Clock is the time by a cluster's own logs.
-type Clock struct {
-	// Newest is the time of its latest line. Now adds the time that has passed since that line came.
-	Newest, Now time.Time
-}
-
-// Clocks returns the clock of each cluster that has had lines in the last six hours, as of the last [Converter.Advance].
-func (c *Converter) Clocks() map[string]Clock { return maps.Clone(c.clocks) }
-
 func (c *Converter) readClock(cluster string, s *liveSource) {
 	newest, arrived := s.stream.File.Newest()
 	if newest == 0 {
@@ -68,7 +59,7 @@ func (c *Converter) readClock(cluster string, s *liveSource) {
 		return t
 	}
 	old := c.clocks[cluster]
-	c.clocks[cluster] = Clock{later(old.Newest, newest), later(old.Now, newest+c.now-cmp.Or(arrived, c.now))}
+	c.clocks[cluster] = tap.Clock{Newest: later(old.Newest, newest), Now: later(old.Now, newest+c.now-cmp.Or(arrived, c.now))}
 }
 
 // rememberedSource is stored, so its fields keep their names.
@@ -78,9 +69,7 @@ type rememberedSource struct {
 	Seen int64
 }
 
-// Remember returns what the converter has learnt of its sources: who writes each, in which version, and how many lines it has had.
-// It holds no records. To lose none in a restart, push the last minutes' lines again after [Converter.Recall].
-func (c *Converter) Remember() ([]byte, error) {
+func (c *Converter) remember() ([]byte, error) {
 	all := []rememberedSource{}
 	for _, key := range c.sourceKeys() {
 		s := c.sources[key]
@@ -89,8 +78,7 @@ func (c *Converter) Remember() ([]byte, error) {
 	return json.Marshal(all)
 }
 
-// Recall gives a new converter what another's [Converter.Remember] returned.
-func (c *Converter) Recall(remembered []byte) error {
+func (c *Converter) recall(remembered []byte) error {
 	var all []rememberedSource
 	if err := json.Unmarshal(remembered, &all); err != nil {
 		return err

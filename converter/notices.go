@@ -14,6 +14,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 // Notice is something that a person should know about the input, such as an assumed zone.
@@ -23,6 +24,8 @@ type Notice struct {
 	// Text is for people and may change. Code is for programs and will not.
 	Text string
 	Code NoticeCode
+	// IsReassuring is set if it only explains why a log that was read has nothing slow in it.
+	IsReassuring bool
 }
 
 // String words the notice with its file.
@@ -63,7 +66,7 @@ func (s *Summary) note(code NoticeCode, file, text string) {
 // noteOnce adds a notice unless its text has been said of another file.
 func (s *Summary) noteOnce(code NoticeCode, file, text string) {
 	if !slices.ContainsFunc(s.Notices, func(n Notice) bool { return n.Text == text }) {
-		s.note(code, file, text)
+		s.Notices = append(s.Notices, Notice{file, text, code, text == quickEtcd})
 	}
 }
 
@@ -181,6 +184,8 @@ func (s *Summary) noteSilences(lanes []*clock.Lane) {
 	}
 }
 
+const quickEtcd = "no etcd trace records: no request took 100 ms in the time that this log covers, or the log was filtered or is above level info"
+
 func silence(o *record.Origin, textLog, hasRecords bool) string {
 	const firstWithoutBlocks, firstWithTraces = 31, 5
 	minor := kube.Minor(o.Version)
@@ -194,7 +199,7 @@ func silence(o *record.Origin, textLog, hasRecords bool) string {
 	case o.Service == attr.Etcd && textLog && minor < firstWithTraces:
 		return "etcd's text log has no trace records, so its slow requests have no steps; etcd 3.4 needs --logger=zap for them, and 3.3 has none"
 	case o.Service == attr.Etcd:
-		return "no etcd trace records: no request took 100 ms in the time that this log covers, or the log was filtered or is above level info"
+		return quickEtcd
 	case o.Service != attr.APIServer:
 		return ""
 	case minor >= firstWithoutBlocks:
@@ -209,7 +214,7 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 	if s.EtcdJoined+s.EtcdLinked > 0 {
 		return
 	}
-	api, etcd := map[string][]clock.Period{}, map[string][]clock.Period{}
+	api, etcd := map[string][]period.Period{}, map[string][]period.Period{}
 	for _, lane := range lanes {
 		if lane.Origin.Bystander {
 			continue
@@ -222,7 +227,7 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 		}
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(api)) {
-		ofAPI, ofEtcd := clock.Union(api[cluster]), clock.Union(etcd[cluster])
+		ofAPI, ofEtcd := period.Union(api[cluster]), period.Union(etcd[cluster])
 		if len(ofAPI) > 0 && len(ofEtcd) > 0 && !near(ofAPI, ofEtcd) {
 			s.note(NoticeNoOverlap, "", fmt.Sprintf(
 				"the API server's and etcd's logs do not overlap in time, so nothing could be joined: the API server's cover %s, etcd's %s", extent(ofAPI), extent(ofEtcd)))
@@ -232,10 +237,10 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 }
 
 // near reports whether any period of a comes close to one of b. Both are sorted.
-func near(a, b []clock.Period) bool {
+func near(a, b []period.Period) bool {
 	const margin = 8 * stamp.Second
 	for _, p := range a {
-		at, _ := slices.BinarySearchFunc(b, p.Start-margin, func(q clock.Period, t int64) int { return cmp.Compare(q.End, t) })
+		at, _ := slices.BinarySearchFunc(b, p.Start-margin, func(q period.Period, t int64) int { return cmp.Compare(q.End, t) })
 		if at < len(b) && b[at].Start <= p.End+margin {
 			return true
 		}
@@ -243,7 +248,7 @@ func near(a, b []clock.Period) bool {
 	return false
 }
 
-func extent(periods []clock.Period) string {
+func extent(periods []period.Period) string {
 	format := func(t int64) string { return time.Unix(0, t).UTC().Format(time.RFC3339) }
 	text := format(periods[0].Start) + " to " + format(periods[len(periods)-1].End)
 	if len(periods) > 1 {

@@ -11,6 +11,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -156,7 +157,7 @@ func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
 	}
 	index := map[log]int{}
 	var all []Coverage
-	var periods [][]clock.Period
+	var periods [][]period.Period
 	for _, lane := range lanes {
 		o := lane.Origin
 		key := log{o.Given, o.Service, o.Labels, o.Identity, o.Audit}
@@ -173,7 +174,7 @@ func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
 		periods[index[key]] = append(periods[index[key]], lane.Periods()...)
 	}
 	for i := range all {
-		for _, p := range clock.Union(periods[i]) {
+		for _, p := range period.Union(periods[i]) {
 			all[i].Periods = append(all[i].Periods, Period{Start: time.Unix(0, p.Start).UTC(), End: time.Unix(0, p.End).UTC()})
 		}
 	}

@@ -16,8 +16,9 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/codec"
-	"github.com/hindspan/hindspan/internal/base/extsort"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/parallel"
+	"github.com/hindspan/hindspan/internal/base/scratch"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -32,7 +33,7 @@ type Options struct {
 // Analyzer gathers spans and signals. It is not safe for concurrent use. Close it when done.
 type Analyzer struct {
 	gathered
-	sorter *extsort.Sorter
+	sorter *scratch.Sorter
 	buffer []byte
 }
 
@@ -57,7 +58,7 @@ func newGathered(options Options) gathered {
 
 // New returns an empty Analyzer.
 func New(options Options) *Analyzer {
-	return &Analyzer{gathered: newGathered(options), sorter: extsort.New(extsort.DefaultBudget / 2)}
+	return &Analyzer{gathered: newGathered(options), sorter: scratch.NewSorter(scratch.DefaultBudget / 2)}
 }
 
 // Close removes the temporary file, if there is one.
@@ -147,7 +148,7 @@ func (g *gathered) count(root *spantree.Node, found []fact.Fact) {
 	t := &g.totals
 	for i := range found {
 		f := &found[i]
-		isSlow := f.Duration() >= fact.ShortestLogged
+		isSlow := f.Duration() >= kube.SlowCall
 		switch {
 		case f.Kind == fact.Call:
 			t.EtcdCalls += count(isSlow || !f.Failed)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bounded"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -30,7 +32,7 @@ func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)
 		r.Totals.AllRequests = 0 // what passed is no share of it
 	}
 	if g.start > 0 {
-		r.Totals.Start, r.Totals.End = fact.At(g.start), fact.At(g.end)
+		r.Totals.Start, r.Totals.End = period.At(g.start), period.At(g.end)
 	}
 	g.tables.fill(r)
 	for _, c := range result.Clusters {
@@ -52,22 +54,22 @@ func (r *Report) addCluster(c *incident.Judged) {
 			r.Members = append(r.Members, Member{m.Name, c.Name, m.Role, m.SlowCalls, m.SlowSyncs, m.LateHeartbeats, m.PeerTrouble, m.DatabaseBytes, m.QuotaBytes})
 		}
 		if g := &m.Growth; g.Last.Bytes > g.First.Bytes {
-			d := Database{c.Name, m.Name, fact.At(g.First.At), fact.At(g.Last.At), g.First.Bytes, g.Last.Bytes, m.QuotaBytes, time.Time{}}
+			d := Database{c.Name, m.Name, period.At(g.First.At), period.At(g.Last.At), g.First.Bytes, g.Last.Bytes, m.QuotaBytes, time.Time{}}
 			if full := g.FullAt(m.QuotaBytes); full != 0 {
-				d.FullAt = fact.At(full)
+				d.FullAt = period.At(full)
 			}
 			r.Databases = append(r.Databases, d)
 		}
 	}
 	for _, l := range c.Logs.All {
 		if last := len(l.Periods) - 1; last >= 0 {
-			start, end := fact.At(l.Periods[0].Start), fact.At(l.Periods[last].End)
+			start, end := period.At(l.Periods[0].Start), period.At(l.Periods[last].End)
 			r.Coverage = append(r.Coverage, Coverage{c.Name, l.Service, l.Instance, l.Audit, showsOf(l), start, end, time.Duration(l.Periods.Total())})
 		}
 	}
 	for _, i := range c.Inventory.All {
 		for _, p := range c.Downtime(i) {
-			r.Down = append(r.Down, Downtime{c.Name, i.Service, i.Name, fact.At(p.Start), fact.At(p.End)})
+			r.Down = append(r.Down, Downtime{c.Name, i.Service, i.Name, period.At(p.Start), period.At(p.End)})
 		}
 	}
 	for _, w := range c.Warnings.All() {
@@ -103,9 +105,9 @@ func (r *Report) addFindings(result *incident.Result) {
 	for n, f := range result.Findings {
 		w := f.Worst
 		indexOf[f], r.Findings[n] = n, Finding{
-			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: fact.At(f.Start), End: fact.At(f.End),
+			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: period.At(f.Start), End: period.At(f.End),
 			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Unanswered: f.Unanswered, Worst: time.Duration(f.Longest),
-			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs(), Ongoing: f.Ongoing, stands: f.Stands, index: n,
+			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs.String(), Ongoing: f.Ongoing, isUnresolved: f.IsUnresolved,
 			worstOfRequests: time.Duration(f.LongestOfRequests),
 		}
 		for _, row := range f.Victims.ByCount() {
@@ -131,14 +133,14 @@ func (r *Report) addFindings(result *incident.Result) {
 func publicIncident(i *incident.Incident) Incident {
 	h := &i.Harm
 	p := Incident{
-		Start: fact.At(i.Start), End: fact.At(i.End), Cluster: i.Cluster, Cause: Cause(i.Cause), Culprit: i.Culprit, Title: i.Title,
+		Start: period.At(i.Start), End: period.At(i.End), Cluster: i.Cluster, Cause: Cause(i.Cause), Culprit: i.Culprit, Title: i.Title,
 		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, Next: i.Advice,
 		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
 		Unanswered: h.Unanswered, Abridged: i.IsAbridged, ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Undated: i.IsUndated, Traces: i.Traces,
 		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
 	}
-	if !i.Stands {
-		p.OpenUntil = fact.At(i.Over())
+	if !i.IsUnresolved {
+		p.OpenUntil = period.At(i.Over())
 	}
 	// Fewer requests than were slow means that the counts cover only some API servers.
 	if h.AllRequests >= max(h.Requests, h.Failed()) {
@@ -151,7 +153,7 @@ func publicIncident(i *incident.Incident) Incident {
 		p.Events = append(p.Events, publicEvent(e))
 	}
 	for _, f := range i.Stalls {
-		p.Stalls = append(p.Stalls, Stall{fact.At(f.Start), fact.At(f.End), f.Name, f.Instance})
+		p.Stalls = append(p.Stalls, Stall{period.At(f.Start), period.At(f.End), f.Name, f.Instance})
 	}
 	for _, f := range i.Refusals {
 		p.Refused = append(p.Refused, refusedRequest(f))
@@ -162,7 +164,7 @@ func publicIncident(i *incident.Incident) Incident {
 }
 
 func publicEvent(e incident.Event) Event {
-	event := Event{Time: fact.At(e.Start), Text: e.Text, Damage: e.IsDamage, File: e.File, Line: e.Line}
+	event := Event{Time: period.At(e.Start), Text: e.Text, Damage: e.IsDamage, File: e.File, Line: e.Line}
 	switch e.Service {
 	case attr.Etcd:
 		event.Member = e.Member()
@@ -173,7 +175,7 @@ func publicEvent(e incident.Event) Event {
 }
 
 func refusedRequest(f *fact.Fact) Request {
-	r := Request{Start: fact.At(f.Start - f.Amount), Duration: time.Duration(f.Amount), Client: f.Client, Object: f.Object, File: f.File, Line: f.Line}
+	r := Request{Start: period.At(f.Start - f.Amount), Duration: time.Duration(f.Amount), Client: f.Client, Object: f.Object, File: f.File, Line: f.Line}
 	r.Name = strings.TrimSpace(cmp.Or(strings.ToUpper(f.Verb), "Request for") + " " + cmp.Or(f.Resource, f.Object))
 	if r.Error = "timed out, or lost its client"; f.Kind == fact.Refusal {
 		r.Error = cmp.Or(f.Message, fact.DescribeStatus(f.Status))
@@ -181,7 +183,7 @@ func refusedRequest(f *fact.Fact) Request {
 	return r
 }
 
-func topCounts(t *fact.Tally) (counts []Count) {
+func topCounts(t *bounded.Tally) (counts []Count) {
 	const kept = 5
 	if t == nil {
 		return nil
@@ -196,7 +198,7 @@ func topCounts(t *fact.Tally) (counts []Count) {
 func publicEffect(e incident.Effect) Effect {
 	effect := Effect{Kind: EffectKind(e.Kind), Count: e.Count, Text: e.Text}
 	if e.First != nil {
-		effect.Time, effect.File, effect.Line = fact.At(e.First.Start), e.First.File, e.First.Line
+		effect.Time, effect.File, effect.Line = period.At(e.First.Start), e.First.File, e.First.Line
 	}
 	return effect
 }
@@ -219,6 +221,6 @@ func (i *Incident) addChain(chain incident.Chain) {
 	var now int64
 	for _, link := range chain {
 		now = max(now, link.At) // which differ only by rounding
-		i.Chain, i.ChainTimes = append(i.Chain, link.Text), append(i.ChainTimes, fact.At(now))
+		i.Chain, i.ChainTimes = append(i.Chain, link.Text), append(i.ChainTimes, period.At(now))
 	}
 }

@@ -1,6 +1,6 @@
 package diagnosis
 
-import "github.com/hindspan/hindspan/internal/diagnosis/detect"
+import "github.com/hindspan/hindspan/internal/catalog"
 
 // Cause is the id of a reason for trouble. More will be added.
 type Cause string
@@ -8,71 +8,71 @@ type Cause string
 // The causes. docs/causes.md has the rule for each.
 const (
 	// CauseAdmission is time in the API server's own admission plug-ins and policies.
-	CauseAdmission = Cause(detect.Admission)
+	CauseAdmission = Cause(catalog.Admission)
 	// CauseAggregatedAPI is a slow or unavailable API that the API server only forwards to. The culprit is its group or its APIService.
-	CauseAggregatedAPI = Cause(detect.AggregatedAPI)
+	CauseAggregatedAPI = Cause(catalog.AggregatedAPI)
 	// CauseAudit is time spent writing the audit log, or audit events that were lost.
-	CauseAudit = Cause(detect.Audit)
+	CauseAudit = Cause(catalog.Audit)
 	// CauseAuthentication is time spent finding out who a client is, or clients that can no longer log in.
-	CauseAuthentication = Cause(detect.Authentication)
+	CauseAuthentication = Cause(catalog.Authentication)
 	// CauseAuthorization is time spent checking what a client may do.
-	CauseAuthorization = Cause(detect.Authorization)
+	CauseAuthorization = Cause(catalog.Authorization)
 	// CauseCertificate is a certificate that has expired or is not trusted. The culprit is its holder, or else its address.
-	CauseCertificate = Cause(detect.Certificate)
+	CauseCertificate = Cause(catalog.Certificate)
 	// CauseClientThrottling is a program that waits for its own rate limiter. The culprit is that program.
-	CauseClientThrottling = Cause(detect.ClientThrottling)
+	CauseClientThrottling = Cause(catalog.ClientThrottling)
 	// CauseClockDrift is an etcd member whose clock is off. The culprit is that member.
-	CauseClockDrift = Cause(detect.ClockDrift)
+	CauseClockDrift = Cause(catalog.ClockDrift)
 	// CauseCrash is a panic, a fatal error or an exit that no other cause explains. The culprit is the instance.
-	CauseCrash = Cause(detect.Crash)
+	CauseCrash = Cause(catalog.Crash)
 	// CauseEtcdConsensus is slow raft, where the logs cannot tell a slow disk from a slow network between members.
 	// The culprit is a leader whose heartbeats were late, or a member that was slow while others were not.
-	CauseEtcdConsensus = Cause(detect.EtcdConsensus)
+	CauseEtcdConsensus = Cause(catalog.EtcdConsensus)
 	// CauseEtcdCorruption is a damaged database or write-ahead log, or members whose data differs. The culprit is the member.
-	CauseEtcdCorruption = Cause(detect.EtcdCorruption)
+	CauseEtcdCorruption = Cause(catalog.EtcdCorruption)
 	// CauseEtcdDisk is a slow disk under etcd. The culprit is the members that have it.
-	CauseEtcdDisk = Cause(detect.EtcdDisk)
+	CauseEtcdDisk = Cause(catalog.EtcdDisk)
 	// CauseEtcdLeaderChange is an election, other than at start-up. The culprit is the leader that went silent.
-	CauseEtcdLeaderChange = Cause(detect.EtcdLeaderChange)
+	CauseEtcdLeaderChange = Cause(catalog.EtcdLeaderChange)
 	// CauseEtcdMaintenance is a compaction, a defragmentation or a snapshot. The culprit is the task and the member.
-	CauseEtcdMaintenance = Cause(detect.EtcdMaintenance)
+	CauseEtcdMaintenance = Cause(catalog.EtcdMaintenance)
 	// CauseEtcdMembership is a member that is not in the cluster that it calls. The culprit is that member.
-	CauseEtcdMembership = Cause(detect.EtcdMembership)
+	CauseEtcdMembership = Cause(catalog.EtcdMembership)
 	// CauseEtcdOverloaded is more writes than etcd can take. The culprit is the client whose rate rose.
-	CauseEtcdOverloaded = Cause(detect.EtcdOverloaded)
+	CauseEtcdOverloaded = Cause(catalog.EtcdOverloaded)
 	// CauseEtcdPath is time that was lost between the API server and an etcd that shows no sign of it.
 	// The culprit is the API server, if only one of several was slow.
-	CauseEtcdPath = Cause(detect.EtcdPath)
+	CauseEtcdPath = Cause(catalog.EtcdPath)
 	// CauseEtcdPeerNetwork is a slow or broken network between etcd's members. The culprit is the peer that is hard to reach, if one is.
-	CauseEtcdPeerNetwork = Cause(detect.EtcdPeerNetwork)
+	CauseEtcdPeerNetwork = Cause(catalog.EtcdPeerNetwork)
 	// CauseEtcdQuota is a database that has reached its quota. The culprit is the member, if its own log says so.
-	CauseEtcdQuota = Cause(detect.EtcdQuota)
+	CauseEtcdQuota = Cause(catalog.EtcdQuota)
 	// CauseEtcdUnavailable is an etcd that is down, unreachable or without a quorum. The culprit is the members that are gone.
-	CauseEtcdUnavailable = Cause(detect.EtcdUnavailable)
+	CauseEtcdUnavailable = Cause(catalog.EtcdUnavailable)
 	// CauseHostStarved is a process that was short of CPU or memory. The culprit is the member or the host.
-	CauseHostStarved = Cause(detect.HostStarved)
+	CauseHostStarved = Cause(catalog.HostStarved)
 	// CauseKMS is slow or failing encryption at rest. The culprit is the provider.
-	CauseKMS = Cause(detect.KMS)
+	CauseKMS = Cause(catalog.KMS)
 	// CauseLargeList is lists that are large, or many at once. The culprit is their client.
-	CauseLargeList = Cause(detect.LargeList)
+	CauseLargeList = Cause(catalog.LargeList)
 	// CauseNodePath is an API server that cannot reach nodes or services.
-	CauseNodePath = Cause(detect.NodePath)
+	CauseNodePath = Cause(catalog.NodePath)
 	// CauseObjectTooLarge is a write or a list that was refused for its size. The culprit is the client, or else the resource.
-	CauseObjectTooLarge = Cause(detect.ObjectTooLarge)
+	CauseObjectTooLarge = Cause(catalog.ObjectTooLarge)
 	// CauseQueueing is requests that waited, or were refused, before being served. The culprit is the client that filled the queue.
-	CauseQueueing = Cause(detect.Queueing)
+	CauseQueueing = Cause(catalog.Queueing)
 	// CauseRequestRead is request bodies that were slow to arrive. The culprit is their client.
-	CauseRequestRead = Cause(detect.RequestRead)
+	CauseRequestRead = Cause(catalog.RequestRead)
 	// CauseResponseWrite is responses that were slow to leave. The culprit is their client.
-	CauseResponseWrite = Cause(detect.ResponseWrite)
+	CauseResponseWrite = Cause(catalog.ResponseWrite)
 	// CauseSQLDatastore is a slow or failing SQL database under kine. The culprit is the node that logged it.
-	CauseSQLDatastore = Cause(detect.SQLDatastore)
+	CauseSQLDatastore = Cause(catalog.SQLDatastore)
 	// CauseStorage is a wait for storage whose reason the logs do not show.
-	CauseStorage = Cause(detect.Storage)
+	CauseStorage = Cause(catalog.Storage)
 	// CauseUnknown is slowness or damage that the logs do not explain.
-	CauseUnknown = Cause(detect.Unknown)
+	CauseUnknown = Cause(catalog.Unknown)
 	// CauseWatchCache is a watch cache that is behind, or is being filled again. The culprit is the resource.
-	CauseWatchCache = Cause(detect.WatchCache)
+	CauseWatchCache = Cause(catalog.WatchCache)
 	// CauseWebhook is a slow or unreachable webhook. The culprit is its name, or for a conversion the custom resource.
-	CauseWebhook = Cause(detect.Webhook)
+	CauseWebhook = Cause(catalog.Webhook)
 )

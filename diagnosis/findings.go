@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/diagnosis/incident"
+	"github.com/hindspan/hindspan/internal/catalog"
 )
 
 // Incident is one period of trouble with one cause. Incidents with different causes may overlap.
@@ -109,18 +109,10 @@ type Finding struct {
 	Ongoing bool `json:"ongoing"`
 	// Victims counts its slow and failed requests by verb and resource, as "create pods".
 	Victims []Count `json:"-"`
-	// stands is set if it is known to go on, as an alarm that is still raised does.
-	stands bool
+	// isUnresolved is set if it is known to go on, as an alarm that is still raised does.
+	isUnresolved bool
 	// worstOfRequests leaves out the incidents that show no slow request.
 	worstOfRequests time.Duration
-
-	// index is its place in Report.Findings.
-	index int
-}
-
-// Holds reports whether an incident of the same report is one of the finding's.
-func (f *Finding) Holds(i *Incident) bool {
-	return i.Cause == f.Cause && i.Culprit == f.Culprit && i.Title == f.Title && i.Cluster == f.Cluster && (f.Culprit != "" || i.Finding == f.index)
 }
 
 // Name is the finding's title with its culprit.
@@ -143,7 +135,7 @@ func (i *Incident) Size() string {
 
 // notOver words an ongoing finding. Slow work that lasted until just before the logs' end may have stopped then.
 func (f *Finding) notOver() string {
-	if f.stands {
+	if f.isUnresolved {
 		return "is not over"
 	}
 	return "may not be over"
@@ -188,17 +180,17 @@ type EffectKind string
 
 // The kinds of effect.
 const (
-	EffectFailedRequests = EffectKind(incident.FailedRequests)
-	EffectFailedCalls    = EffectKind(incident.FailedCalls)
+	EffectFailedRequests = EffectKind(catalog.FailedRequests)
+	EffectFailedCalls    = EffectKind(catalog.FailedCalls)
 	// EffectLateRenewals is lease renewals that failed, or took long enough to lose a leader election.
-	EffectLateRenewals = EffectKind(incident.LateRenewals)
-	EffectLostLease    = EffectKind(incident.LostLease)
-	EffectRestart      = EffectKind(incident.Restart)
+	EffectLateRenewals = EffectKind(catalog.LateRenewals)
+	EffectLostLease    = EffectKind(catalog.LostLease)
+	EffectRestart      = EffectKind(catalog.Restart)
 	// EffectExit is a process that exited, or was stopped or killed. EffectStuck is one that did not finish its start.
-	EffectExit         = EffectKind(incident.Exit)
-	EffectStuck        = EffectKind(incident.Stuck)
-	EffectFailedProbe  = EffectKind(incident.FailedProbe)
-	EffectNodeNotReady = EffectKind(incident.NodeNotReady)
+	EffectExit         = EffectKind(catalog.Exit)
+	EffectStuck        = EffectKind(catalog.StuckStart)
+	EffectFailedProbe  = EffectKind(catalog.FailedProbe)
+	EffectNodeNotReady = EffectKind(catalog.NodeNotReady)
 )
 
 // Count is a number of requests that have a name in common.

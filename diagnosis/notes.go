@@ -7,6 +7,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -35,7 +36,7 @@ func (in input) notes() []string {
 	}
 	for _, notice := range in.summary.Notices {
 		// The findings count such failures and name what failed. An etcd without traces was simply quick.
-		isSaidBetter := notice.Code == converter.NoticeFailuresUnplaced || strings.HasPrefix(notice.Text, "no etcd trace records")
+		isSaidBetter := notice.Code == converter.NoticeFailuresUnplaced || notice.IsReassuring
 		say(!isSaidBetter, notice.String()+".")
 	}
 	return all
@@ -55,16 +56,16 @@ func notesOn(c *incident.Judged) (notes []string) {
 	}
 	add("When the metrics were dumped, ", places(c.Alarms()), 0)
 	var during, outside []string
-	for _, aside := range c.Asides {
-		f := aside.First
-		text := fmt.Sprintf("%s at %s (%s:%d)", aside.Text, fact.At(f.Start).Format(time.DateTime), f.File, f.Line)
+	for _, stray := range c.StrayDamage {
+		f := stray.First
+		text := fmt.Sprintf("%s at %s (%s:%d)", stray.Text, period.At(f.Start).Format(time.DateTime), f.File, f.Line)
 		if c.Logs.IsNear(f.Start) {
 			during = append(during, text)
 		} else {
 			outside = append(outside, text)
 		}
 	}
-	add("With no incident to explain it, ", during, c.MoreAsides)
+	add("With no incident to explain it, ", during, c.MoreStrayDamage)
 	add("Outside the time of these logs, ", outside, 0)
 	for _, row := range c.FailedOpen.ByCount()[:min(len(c.FailedOpen.ByCount()), shownInNote)] {
 		notes = append(notes, fmt.Sprintf("The webhook %s failed open %s, so those requests went through unchecked.", row.Name, words.Count(row.Count, "time")))

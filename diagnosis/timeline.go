@@ -9,7 +9,9 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
@@ -51,7 +53,7 @@ func (in input) timeline(r *Report) []Moment {
 		s := story{Judged: c, ending: ending}
 		for _, n := range told {
 			if i := &r.Incidents[n]; i.Cluster == c.Name {
-				s.tell(i, in.Incidents[n].Trigger)
+				s.tell(i, in.Incidents[n])
 			}
 		}
 		if len(s.moments) > 0 {
@@ -96,15 +98,15 @@ type story struct {
 	moments []Moment
 	ending  string
 	// told holds the times of the incidents in it, with their aftermath.
-	told fact.Periods
+	told period.List
 }
 
 func (s *story) add(at time.Time, kind MomentKind, text, file string, line int) {
 	s.moments = append(s.moments, Moment{at, s.Name, kind, text, file, line})
 }
 
-func (s *story) tell(i *Incident, trigger incident.Effect) {
-	s.told = s.told.Add(fact.Period{Start: i.Start.UnixNano() - fact.Calm, End: i.End.UnixNano() + fact.Minute})
+func (s *story) tell(i *Incident, from *incident.Incident) {
+	s.told = s.told.Add(period.Period{Start: i.Start.UnixNano() - fact.Calm, End: i.End.UnixNano() + fact.Minute})
 	text := i.Name()
 	if harm := i.Size(); harm != "" {
 		text += ": " + harm
@@ -112,18 +114,17 @@ func (s *story) tell(i *Incident, trigger incident.Effect) {
 	if i.Undated {
 		text += ", by a dump of metrics, which does not say since when"
 	}
-	if f := trigger.First; f != nil {
-		s.add(fact.At(f.Start), MomentCause, trigger.Text, f.File, f.Line)
+	if f := from.Trigger.First; f != nil {
+		s.add(period.At(f.Start), MomentCause, from.Trigger.Text, f.File, f.Line)
 	}
 	s.add(i.Start, MomentCause, text, "", 0)
-	for _, e := range i.Effects {
-		isBackAgain := e.Kind == EffectRestart && i.Cause == CauseEtcdUnavailable && strings.HasPrefix(e.Text, attr.Etcd+" ")
-		switch {
-		case e.Time.IsZero() || e.Kind == EffectFailedProbe:
-		case isBackAgain:
-			s.add(e.Time, MomentRecovery, e.Text, e.File, e.Line)
+	for _, e := range from.Effects {
+		switch f := e.First; {
+		case e.Kind == catalog.FailedProbe:
+		case e.Kind == catalog.Restart && i.Cause == CauseEtcdUnavailable && f.Service == attr.Etcd:
+			s.add(period.At(f.Start), MomentRecovery, e.Text, f.File, f.Line)
 		default:
-			s.add(e.Time, MomentDamage, e.Text, e.File, e.Line)
+			s.add(period.At(f.Start), MomentDamage, e.Text, f.File, f.Line)
 		}
 	}
 	// A lost lease is over only when it is taken again, which has a line of its own. Filters may have dropped the rest of any incident.
@@ -148,7 +149,7 @@ func (s *story) addLeaders() {
 		case isLastBefore:
 			s.moments = slices.Insert(s.moments, 0, Moment{began, s.Name, MomentLeader, leader + " is etcd's leader", f.File, f.Line})
 		case s.told.Holds(f.Start, f.Start) && changes < mostChanges:
-			s.add(fact.At(f.Start), MomentLeader, leader+" became etcd's leader", f.File, f.Line)
+			s.add(period.At(f.Start), MomentLeader, leader+" became etcd's leader", f.File, f.Line)
 			changes++
 		}
 	}
@@ -165,13 +166,13 @@ func (s *story) addLeaseGaps() {
 				lost = cmp.Or(lost, f)
 			case f.Signal == evidence.LeaseAcquired && lost != nil:
 				text := fmt.Sprintf("%s has a leader again, after %s without one", program, words.Duration(f.Start-lost.Start))
-				s.add(fact.At(f.Start), MomentRecovery, text, f.File, f.Line)
+				s.add(period.At(f.Start), MomentRecovery, text, f.File, f.Line)
 				lost = nil
 			}
 		}
 		if lost != nil && s.Logs.Last > lost.Start {
 			text := fmt.Sprintf("no log shows %s to have a leader again, %s after it lost its lease", program, words.Duration(s.Logs.Last-lost.Start))
-			s.add(fact.At(s.Logs.Last), MomentEnd, text, "", 0)
+			s.add(period.At(s.Logs.Last), MomentEnd, text, "", 0)
 		}
 	}
 }
@@ -186,10 +187,10 @@ func (s *story) addEnd(r *Report) {
 	}
 	switch {
 	case len(ongoing) > 0:
-		s.add(fact.At(end), MomentEnd, s.ending+", and "+strings.Join(ongoing, "; "), "", 0)
+		s.add(period.At(end), MomentEnd, s.ending+", and "+strings.Join(ongoing, "; "), "", 0)
 	case end > 0 && s.Filtered:
-		s.add(fact.At(end), MomentEnd, s.ending, "", 0)
+		s.add(period.At(end), MomentEnd, s.ending, "", 0)
 	case end > 0:
-		s.add(fact.At(end), MomentEnd, s.ending+", and every incident is over", "", 0)
+		s.add(period.At(end), MomentEnd, s.ending+", and every incident is over", "", 0)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
@@ -203,7 +202,7 @@ func (in input) describeWorst(r *Report) string {
 		text += ": " + harm + "."
 	case harm != "":
 		text += when + ": " + harm + "."
-	case strings.HasPrefix(worst.Signs, "1 "):
+	case in.Findings[0].Signs.Count == 1:
 		text += ": " + worst.Signs + when + ". " + i.Summary
 	case worst.Signs != "":
 		text += ": " + worst.Signs + ", the first" + when + ". " + i.Summary

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -102,8 +103,8 @@ func (c *recentFacts) add(f *fact.Fact) {
 	const sizeOfFact = 600
 	timed := timedFact{f, f.Start}
 	switch {
-	case incident.IsUnread(f): // which makes no incident
-	case incident.IsBackground(f):
+	case fact.IsUnread(f): // which makes no incident
+	case fact.IsBackground(f):
 		c.history = append(c.history[max(len(c.history)+1-mostHistory, 0):], timed)
 	case f.Kind == fact.Traffic:
 		c.traffic, c.trafficSize = append(c.traffic, timed), c.trafficSize+sizeOfFact+len(f.Packed)
@@ -123,7 +124,7 @@ func (w *Window) Len(cluster string) int { return len(w.of(cluster).trouble) }
 func (w *Window) TimeOf(cluster string, n int) time.Time {
 	trouble := w.of(cluster).trouble
 	slices.SortStableFunc(trouble, func(a, b timedFact) int { return cmp.Compare(a.since, b.since) })
-	return fact.At(trouble[n].since)
+	return period.At(trouble[n].since)
 }
 
 // Forget drops a cluster's trouble that began before a time.

@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/kube"
-	"github.com/hindspan/hindspan/internal/base/recent"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -26,10 +26,10 @@ import (
 
 // ids remembers the new id for each old one.
 type ids struct {
-	traces recent.Map[pcommon.TraceID, pcommon.TraceID]
-	spans  recent.Map[spanKey, pcommon.SpanID]
+	traces bounded.Map[pcommon.TraceID, pcommon.TraceID]
+	spans  bounded.Map[spanKey, pcommon.SpanID]
 	// taken holds the ids that have been given out, since two spans can differ in nothing but names.
-	taken recent.Map[pcommon.TraceID, struct{}]
+	taken bounded.Map[pcommon.TraceID, struct{}]
 }
 
 type spanKey struct {

@@ -13,12 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hindspan/hindspan/internal/base/bundle"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/collect"
 	"github.com/hindspan/hindspan/internal/command/job"
 	"github.com/hindspan/hindspan/internal/command/outfile"
-	"github.com/hindspan/hindspan/internal/command/samefile"
-	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/timeofday"
 )
 
 var (
@@ -113,7 +111,7 @@ func sinceForKubectl(text string, now time.Time) (flags []string, since time.Tim
 		return []string{"--since=" + text}, now.Add(-ago), nil
 	}
 	since, err = job.ParseTime(text, time.UTC, now)
-	if clock, isUndated := timeofday.Parse(text, time.UTC); isUndated {
+	if clock, isUndated := job.ParseTimeOfDay(text, time.UTC); isUndated {
 		since, err = clock.Latest(now), nil
 	}
 	if err == nil && !since.Before(now) {
@@ -146,7 +144,7 @@ func (c *collection) run() error {
 	case result.IsEmpty():
 		err = errors.New("no bundle was written")
 	case failure != nil || result.LacksVitalPiece():
-		err = job.CommitPartial(file, c.file, samefile.Inputs{})
+		err = job.CommitPartial(file, c.file, outfile.Inputs{})
 	default:
 		err = file.Commit()
 	}

@@ -3,15 +3,17 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/formats"
 	"github.com/hindspan/hindspan/internal/command/job"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 // input is a job, with the flags that all commands which read logs share.
@@ -132,4 +134,19 @@ func (in *input) addOutputFlags(command *cobra.Command) {
 
 func (in *input) addExplainFlag(command *cobra.Command) {
 	command.Flags().BoolVar(&in.Explain, "explain", false, "add a span for the cause to each trace, and a trace of each incident")
+}
+
+// parseZone reads the value of --timezone: a name such as Europe/Paris, or an offset such as +05:30.
+func parseZone(text string) (*time.Location, error) {
+	for _, layout := range []string{"Z07:00", "Z0700", "Z07"} {
+		if t, err := time.ParseInLocation(layout, strings.TrimPrefix(text, "UTC"), time.UTC); err == nil {
+			_, offset := t.Zone()
+			return time.FixedZone(text, offset), nil
+		}
+	}
+	location, err := time.LoadLocation(text)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a zone such as Europe/Paris, or an offset such as +05:30", text)
+	}
+	return location, nil
 }

@@ -19,9 +19,8 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/job"
-	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/waterfall"
 	"github.com/hindspan/hindspan/internal/dev/otlptest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
@@ -97,21 +96,6 @@ func TestGoldenOutput(t *testing.T) {
 		}
 		if diff := cmp.Diff(spantest.Read(t, path), got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
-		}
-	}
-}
-
-func TestTheTreeFitsAnyScreen(t *testing.T) {
-	spans := spantest.Convert(t, converter.Options{}, spantest.Recording("k1.34-etcd3.7-ha"))
-	for _, width := range []int{40, 80, 100, 250} {
-		var out strings.Builder
-		if err := waterfall.New(&out, terminal.Screen{Width: width}).Export(t.Context(), spans.Messages[0]); err != nil {
-			t.Fatal(err)
-		}
-		for line := range strings.SplitSeq(out.String(), "\n") {
-			if terminal.Width(line) > width {
-				t.Fatalf("at %d columns: %q", width, line)
-			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 // cluster follows one cluster's incidents. Its exported fields are stored, so they keep their names.
@@ -22,7 +23,7 @@ type cluster struct {
 	of *Diagnosis
 	// messages holds the traces that may still get a cause span.
 	messages []*message
-	clock    converter.Clock
+	clock    tap.Clock
 	// These are on the caller's clock.
 	now, lookedAt, judgedAt, cutAt time.Time
 	// report is the last judgement, which was made on basis.

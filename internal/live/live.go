@@ -15,6 +15,7 @@ package live
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
@@ -25,6 +26,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 const (
@@ -56,6 +58,8 @@ type Diagnosis struct {
 	Explained func(cluster string, cause diagnosis.Cause, slowTime time.Duration)
 	// Prepare, if set, does to a snapshot what was done to the traces and the signals, such as redacting them.
 	Prepare func(*converter.Snapshot)
+	// Tap must be in the options of the converter.
+	Tap *tap.Tap[converter.Snapshot]
 
 	window   *diagnosis.Window
 	clusters map[string]*cluster
@@ -64,8 +68,8 @@ type Diagnosis struct {
 }
 
 // New returns a Diagnosis. Set its Send and Announce.
-func New(options diagnosis.Options) *Diagnosis {
-	return &Diagnosis{window: diagnosis.NewWindow(options), clusters: map[string]*cluster{}}
+func New(options diagnosis.Options, source *tap.Tap[converter.Snapshot]) *Diagnosis {
+	return &Diagnosis{Tap: source, window: diagnosis.NewWindow(options), clusters: map[string]*cluster{}}
 }
 
 func (d *Diagnosis) of(name string) *cluster {
@@ -102,14 +106,14 @@ func (d *Diagnosis) AddSignals(ctx context.Context, signals []evidence.Signal) e
 }
 
 // Advance does what is due. Call it after each of the converter's own. If isLast, all incidents end.
-func (d *Diagnosis) Advance(ctx context.Context, source *converter.Converter, now time.Time, isLast bool) error {
-	clocks := source.Clocks()
+func (d *Diagnosis) Advance(ctx context.Context, now time.Time, isLast bool) error {
+	clocks := d.Tap.Clocks()
 	for name, clock := range clocks {
 		d.of(name).clock = clock
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.clusters)) {
 		c := d.clusters[name]
-		snapshot := sync.OnceValue(func() converter.Snapshot { return d.snapshot(source, name) })
+		snapshot := sync.OnceValue(func() converter.Snapshot { return d.snapshot(name) })
 		_, hasLines := clocks[name]
 		if !hasLines && !c.now.IsZero() && !c.clock.Now.IsZero() {
 			c.clock.Now = c.clock.Now.Add(now.Sub(c.now))
@@ -126,8 +130,8 @@ func (d *Diagnosis) Advance(ctx context.Context, source *converter.Converter, no
 	return nil
 }
 
-func (d *Diagnosis) snapshot(source *converter.Converter, cluster string) converter.Snapshot {
-	s := source.Snapshot(cluster)
+func (d *Diagnosis) snapshot(cluster string) converter.Snapshot {
+	s := d.Tap.Snapshot(cluster)
 	if d.Prepare != nil {
 		d.Prepare(&s)
 	}
@@ -144,4 +148,37 @@ func (d *Diagnosis) Active() (all []Incident) {
 		}
 	}
 	return all
+}
+
+// Changes grows whenever there is something new to [Diagnosis.Save].
+func (d *Diagnosis) Changes() int { return d.changes }
+
+// Save returns the incidents that are known, so that they keep their ids through a restart and no span is sent twice. It holds no facts.
+func (d *Diagnosis) Save() ([]byte, error) {
+	all := []*cluster{}
+	for _, name := range slices.Sorted(maps.Keys(d.clusters)) {
+		all = append(all, d.clusters[name])
+	}
+	return json.Marshal(all)
+}
+
+// Restore takes what another's Save returned. Then add the last [Reach] of traces and signals again, calling [Diagnosis.DropSettled] as they come.
+func (d *Diagnosis) Restore(saved []byte) error {
+	var all []*cluster
+	if err := json.Unmarshal(saved, &all); err != nil {
+		return err
+	}
+	for _, c := range all {
+		c.of, d.clusters[c.Name] = d, c
+	}
+	return nil
+}
+
+// DropSettled forgets the facts whose spans have been sent.
+func (d *Diagnosis) DropSettled() {
+	for _, c := range d.clusters {
+		if !c.Cut.IsZero() {
+			c.forget(c.Cut)
+		}
+	}
 }

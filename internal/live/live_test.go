@@ -14,6 +14,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/tap"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
@@ -38,13 +39,13 @@ type timedEvent struct {
 
 func newReplay(t *testing.T, start time.Time) *replay {
 	t.Helper()
-	r := &replay{T: t, Diagnosis: New(diagnosis.Options{}), now: start, spans: ptrace.NewTraces()}
+	r := &replay{T: t, Diagnosis: New(diagnosis.Options{}, new(tap.Tap[converter.Snapshot])), now: start, spans: ptrace.NewTraces()}
 	r.Announce = func(e Event) { r.events = append(r.events, timedEvent{e, r.now}) }
 	r.Send = func(_ context.Context, traces ptrace.Traces) error {
 		traces.ResourceSpans().MoveAndAppendTo(r.spans.ResourceSpans())
 		return nil
 	}
-	r.source = converter.New(converter.Options{Signals: r.AddSignals}, func(ctx context.Context, traces ptrace.Traces) error {
+	r.source = converter.New(converter.Options{Signals: r.AddSignals, Tap: r.Tap}, func(ctx context.Context, traces ptrace.Traces) error {
 		r.must(r.AddTraces(ctx, traces))
 		return r.Send(ctx, traces)
 	})
@@ -64,7 +65,7 @@ func (r *replay) waitUntil(t time.Time) {
 	for !r.now.Add(tick).After(t) {
 		r.now = r.now.Add(tick)
 		r.must(r.source.Advance(r.Context(), r.now))
-		r.must(r.Advance(r.Context(), r.source, r.now, false))
+		r.must(r.Advance(r.Context(), r.now, false))
 		r.mostFacts = max(r.mostFacts, r.window.Len(""))
 	}
 }
@@ -78,7 +79,7 @@ func (r *replay) play(lines []logtest.TimedLine) {
 
 func (r *replay) finish() {
 	r.must(r.source.Flush(r.Context()))
-	r.must(r.Advance(r.Context(), r.source, r.now, true))
+	r.must(r.Advance(r.Context(), r.now, true))
 }
 
 func (r *replay) kinds() (kinds []Kind) {
@@ -240,7 +241,7 @@ func TestOneIncidentDoesNotAlertTwice(t *testing.T) {
 	start := logtest.At(0)
 	for culprit, want := range map[string]int{"": 1, "cp1": 2} {
 		alerts := 0
-		d := New(diagnosis.Options{})
+		d := New(diagnosis.Options{}, new(tap.Tap[converter.Snapshot]))
 		d.Announce = func(Event) { alerts++ }
 		c := d.of("")
 		c.clock.Now, c.now = start.Add(time.Minute), start.Add(time.Minute)

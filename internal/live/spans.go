@@ -16,7 +16,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
-	"github.com/hindspan/hindspan/internal/command/explain"
+	"github.com/hindspan/hindspan/internal/explain"
 )
 
 // message is one cluster's share in a message of traces that has been passed on.

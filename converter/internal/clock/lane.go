@@ -1,11 +1,11 @@
 package clock
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 const (
@@ -16,9 +16,6 @@ const (
 	// BeforeStartLine is how long a program may log before the line that we take for its start.
 	BeforeStartLine = stamp.Second
 )
-
-// Period is a span of time.
-type Period struct{ Start, End int64 }
 
 // Lane is the records of one origin that share one offset from UTC.
 type Lane struct {
@@ -32,12 +29,12 @@ type Lane struct {
 	// Records counts the records in the lane that describe slow work, Traces those that are traces, and Requests those that are no stalls.
 	Records, Traces, Requests int
 
-	periods []Period
+	periods []period.Period
 	// open is set while the last period may still grow; firstLine is where it began.
 	open      bool
 	firstLine int
 	// lastPause is the latest stretch of the open period in which no line is known.
-	lastPause Period
+	lastPause period.Period
 	anchors   []Anchor
 	// shortest is the duration below which an anchor would be pruned anyway.
 	shortest int64
@@ -75,8 +72,8 @@ func (l *Lane) Cover(first, last int64, line int) {
 	if len(l.periods) == maxPeriods {
 		l.periods = slices.Delete(l.periods, 0, maxPeriods/2) // they have left as signals, and only the summary misses them
 	}
-	l.periods = append(l.periods, Period{first, first})
-	l.open, l.firstLine, l.lastPause = true, line, Period{}
+	l.periods = append(l.periods, period.Period{Start: first, End: first})
+	l.open, l.firstLine, l.lastPause = true, line, period.Period{}
 	l.reach(last)
 }
 
@@ -84,7 +81,7 @@ func (l *Lane) Cover(first, last int64, line int) {
 func (l *Lane) reach(at int64) {
 	p := &l.periods[len(l.periods)-1]
 	if at-p.End > BeforeStartLine {
-		l.lastPause = Period{p.End, at}
+		l.lastPause = period.Period{Start: p.End, End: at}
 	}
 	p.End = max(p.End, at)
 }
@@ -92,42 +89,28 @@ func (l *Lane) reach(at int64) {
 // DropStartUp takes back the lines that a new process wrote before its start line.
 // They would else cover the time for which the old one hung, or was gone.
 func (l *Lane) DropStartUp(started int64) {
-	if l.open && l.lastPause != (Period{}) && stamp.Abs(started-l.lastPause.End) <= BeforeStartLine {
+	if l.open && l.lastPause != (period.Period{}) && stamp.Abs(started-l.lastPause.End) <= BeforeStartLine {
 		l.periods[len(l.periods)-1].End = l.lastPause.Start
 	}
 }
 
 // EndPeriod closes the open period and returns it, on the lane's own clock.
-func (l *Lane) EndPeriod() (period Period, firstLine int, wasOpen bool) {
+func (l *Lane) EndPeriod() (ended period.Period, firstLine int, wasOpen bool) {
 	if !l.open {
-		return Period{}, 0, false
+		return period.Period{}, 0, false
 	}
 	l.open = false
 	return l.periods[len(l.periods)-1], l.firstLine, true
 }
 
 // Periods returns what the lane covers, in UTC.
-func (l *Lane) Periods() []Period {
+func (l *Lane) Periods() []period.Period {
 	if !l.Dated() {
 		return nil
 	}
-	periods := make([]Period, len(l.periods))
+	periods := make([]period.Period, len(l.periods))
 	for i, p := range l.periods {
-		periods[i] = Period{l.UTC(p.Start), l.UTC(p.End)}
+		periods[i] = period.Period{Start: l.UTC(p.Start), End: l.UTC(p.End)}
 	}
 	return periods
-}
-
-// Union sorts periods and merges those that overlap.
-func Union(periods []Period) []Period {
-	slices.SortFunc(periods, func(a, b Period) int { return cmp.Compare(a.Start, b.Start) })
-	merged := periods[:0]
-	for _, p := range periods {
-		if n := len(merged); n > 0 && p.Start <= merged[n-1].End {
-			merged[n-1].End = max(merged[n-1].End, p.End)
-		} else {
-			merged = append(merged, p)
-		}
-	}
-	return merged
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
 const (
@@ -14,8 +15,6 @@ const (
 	// votesPerAnchor and maxVotes keep a storm on one key from taking quadratic time.
 	votesPerAnchor = 64
 	maxVotes       = 1 << 20
-	// loggedByAPI is the duration from which an API server logs the request too.
-	loggedByAPI = 500 * stamp.Millisecond
 )
 
 // ballot holds the votes on the offset between two logs. A vote is the range
@@ -170,7 +169,7 @@ func within(l, other *log, offset int64) int {
 		if a.Start+offset > last {
 			break
 		}
-		if a.Duration >= loggedByAPI {
+		if a.Duration >= kube.SlowRequest {
 			n++
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/layout"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/semconv"
 )
 

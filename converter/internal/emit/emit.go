@@ -21,6 +21,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/secrets"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -171,9 +172,7 @@ func (e *emitter) notes(s *layout.Span, notes *layout.Notes, out ptrace.Span) {
 
 // clean makes text from a log fit for OTLP, where one invalid byte can cost a whole request.
 func clean(text string) string {
-	if len(text) > maxValue {
-		text = strings.ToValidUTF8(text[:maxValue], "") + "…"
-	}
+	text = words.Clip(text, maxValue)
 	if !utf8.ValidString(text) {
 		return strings.ToValidUTF8(text, "\uFFFD")
 	}

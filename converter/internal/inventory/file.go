@@ -2,7 +2,9 @@ package inventory
 
 import (
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
+	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 // maxWriters bounds the sets of labels that one file can tell apart.
@@ -106,4 +108,88 @@ func (f *File) Passed() int64 {
 		return 0
 	}
 	return f.clocks.all.reached
+}
+
+// longestLeap is how much further than the caller's own clock one line may move a log's time.
+const longestLeap = 2 * stamp.Minute
+
+// progress follows how far in time a log has come. A single line with a wrong
+// date must not move it, or everything that waits for the log would stop waiting.
+type progress struct {
+	// reached is the time of the latest line that is believed; arrived is when that line came.
+	reached, arrived int64
+	// leap is the time of the previous line, if that was not believed.
+	leap int64
+}
+
+// note takes a line's time in UTC, and the caller's time.
+func (p *progress) note(at, now int64) {
+	plausible := p.reached != 0 && at-p.reached <= now-p.arrived+longestLeap
+	confirmed := p.leap != 0 && stamp.Abs(at-p.leap) <= longestLeap
+	if !plausible && !confirmed {
+		p.leap = at
+		return
+	}
+	p.reached, p.arrived, p.leap = at, now, 0
+}
+
+// clocks is how far a file has come, by all its lines and by an API server's alone.
+type clocks struct {
+	all, apiServer progress
+	sawAPIServer   bool
+}
+
+// Memory is what a live file has shown of its writers. A program says who it is only as it starts,
+// so a converter that is restarted could not learn this again. It is stored, so its fields keep their names.
+type Memory struct {
+	Source       Source
+	Programs     []KnownProgram
+	SawAPIServer bool
+}
+
+// KnownProgram is one program in a file.
+type KnownProgram struct {
+	Labels  record.Labels
+	Service string
+	Audit   bool
+	record.Identity
+}
+
+// Remember returns what the file has shown so far.
+func (f *File) Remember() Memory {
+	m := Memory{Source: f.source, SawAPIServer: f.clocks.sawAPIServer}
+	for _, w := range f.order {
+		for _, p := range [...]*program{w.etcd, w.kine, w.klog, w.apiServer, w.audit} {
+			if p != nil {
+				o := p.log.origin
+				m.Programs = append(m.Programs, KnownProgram{w.labels, o.Service, o.Audit, o.Identity})
+			}
+		}
+	}
+	return m
+}
+
+// Recall gives a file that has just been opened its programs back.
+func (f *File) Recall(m Memory) {
+	f.clocks.sawAPIServer = m.SawAPIServer
+	for _, known := range m.Programs {
+		w := f.Writer(&known.Labels)
+		p := w.program(known.component())
+		w.recognise(p, known.component(), "")
+		p.setIdentity(known.Identity)
+	}
+}
+
+func (k KnownProgram) component() record.Component {
+	switch {
+	case k.Audit:
+		return record.AuditLog
+	case k.Service == attr.Etcd:
+		return record.EtcdServer
+	case k.Service == attr.Kine:
+		return record.Kine
+	case k.Service == attr.APIServer:
+		return record.APIServer
+	}
+	return record.Klog
 }

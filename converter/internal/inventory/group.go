@@ -8,10 +8,10 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 // Each log begins as an instance of its own. The evidence then joins them, the firmest first:
@@ -32,7 +32,7 @@ type instance struct {
 	labels   record.Labels
 	identity record.Identity
 	// own and audit span its own log and its audit log. They are zero if there is none.
-	own, audit clock.Period
+	own, audit period.Period
 	// into is set once it has been joined to another.
 	into *instance
 
@@ -57,11 +57,11 @@ func (i *instance) absorb(other *instance) {
 	other.into, other.logs = i, nil
 }
 
-func span(a, b clock.Period) clock.Period {
-	if a == (clock.Period{}) || b == (clock.Period{}) {
+func span(a, b period.Period) period.Period {
+	if a == (period.Period{}) || b == (period.Period{}) {
 		return cmp.Or(a, b)
 	}
-	return clock.Period{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
+	return period.Period{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
 }
 
 func (i *instance) hasOwnLog() bool {
@@ -81,7 +81,7 @@ func group(logs []*log) []*instance {
 		o := l.origin
 		l.instance = &instance{logs: []*log{l}, service: o.Service, labels: o.Labels, identity: o.Identity, own: l.extent()}
 		if o.Audit {
-			l.instance.own, l.instance.audit = clock.Period{}, l.extent()
+			l.instance.own, l.instance.audit = period.Period{}, l.extent()
 		}
 		g = append(g, l.instance)
 	}
@@ -189,7 +189,7 @@ func wroteAtOnce(a, b *instance) bool {
 }
 
 // overlap allows for rotated files, which may share a few lines.
-func overlap(a, b clock.Period) bool {
+func overlap(a, b period.Period) bool {
 	shared := min(a.End, b.End) - max(a.Start, b.Start)
 	return shared > stamp.Second && 2*shared > min(a.End-a.Start, b.End-b.Start)
 }
@@ -199,7 +199,7 @@ func (g grouping) joinContinuations() {
 	// Short excerpts can follow each other by chance.
 	const shortest, gapsInLength = stamp.Minute, 10
 	all := slices.DeleteFunc(g.left(), func(i *instance) bool { return i.hasOwnLog() == i.hasAuditLog() })
-	extent := func(i *instance) clock.Period { return cmp.Or(i.own, i.audit) }
+	extent := func(i *instance) period.Period { return cmp.Or(i.own, i.audit) }
 	slices.SortStableFunc(all, func(a, b *instance) int { return cmp.Compare(extent(a).Start, extent(b).Start) })
 	type kind struct {
 		service string

@@ -13,6 +13,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 // mostMarks bounds what is kept of one log's starts and stops. Past it the older half is forgotten.
@@ -167,20 +168,20 @@ func (l *log) isUnit() bool {
 	return l.origin.Node != "" && l.origin.Program != "" && l.origin.Pod == ""
 }
 
-func (l *log) periods() (all []clock.Period) {
+func (l *log) periods() (all []period.Period) {
 	for _, lane := range l.lanes {
 		all = append(all, lane.Periods()...)
 	}
-	return clock.Union(all)
+	return period.Union(all)
 }
 
 // extent is zero if the log has no dated line.
-func (l *log) extent() clock.Period {
+func (l *log) extent() period.Period {
 	periods := l.periods()
 	if len(periods) == 0 {
-		return clock.Period{}
+		return period.Period{}
 	}
-	return clock.Period{Start: periods[0].Start, End: periods[len(periods)-1].End}
+	return period.Period{Start: periods[0].Start, End: periods[len(periods)-1].End}
 }
 
 // fileOf splits the path of an origin's file into its folder, and what is left of its name that could tell it from its siblings.

@@ -86,11 +86,11 @@ func (p *program) endPeriod(lane *clock.Lane) {
 	if lane == nil {
 		return
 	}
-	period, line, wasOpen := lane.EndPeriod()
+	ended, line, wasOpen := lane.EndPeriod()
 	if !wasOpen {
 		return
 	}
-	r := record.NewEvent(stamp.Time{Nanos: period.End}, period.End-period.Start, record.Event{Signal: evidence.Covered})
+	r := record.NewEvent(stamp.Time{Nanos: ended.End}, ended.End-ended.Start, record.Event{Signal: evidence.Covered})
 	r.ID = uint64(record.Hash(r.ID).Text(p.log.place).Text(lane.Origin.MemberID)) // two logs may cover the same time
 	r.Line = line
 	p.builder.Sink(lane, r, p.builder.Now)

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/secrets"
 )
 
@@ -255,13 +255,13 @@ func at(nanos int64) time.Time {
 	return time.Unix(0, nanos).UTC()
 }
 
-func (i *instance) periods(of func(*log) bool) (all []clock.Period) {
+func (i *instance) periods(of func(*log) bool) (all []period.Period) {
 	for _, l := range i.logs {
 		if of(l) {
 			all = append(all, l.periods()...)
 		}
 	}
-	return clock.Union(all)
+	return period.Union(all)
 }
 
 // hostOffTest returns a test for an exit that only shows its host to have been switched off.

@@ -148,7 +148,7 @@ func (p *search) accepts(cost float32) bool {
 	switch {
 	case p.Key == "":
 		return cost <= acceptKeyless
-	case p.Duration() >= slowRequest || p.applyOnly():
+	case p.Duration() >= kube.SlowRequest || p.applyOnly():
 		return cost <= acceptLong
 	}
 	return cost <= acceptShort

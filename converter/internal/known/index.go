@@ -144,3 +144,87 @@ func (r *row) makesEvent() bool { return r.signal != "" || r.event != record.NoE
 func (r *row) saysMore() bool {
 	return r.makesEvent() || r.read != nil || r.identity != identity{}
 }
+
+// A message is bare when it has lost its own header, as under systemd or inside another program's log.
+
+// distinctiveOpenings holds the openings of the rows that can be recognised with nothing around them.
+var distinctiveOpenings = func() (openings []string) {
+	for _, r := range table {
+		if r.distinctive {
+			openings = append(openings, parsePattern(r.text).opening)
+		}
+	}
+	return openings
+}()
+
+// IsKines reports whether a message is one of kine's that is known.
+func IsKines(message string) bool {
+	return slices.ContainsFunc(rows.candidates(kine, message), func(e *entry) bool { return e.mayFit("", message) })
+}
+
+// FindBare returns where the first distinctive message in s begins, or -1.
+func FindBare(s string) int {
+	first := -1
+	for _, opening := range distinctiveOpenings {
+		if at := strings.Index(s, opening); at >= 0 && (first < 0 || at < first) {
+			first = at
+		}
+	}
+	return first
+}
+
+// Bare reads a message by the distinctive rows of all programs. The result has no Component if none fits.
+func Bare(line *logline.Line) record.Parsed {
+	for from, component := range [families]record.Component{etcd: record.EtcdServer, klog: record.Klog, kine: record.Kine} {
+		if e, values := rows.find(family(from), line, strings.TrimPrefix(line.Message, `"`)); e != nil && e.distinctive {
+			p := record.Parsed{Component: component, Time: line.Time}
+			e.apply(fields{line: line, values: values}, &p)
+			finish(line, &p)
+			return p
+		}
+	}
+	return record.Parsed{}
+}
+
+// pattern is a row's text, taken apart.
+type pattern struct {
+	// opening is the text before the first value. It alone decides whether a line can be skipped at a glance.
+	opening string
+	values  []value
+	whole   bool
+}
+
+// value is a {name} and the text that follows it.
+type value struct{ name, after string }
+
+func parsePattern(text string) pattern {
+	var p pattern
+	text, p.whole = strings.CutSuffix(text, "$")
+	pieces := strings.Split(text, "{")
+	p.opening = pieces[0]
+	for _, piece := range pieces[1:] {
+		name, after, _ := strings.Cut(piece, "}")
+		p.values = append(p.values, value{name, after})
+	}
+	return p
+}
+
+// match returns the values in a message that begins with the opening. A value runs up to
+// the text that follows it. With none, it is one word, or the rest if the pattern is whole.
+func (p *pattern) match(message string) (values []record.Field, ok bool) {
+	rest := message[len(p.opening):]
+	for _, v := range p.values {
+		end := len(rest)
+		if v.after != "" {
+			end = strings.Index(rest, v.after)
+		} else if wordEnd := strings.IndexAny(rest, " ,)"); wordEnd >= 0 && !p.whole {
+			end = wordEnd
+		}
+		if end < 0 {
+			return nil, false
+		}
+		values = append(values, record.Field{Key: v.name, Value: rest[:end]})
+		rest = rest[end+len(v.after):]
+	}
+	return values, rest == "" || !p.whole
+}

@@ -10,10 +10,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/kube"
 )
-
-// quickCompaction is the length under which a compaction holds up nothing that is logged, and so is no stall.
-const quickCompaction = 100 * stamp.Millisecond
 
 // Etcd reads a line that may be etcd's. The result has no Component if nothing shows that it is.
 func Etcd(line *logline.Line) record.Parsed {
@@ -174,7 +172,7 @@ func (r *row) makeEvent(f fields, p *record.Parsed) {
 	if r.refine != nil && !r.refine(f, &event) {
 		return
 	}
-	if event.Type == record.Compaction && length < quickCompaction {
+	if event.Type == record.Compaction && length < kube.SlowCall { // which holds up nothing that is logged, and so is no stall
 		event.Type, event.Signal = record.NoEvent, evidence.Compacted
 	}
 	p.SetEvent(length, event)

@@ -12,8 +12,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // This file holds the code that single rows of the table need.
@@ -95,7 +95,7 @@ func unlessFaultIsNamed(_ fields, event *record.Event) bool {
 	if failure.Read(event.Message).Fault != failure.Other {
 		event.Signal = evidence.Failed
 	}
-	return !isHarmless(event.Message)
+	return !failure.IsHarmless(event.Message)
 }
 
 // unlessDelegated finds the calls in which the "webhook" is the API server, as it is for a kubelet.

@@ -11,7 +11,6 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
-	"github.com/hindspan/hindspan/converter/internal/sqllog"
 	"github.com/hindspan/hindspan/evidence"
 )
 
@@ -108,8 +107,8 @@ var table = []row{
 	{from: klog, text: "PATCH /{}: (", read: kubelog.ReadRequestLine},
 	{from: klog, text: "DELETE /{}: (", read: kubelog.ReadRequestLine},
 	{from: klog, text: "{method} /{}: (", file: "wrap.go", read: kubelog.ReadRequestLine},
-	{from: kine, text: "Slow SQL: ", read: sqllog.ReadSlowSQL, distinctive: true},
-	{from: kine, text: "Slow SQL (started: ", read: sqllog.ReadSlowSQL, distinctive: true},
+	{from: kine, text: "Slow SQL: ", read: readSlowSQL, distinctive: true},
+	{from: kine, text: "Slow SQL (started: ", read: readSlowSQL, distinctive: true},
 
 	// Stalls.
 	{from: etcd, text: "slow fdatasync$", event: record.SlowSync, took: []string{"took"}},

@@ -10,7 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // ParseKlogHeader reads "I0304 10:00:01.700100   1 trace.go:236] " and returns its length, or 0.

@@ -6,9 +6,6 @@ import (
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
-// threshold is how long a storage or webhook trace must last to be printed below -v=4.
-const threshold = 500 * stamp.Millisecond
-
 // Block lays out a Trace block.
 //
 //  1. Steps end at their clocks and reach back by their durations.
@@ -40,7 +37,7 @@ func Block(r *record.Record) *Span {
 		parent.Children = append(parent.Children, s)
 		if item.Nested {
 			s.Kind, s.Role, s.Start, s.Estimated = Nested, kube.ParseTraceName(item.Name).Role, at, true
-			b.verbose = b.verbose || item.Duration < threshold
+			b.verbose = b.verbose || item.Duration < kube.SlowRequest
 			parent, depth = s, depth+1
 			continue
 		}
@@ -102,8 +99,8 @@ func (b *builder) setEarliestEnds(s *Span) {
 	}
 	isAdmission := s.Role == kube.MutatingWebhook || s.Role == kube.ValidatingWebhook
 	hasThreshold := !b.verbose && (s.Role.IsStorage() || isAdmission)
-	if hasThreshold && s.Start+threshold > s.Clock+2*rounding {
-		s.Clock, s.Open = s.Start+threshold, true
+	if hasThreshold && s.Start+kube.SlowRequest > s.Clock+2*rounding {
+		s.Clock, s.Open = s.Start+kube.SlowRequest, true
 	}
 	s.Clock = min(s.Clock, b.end)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // Line is a line that is not part of a Trace block.

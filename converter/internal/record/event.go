@@ -1,8 +1,14 @@
 package record
 
 import (
+	"math/bits"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/catalog"
 )
 
 // EventType is the meaning of a line that the join has a use for.
@@ -73,27 +79,15 @@ func (r *Record) Signal() evidence.Kind {
 
 // IsEvidenceOnly reports a signal that neither the join nor the summary has a use for.
 func (r *Record) IsEvidenceOnly() bool {
-	switch r.Signal() {
-	case "":
+	if r.Signal() == "" {
 		return r.Calls != nil
-	case evidence.Covered, evidence.Started, evidence.MemberAdded, evidence.LeaseLost, evidence.Compacted:
-		return false
-	default:
-		return true
 	}
+	return catalog.Signals[r.Signal()].Reader != catalog.Join
 }
 
-// isOnlyForDiagnosis reports a signal that cannot change any span. Those about a process's life can, through the inventory.
+// isOnlyForDiagnosis reports a signal that cannot change any span.
 func (r *Record) isOnlyForDiagnosis() bool {
-	if r == nil || !r.IsEvidenceOnly() {
-		return false
-	}
-	switch r.Signal() {
-	case evidence.Serving, evidence.Stopping, evidence.Crashed, evidence.Fatal, evidence.Configured, evidence.MemberRemoved:
-		return false
-	default:
-		return true
-	}
+	return r != nil && r.IsEvidenceOnly() && catalog.Signals[r.Signal()].Reader == 0
 }
 
 // AddSignal gives the line a signal beside its record. A line with no time gives none.
@@ -101,4 +95,25 @@ func (p *Parsed) AddSignal(event Event) {
 	if p.Time.Form != stamp.None {
 		p.Beside = NewEvent(p.Time, 0, event)
 	}
+}
+
+// Hash accumulates logged content into an id. Ids end up in users' files and
+// backends, where a changed one would show as a duplicate, so this must not change.
+type Hash uint64
+
+// Text adds a string. Runs of white space count as one, as they do in a paste.
+func (h Hash) Text(s string) Hash {
+	if strings.Contains(s, "  ") {
+		s = strings.Join(strings.Fields(s), " ")
+	}
+	return h.Int(int64(xxh3.HashString(strings.TrimSpace(s))))
+}
+
+// Int adds a number.
+func (h Hash) Int(n int64) Hash {
+	// The finalizer of SplitMix64, which spreads every input bit over the result.
+	x := (bits.RotateLeft64(uint64(h), 23) ^ uint64(n)) + 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return Hash(x ^ x>>31)
 }

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
 
@@ -72,12 +71,6 @@ type Record struct {
 // End is the time at which the work ended, and about when it was logged.
 func (r *Record) End() int64 { return r.Start + r.Duration }
 
-// Requests and stalls are slow work from these lengths on. The API server logs a Trace block from the first, and etcd a warning from the second.
-const (
-	SlowRequest = 500 * stamp.Millisecond
-	SlowCall    = 100 * stamp.Millisecond
-)
-
 // IsSlowWork reports a record of something that took long. Others are kept only to help the join, or mark a moment.
 func (r *Record) IsSlowWork() bool {
 	switch {
@@ -85,9 +78,9 @@ func (r *Record) IsSlowWork() bool {
 		path, query, _ := strings.Cut(r.Request.URI, "?")
 		object, _ := kube.ParsePath(path)
 		isStream := r.Request.IsUpgraded() || kube.LongRunning(kube.Verb(r.Request.Verb, object, query), object, path)
-		return r.Duration >= SlowRequest && !isStream
+		return r.Duration >= kube.SlowRequest && !isStream
 	case r.Event != nil:
-		return r.Signal() == "" && r.Duration >= SlowCall
+		return r.Signal() == "" && r.Duration >= kube.SlowCall
 	}
 	return r.Calls == nil
 }

@@ -181,3 +181,15 @@ func (s *Stream) applyParsed(e *entry, line int) {
 		s.File.Writer(e.labels).Take(p, e.wrapperTime, max(e.until-p.Time.Nanos, 0), line)
 	}
 }
+
+// Scanner holds what the streams of one run share. Only Lex is safe for concurrent use.
+type Scanner struct {
+	Inventory *inventory.Builder
+	Problems  record.Problems
+	// Halves holds the blocks that rotation may have split between two streams.
+	Halves gather.Halves
+	// Lines counts lines read.
+	Lines int64
+	// WantsSignals turns on the reading of what only the diagnosis needs. It must not change once lexing has begun.
+	WantsSignals bool
+}

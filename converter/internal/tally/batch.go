@@ -13,8 +13,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // batchLength bounds the time in one batch. Copies of a request then meet within a few batches of each other.
@@ -112,7 +112,7 @@ func isUnpaged(query string) bool {
 
 // excused is the time that Kubernetes' latency objectives leave out. Only slow requests have it logged.
 func excused(r *record.Request, duration int64) int64 {
-	if duration < record.SlowRequest {
+	if duration < kube.SlowRequest {
 		return 0
 	}
 	account := layout.AccountOf(r)

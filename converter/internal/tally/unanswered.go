@@ -11,8 +11,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/kube"
-	"github.com/hindspan/hindspan/internal/base/recent"
 )
 
 // A request that was received and has no later stage either hung or had its last event lost.
@@ -42,7 +42,7 @@ type unanswered struct {
 	lastAnswers map[processSecond]int64
 	// lastLoss holds, for a kind of list from any client, when the log was last seen to lose its answer.
 	// A pipeline that drops long lines does that to every list of all pods, for one.
-	lastLoss recent.Map[kindOfRequest, int64]
+	lastLoss bounded.Map[kindOfRequest, int64]
 }
 
 type waiting struct {

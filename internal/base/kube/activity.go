@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -106,8 +107,6 @@ func GroupOfPath(path string) string {
 func ClientName(userAgent, user, address string) string {
 	const longest = 64
 	program, _, _ := strings.Cut(userAgent, "/")
-	if len(program) > longest {
-		program = strings.ToValidUTF8(program[:longest], "") + "…"
-	}
+	program = words.Clip(program, longest)
 	return cmp.Or(program, user, address)
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/hindspan/hindspan/semconv"
 )
 
 // These lists hold the words that are the same in every cluster, and so say nothing about whose it is.
@@ -133,3 +136,46 @@ func IsProbe(path string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	return slices.Contains([]string{"healthz", "livez", "readyz", "metrics"}, first)
 }
+
+// Stall describes one type of stall.
+type Stall struct {
+	// Name is the name of its span.
+	Name              string
+	Activity, Meaning string
+}
+
+// OnMember stands between a stall's name and its member, in the name of a span event.
+const OnMember = " on "
+
+// Stalls holds every value of semconv.StallType.
+var Stalls = map[string]Stall{
+	semconv.StallSync:            {"slow fdatasync", semconv.ActivityDatabase, "one write of etcd's log to disk; nothing commits on this member meanwhile"},
+	semconv.StallElection:        {"leader election", semconv.ActivityRaft, "the cluster had no leader; the wait began an election time-out earlier"},
+	semconv.StallNoLeader:        {"no leader", semconv.ActivityRaft, "this member found no leader, so it could not serve"},
+	semconv.StallHeartbeat:       {"late heartbeat", semconv.ActivityRaft, "the leader was too busy, or its disk too slow, to reach its followers"},
+	semconv.StallReadIndex:       {"read index timed out", semconv.ActivityRaft, "reads failed because the leader did not confirm itself"},
+	semconv.StallCompaction:      {"compaction", semconv.ActivityDatabase, "deleting old revisions, in batches between requests"},
+	semconv.StallDefragmentation: {"defragmentation", semconv.ActivityDatabase, "rewriting the database; this member serves nothing meanwhile"},
+	semconv.StallSnapshot:        {"snapshot", semconv.ActivityDatabase, "saving, sending or applying a snapshot"},
+	semconv.StallUnreachable:     {"etcd unreachable", semconv.ActivityStorage, "the API server could not connect to etcd"},
+}
+
+// IsStallName reports the name of a stall's span.
+func IsStallName(name string) bool {
+	for _, stall := range Stalls {
+		if stall.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// Kubernetes' and etcd's own limits, in nanoseconds.
+const (
+	// SlowRequest is the length from which the API server logs a Trace block, and SlowCall that from which etcd logs a warning.
+	SlowRequest = int64(500 * time.Millisecond)
+	SlowCall    = int64(100 * time.Millisecond)
+	// LeaseDeadline is how long a program tries to renew its lease before it steps down. It gives each try RenewalTimeout.
+	LeaseDeadline  = int64(10 * time.Second)
+	RenewalTimeout = LeaseDeadline / 2
+)

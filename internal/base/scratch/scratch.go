@@ -1,5 +1,5 @@
 // Package scratch makes temporary files that only this process can reach and
-// that the operating system removes however the process ends.
+// that the operating system removes however the process ends. It also sorts records by time in them, in bounded memory.
 //
 // On Unix the file's name is removed as soon as it is open. On Windows it is opened to be deleted on closing.
 package scratch

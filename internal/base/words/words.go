@@ -32,6 +32,14 @@ func Duration[T ~int64](nanos T) string {
 	}
 }
 
+// Clip cuts text to at most so many bytes, and marks the cut.
+func Clip(text string, longest int) string {
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "…"
+}
+
 // Bytes words a size in decimal units.
 func Bytes(size int64) string { return humanize.Bytes(uint64(max(size, 0))) }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/safejson"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 // Describe words a piece in a short line.

@@ -3,15 +3,15 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/bounded"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/command/top"
 )
 
 const (
@@ -115,10 +115,10 @@ func Sides(before, after *Side, summaries [2]converter.Summary) (*Comparison, er
 	c.addFindings(reports[0], reports[1])
 	for n := range c.Findings {
 		f := &c.Findings[n]
-		f.lacksTraffic = lacksTraffic(f, before.requests, after.requests)
+		f.lacksTraffic = lacksTraffic(f, &before.requests, &after.requests)
 		f.Change = c.changeOf(f)
 	}
-	c.knowsTraffic = len(before.requests) > 0
+	c.knowsTraffic = before.requests.Count > 0
 	c.Activities = c.rows(before.activities, after.activities)
 	c.Clients = c.rows(before.clients, after.clients)
 	c.Resources = c.rows(before.resources, after.resources)
@@ -129,7 +129,7 @@ func Sides(before, after *Side, summaries [2]converter.Summary) (*Comparison, er
 
 func outline(s *Side, r *diagnosis.Report) Outline {
 	o := Outline{Status: r.Verdict.Status, Logs: append([]string{}, s.logs...)}
-	o.Covered, _ = top.Covered(s.periods)
+	o.Covered = time.Duration(period.Union(s.periods).Total())
 	slices.Sort(o.Logs)
 	o.SlowPerMinute = o.perMinute(float64(cmp.Or(r.Totals.Requests, r.Totals.EtcdCalls)))
 	o.FailedPerMinute = o.perMinute(float64(r.Totals.Failed))
@@ -220,12 +220,14 @@ func (c *Comparison) howGraver(f *Finding) string {
 }
 
 // rows returns the names whose time changed most.
-func (c *Comparison) rows(before, after sums) []Row {
-	names := maps.Clone(before)
-	maps.Copy(names, after)
+func (c *Comparison) rows(before, after bounded.Tally) []Row {
+	var both bounded.Tally
+	both.AddAll(&before)
+	both.AddAll(&after)
 	rows := []Row{}
-	for name := range names {
-		rows = append(rows, Row{name, c.Before.perMinute(time.Duration(before[name]).Seconds()), c.After.perMinute(time.Duration(after[name]).Seconds())})
+	for _, row := range both.ByTime() {
+		earlier, later := time.Duration(before.Get(row.Name).Total), time.Duration(after.Get(row.Name).Total)
+		rows = append(rows, Row{row.Name, c.Before.perMinute(earlier.Seconds()), c.After.perMinute(later.Seconds())})
 	}
 	return mostChanged(rows)
 }

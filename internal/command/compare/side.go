@@ -8,56 +8,40 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
+	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/top"
 	"github.com/hindspan/hindspan/semconv"
 )
 
-// mostNames bounds the clients and resources that are told apart. The rest count as otherNames.
-const mostNames, otherNames = 4096, "others"
-
 // Side gathers one side of a comparison. Close it when done.
 type Side struct {
 	*diagnosis.Analyzer
 	repeats                        spantree.Repeats
-	activities, clients, resources sums
+	activities, clients, resources bounded.Tally
 	// logs holds the kinds of log that there are, and periods the times that any of them covers.
 	logs    []string
-	periods []evidence.Period
+	periods []period.Period
 	// traffic fills the two tables of all requests.
 	traffic          *top.Counter
 	latency, senders *top.Table
 	// requests counts all requests by verb and resource.
-	requests sums
-}
-
-// sums adds up a time or a count for each name.
-type sums map[string]int64
-
-func (t sums) add(name string, amount int64) {
-	_, isKnown := t[name]
-	switch {
-	case name == "":
-	case isKnown:
-		t[name] += amount
-	case len(t) < mostNames:
-		t[strings.Clone(name)] = amount
-	default:
-		t[otherNames] += amount
-	}
+	requests bounded.Tally
 }
 
 // NewSide returns an empty Side.
 func NewSide(options diagnosis.Options) *Side {
-	s := &Side{Analyzer: diagnosis.New(options), activities: sums{}, clients: sums{}, resources: sums{}, requests: sums{}}
+	s := &Side{Analyzer: diagnosis.New(options)}
 	s.latency = &top.Table{Keys: []top.Key{top.Verb, top.Resource}, HasQuantiles: true}
 	s.senders = &top.Table{Keys: []top.Key{top.Client}}
 	s.traffic = top.NewCounter(s.latency, s.senders)
@@ -70,9 +54,9 @@ func (s *Side) AddTraces(ctx context.Context, traces ptrace.Traces) error {
 		if !root.CountsAsSlowTime() || s.repeats.Add(root) {
 			continue
 		}
-		s.clients.add(root.Client(), root.Duration())
-		s.resources.add(root.Str(semconv.K8sResource), root.Duration())
-		root.EachSelfTime(func(n *spantree.Node, self int64) { s.activities.add(n.Activity(), self) })
+		s.clients.Add(root.Client(), 1, root.Duration())
+		s.resources.Add(root.Str(semconv.K8sResource), 1, root.Duration())
+		root.EachSelfTime(func(n *spantree.Node, self int64) { s.activities.Add(n.Activity(), 1, self) })
 	}
 	return s.Analyzer.AddTraces(ctx, traces)
 }
@@ -87,7 +71,7 @@ func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error 
 		if signal.Kind != evidence.Covered || log == "" {
 			continue
 		}
-		s.periods = append(s.periods, evidence.Period{Start: signal.Start, End: signal.End})
+		s.periods = append(s.periods, period.Of(signal.Start, signal.End))
 		if !slices.Contains(s.logs, log) {
 			s.logs = append(s.logs, log)
 		}
@@ -101,7 +85,7 @@ func (s *Side) countRequests(batch *evidence.Calls) {
 		counts[batch.Calls[i].Request]++
 	}
 	for i, count := range counts {
-		s.requests.add(kube.KindOfRequest(batch.Requests[i].Verb, batch.Requests[i].Resource), count)
+		s.requests.Add(kube.KindOfRequest(batch.Requests[i].Verb, batch.Requests[i].Resource), 1, count)
 	}
 }
 
@@ -115,4 +99,61 @@ func kindOfLog(source evidence.Source) string {
 		return source.Service
 	}
 	return ""
+}
+
+// Split shares one input between two sides, by when each thing began.
+type Split struct {
+	At            time.Time
+	Before, After *Side
+}
+
+// AddTraces takes whole traces.
+func (s *Split) AddTraces(ctx context.Context, traces ptrace.Traces) error {
+	isEarly := map[pcommon.TraceID]bool{}
+	for _, root := range spantree.Build(traces) {
+		isEarly[root.TraceID()] = root.Start < s.At.UnixNano()
+	}
+	late := ptrace.NewTraces()
+	traces.CopyTo(late)
+	removeIf(traces, func(span ptrace.Span) bool { return !isEarly[span.TraceID()] })
+	removeIf(late, func(span ptrace.Span) bool { return isEarly[span.TraceID()] })
+	return errors.Join(s.Before.AddTraces(ctx, traces), s.After.AddTraces(ctx, late))
+}
+
+func removeIf(traces ptrace.Traces, test func(ptrace.Span) bool) {
+	for _, resource := range traces.ResourceSpans().All() {
+		for _, scope := range resource.ScopeSpans().All() {
+			scope.Spans().RemoveIf(test)
+		}
+	}
+}
+
+// AddSignals cuts the time that a log covers in two. Both sides get the metrics, which have no date.
+func (s *Split) AddSignals(ctx context.Context, signals []evidence.Signal) error {
+	var early, late []evidence.Signal
+	for _, signal := range signals {
+		switch {
+		case signal.Kind == evidence.Measured:
+			early, late = append(early, signal), append(late, signal)
+		case !signal.Start.Before(s.At):
+			late = append(late, signal)
+		case signal.Kind == evidence.Covered && signal.End.After(s.At):
+			rest := signal
+			signal.End, rest.Start = s.At, s.At
+			early, late = append(early, signal), append(late, rest)
+		case signal.Kind == evidence.Counted && signal.End.After(s.At):
+			early, late = append(early, s.partOf(signal, true)), append(late, s.partOf(signal, false))
+		default:
+			early = append(early, signal)
+		}
+	}
+	return errors.Join(s.Before.AddSignals(ctx, early), s.After.AddSignals(ctx, late))
+}
+
+// partOf returns the requests of a count that ended before the split, or those that did not.
+func (s *Split) partOf(counted evidence.Signal, isEarly bool) evidence.Signal {
+	isOther := func(call evidence.Call) bool { return call.End < s.At.UnixNano() != isEarly }
+	counted.Calls = &evidence.Calls{Requests: counted.Calls.Requests, Calls: slices.DeleteFunc(slices.Clone(counted.Calls.Calls), isOther)}
+	counted.Count = len(counted.Calls.Calls)
+	return counted
 }

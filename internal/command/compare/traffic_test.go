@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/bounded"
 )
 
 func TestAFindingIsNotGoneWhenOnlyItsVictimsAre(t *testing.T) {
@@ -21,7 +22,11 @@ func TestAFindingIsNotGoneWhenOnlyItsVictimsAre(t *testing.T) {
 		"a client stopped its own lists":       {diagnosis.CauseLargeList, 0, 0, false},
 	} {
 		f := Finding{Cause: c.cause, wasThere: true, isThere: c.stillHarms > 0, before: victims(40), after: victims(c.stillHarms)}
-		if got := lacksTraffic(&f, sums{harmed: 80}, sums{harmed: int64(c.sent), "get leases": 9000}); got != c.want {
+		var before, after bounded.Tally
+		before.Add(harmed, 1, 80)
+		after.Add(harmed, 1, int64(c.sent))
+		after.Add("get leases", 1, 9000)
+		if got := lacksTraffic(&f, &before, &after); got != c.want {
 			t.Errorf("%s: lacks traffic: %t", name, got)
 		}
 	}

@@ -20,10 +20,9 @@ import (
 
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/command/samefile"
-	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/transform"
+	"github.com/hindspan/hindspan/internal/command/outfile"
 )
 
 // gatherBytes is just under what the exporter sends in one request.
@@ -40,7 +39,7 @@ type Options struct {
 	// Undelivered names the file for spans that were not delivered; "" picks a name.
 	Undelivered string
 	// Inputs are the files being read, which are never written to.
-	Inputs                samefile.Inputs
+	Inputs                outfile.Inputs
 	JaegerURL, GrafanaURL string
 	// Resend is the command that sends a file, without the file's name.
 	Resend string
@@ -58,7 +57,7 @@ type Delivery struct {
 	gathered ptrace.Traces
 	size     int
 	shifter  *shifter
-	salt     transform.Salt
+	salt     Salt
 	file     undeliveredFile
 	finder   finder
 
@@ -70,7 +69,7 @@ type Delivery struct {
 func New(interrupt context.Context, server *exporter.OTLP, options Options) *Delivery {
 	d := &Delivery{options: options, server: server, interrupt: interrupt, gathered: ptrace.NewTraces()}
 	d.file = undeliveredFile{wanted: options.Undelivered, inputs: options.Inputs}
-	d.salt = transform.Salt(rand.Uint64()) //nolint:gosec // it only has to differ from the last export's
+	d.salt = Salt(rand.Uint64()) //nolint:gosec // it only has to differ from the last export's
 	if options.ShiftToNow {
 		d.shifter = &shifter{tracesByHour: map[int64]int{}}
 	}

@@ -16,8 +16,8 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/semconv"
 )
 

@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/internal/base/spanfile"
-	"github.com/hindspan/hindspan/internal/command/samefile"
+	"github.com/hindspan/hindspan/internal/command/outfile"
 )
 
 // DefaultUndelivered is where undelivered spans go, with a number added if the file exists.
@@ -23,7 +23,7 @@ const DefaultUndelivered = "hindspan-undelivered.jsonl"
 // undeliveredFile holds the spans that the server did not take. It is made only when there are some.
 type undeliveredFile struct {
 	wanted string
-	inputs samefile.Inputs
+	inputs outfile.Inputs
 	name   string
 	file   *os.File
 	// saved counts the spans that are on disk and can be read back.

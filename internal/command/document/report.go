@@ -8,8 +8,8 @@ import (
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
 // Detail says how much of a report goes into its document.

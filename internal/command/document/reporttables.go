@@ -6,8 +6,8 @@ import (
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 func (b *reportBuilder) tables(d *Document) {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hindspan/hindspan/internal/command/terminal"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 )
 
 const (

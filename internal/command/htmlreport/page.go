@@ -21,9 +21,9 @@ import (
 	"github.com/hindspan/hindspan/internal/base/safejson"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/document"
-	"github.com/hindspan/hindspan/internal/command/explain"
-	"github.com/hindspan/hindspan/internal/command/spool"
 	"github.com/hindspan/hindspan/internal/command/top"
+	"github.com/hindspan/hindspan/internal/explain"
+	"github.com/hindspan/hindspan/internal/explain/spool"
 	"github.com/hindspan/hindspan/semconv"
 )
 

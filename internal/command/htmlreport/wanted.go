@@ -6,7 +6,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/command/document"
-	"github.com/hindspan/hindspan/internal/command/explain"
+	"github.com/hindspan/hindspan/internal/explain"
 	"github.com/hindspan/hindspan/semconv"
 )
 

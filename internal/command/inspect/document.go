@@ -3,13 +3,91 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/document"
 )
+
+// Instance is one etcd member, one API server, or one copy of another program.
+type Instance struct {
+	Cluster   string `json:"cluster,omitempty"`
+	Component string `json:"component"`
+	Name      string `json:"name"`
+	Version   string `json:"version"`
+	// ControlPlane is false for a program that is not judged. Missing is set if it is known to exist, but has no log here.
+	ControlPlane bool     `json:"control_plane"`
+	Missing      bool     `json:"missing"`
+	Learner      bool     `json:"learner,omitempty"`
+	Files        []string `json:"files"`
+	Runs         []Run    `json:"runs"`
+}
+
+// Run is one lifetime of an instance's process.
+type Run struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// HasStart is false if its log begins later than it did.
+	HasStart bool            `json:"has_start"`
+	Served   bool            `json:"served"`
+	Stuck    bool            `json:"stuck"`
+	Ending   evidence.Ending `json:"ending"`
+	Reason   string          `json:"reason,omitempty"`
+}
+
+func instancesOf(inventory []evidence.Instance) []Instance {
+	all := []Instance{}
+	for _, i := range inventory {
+		next := Instance{i.Cluster, i.Service, i.Name, i.Version, !i.Bystander, i.Missing, i.Learner, []string{}, []Run{}}
+		for _, l := range i.Logs {
+			next.Files = append(next.Files, l.File)
+		}
+		next.Files = slices.Compact(slices.Sorted(slices.Values(next.Files)))
+		for _, r := range i.Runs {
+			next.Runs = append(next.Runs, Run{r.Start, r.End, r.HasStart, !r.Serving.IsZero(), r.IsStuck, r.Ending, r.Reason})
+		}
+		all = append(all, next)
+	}
+	return all
+}
+
+func (i *Instance) describe() string {
+	component := strings.Replace(i.Component, attr.UnknownService, "a program that does not say its name", 1)
+	text := strings.Join(strings.Fields(component+" "+i.Name+" "+i.Version), " ")
+	if i.Cluster != "" {
+		text += " in " + i.Cluster
+	}
+	switch {
+	case i.Missing:
+		text += ": its log is missing"
+	case !i.ControlPlane:
+		text += ": not part of the control plane"
+	case i.Learner:
+		text += ": a learner"
+	}
+	return text
+}
+
+func (r *Run) describe() string {
+	text := words.Period(r.Start, r.End) + ": "
+	switch {
+	case r.Stuck:
+		text += "stuck starting, "
+	case !r.Served:
+		text += "did not finish its start, "
+	case r.HasStart:
+		text += "started, "
+	}
+	if r.Ending == evidence.EndUnknown {
+		return text + "no end is logged"
+	}
+	return strings.TrimSuffix(text+string(r.Ending)+" ("+r.Reason+")", " ()")
+}
 
 var contentWords = map[converter.Content]string{
 	converter.ContentMetrics:       "a dump of metrics",

@@ -3,17 +3,26 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"time"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/exporter"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/compare"
+	"github.com/hindspan/hindspan/internal/command/delivery"
 	"github.com/hindspan/hindspan/internal/command/document"
 	"github.com/hindspan/hindspan/internal/command/formats"
 	"github.com/hindspan/hindspan/internal/command/htmlreport"
 	"github.com/hindspan/hindspan/internal/command/inspect"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 	"github.com/hindspan/hindspan/internal/command/top"
+	"github.com/hindspan/hindspan/internal/explain"
+	"github.com/hindspan/hindspan/internal/live"
 )
 
 // Convert writes spans.
@@ -148,4 +157,99 @@ func (j *Job) compare(ctx context.Context, split string) (*compare.Comparison, e
 		summaries[n] = j.summary
 	}
 	return compare.Sides(before, after, summaries)
+}
+
+// readSpans is like read, for the commands that write spans. It returns a report only if they are explained.
+func (j *Job) readSpans(ctx context.Context, to consumers) (*diagnosis.Report, error) {
+	j.writesSpans = true
+	if !j.Explain {
+		return nil, j.read(ctx, to)
+	}
+	if j.Follow {
+		return nil, j.followAndExplain(ctx, to)
+	}
+	explainer := explain.New()
+	defer explainer.Close()
+	from := consumers{traces: explainer.AddTraces, signals: explainer.AddSignals, drain: to.drain}
+	if j.Filter.ByContent() { // which chooses what is shown, and must not take the evidence away
+		from.traces, from.unfiltered = explainer.Show, explainer.Judge
+	}
+	readErr := j.read(ctx, from)
+	if !j.hasResult(readErr) {
+		return nil, readErr
+	}
+	if !to.drain {
+		ctx = j.Interrupt
+	}
+	report, err := explainer.Finish(ctx, j.summary, to.traces)
+	return report, errors.Join(readErr, err)
+}
+
+func (j *Job) couldHaveExplained() bool {
+	return j.writesSpans && !j.Explain && !j.Follow && j.summary.Records > 0
+}
+
+// followAndExplain passes traces on at once, announces incidents on standard error, and adds their spans when they end.
+func (j *Job) followAndExplain(ctx context.Context, to consumers) error {
+	d := live.New(j.diagnosisOptions(), j.Options.Tap)
+	d.Send = to.traces
+	d.Announce = func(e live.Event) { fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(e.String())) }
+	d.Prepare = func(s *converter.Snapshot) {
+		j.Filter.Traces(s.Held)
+		s.Coverage = j.Filter.Signals(s.Coverage)
+		if j.Redact {
+			j.redactor.Traces(s.Held)
+			j.redactor.Signals(s.Coverage)
+			j.redactor.Summary(&converter.Summary{Inventory: s.Inventory})
+		}
+	}
+	j.Options.Tap.Advanced = d.Advance
+	return j.read(ctx, consumers{traces: both(d.AddTraces, to.traces), signals: d.AddSignals, drain: to.drain})
+}
+
+// Export sends spans to a server.
+func (j *Job) Export(ctx context.Context, server *exporter.OTLP, options delivery.Options) error {
+	// A signal is the normal end of --follow, so what is held gets a moment to be sent.
+	const grace = 5 * time.Second
+	sending := j.Interrupt
+	if j.Follow {
+		var cancel context.CancelCauseFunc
+		sending, cancel = context.WithCancelCause(ctx)
+		defer context.AfterFunc(j.Interrupt, func() { time.AfterFunc(grace, func() { cancel(ErrInterrupted) }) })()
+	}
+	options.Live, options.Inputs = j.Follow, j.sources()
+	d := delivery.New(sending, server, options)
+	report, readErr := j.readSpans(ctx, consumers{traces: d.Export, drain: true})
+	err := j.conclude(errors.Join(readErr, d.Finish()))
+	verdict := ""
+	if report != nil {
+		verdict = report.Verdict.Text
+	}
+	if !j.Quiet && j.summary.Files > 0 {
+		d.Report(j.Stderr, verdict)
+		if !j.Follow && !options.FreshIDs && !options.ShiftToNow && j.wantsMoreLogs(report) {
+			fmt.Fprintln(j.Stderr, "If you add a log and export again, use --fresh-ids. A backend cannot replace a trace, and would mix the two exports.")
+		}
+	}
+	loss := d.Loss()
+	if loss == nil && j.summary.Stopped && !j.Follow {
+		loss = ErrInterrupted
+	}
+	return errors.Join(err, loss)
+}
+
+// wantsMoreLogs reports whether another log could change the traces or the verdict. report may be nil.
+func (j *Job) wantsMoreLogs(report *diagnosis.Report) bool {
+	var hasEtcd, hasAPIServer, hasAudit, lacksInstance bool
+	for _, i := range j.summary.Inventory {
+		lacksInstance = lacksInstance || i.Missing && kube.IsControlPlane(i.Service)
+		for _, log := range i.Logs {
+			hasEtcd = hasEtcd || i.Service == attr.Etcd || i.Service == attr.Kine
+			hasAPIServer = hasAPIServer || i.Service == attr.APIServer && !log.Audit
+			hasAudit = hasAudit || log.Audit
+		}
+	}
+	isUnsure := func(f diagnosis.Finding) bool { return f.ActionNeeded && f.Confidence != diagnosis.ConfidenceHigh }
+	lacksLog := len(j.summary.Inventory) > 0 && (lacksInstance || !hasEtcd || !hasAPIServer || !hasAudit)
+	return lacksLog || report != nil && slices.ContainsFunc(report.Findings, isUnsure)
 }

@@ -6,6 +6,7 @@ package job
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -13,6 +14,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/filter"
+	"github.com/hindspan/hindspan/internal/base/tap"
 	"github.com/hindspan/hindspan/redact"
 )
 
@@ -51,10 +53,38 @@ type Terminal struct {
 }
 
 // New returns a job with no flags set.
-func New() *Job { return &Job{redactor: redact.New()} }
+func New() *Job {
+	return &Job{redactor: redact.New(), Options: converter.Options{Tap: new(tap.Tap[converter.Snapshot])}}
+}
 
 func (j *Job) diagnosisOptions() diagnosis.Options {
 	return diagnosis.Options{Filtered: j.Filter.ByContent()}
 }
 
 func discard(context.Context, ptrace.Traces) error { return nil }
+
+// UsageError is a mistake in the command line.
+type UsageError struct{ Err error }
+
+func (e UsageError) Error() string { return e.Err.Error() }
+
+func (e UsageError) Unwrap() error { return e.Err }
+
+// Usagef returns a [UsageError] with one value in it.
+func Usagef(format, value string) error { return UsageError{Err: fmt.Errorf(format, value)} }
+
+// Separate undoes errors.Join, at any depth.
+func Separate(err error) []error {
+	if usage, ok := err.(UsageError); ok { //nolint:errorlint // only this layer is to be taken off
+		return Separate(usage.Err)
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	var all []error
+	for _, each := range joined.Unwrap() {
+		all = append(all, Separate(each)...)
+	}
+	return all
+}

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,13 +13,12 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/stoppable"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/formats"
 	"github.com/hindspan/hindspan/internal/command/outfile"
-	"github.com/hindspan/hindspan/internal/command/samefile"
-	"github.com/hindspan/hindspan/internal/command/terminal"
 )
 
-func (j *Job) sources() samefile.Inputs { return samefile.Inputs{Paths: j.Paths, Stdin: j.Stdin} }
+func (j *Job) sources() outfile.Inputs { return outfile.Inputs{Paths: j.Paths, Stdin: j.Stdin} }
 
 // writeTo runs write on standard output, or on a file that replaces an older one only if it is whole.
 func (j *Job) writeTo(name string, isGzipped bool, write func(io.Writer) error) error {
@@ -54,7 +54,7 @@ func (j *Job) writeTo(name string, isGzipped bool, write func(io.Writer) error) 
 }
 
 func (j *Job) writeToStdout(write func(io.Writer) error) error {
-	if file, ok := j.Stdout.(samefile.Stater); ok {
+	if file, ok := j.Stdout.(outfile.Stater); ok {
 		if info, err := file.Stat(); err == nil && j.sources().Include(info) {
 			return Usagef("%s is the same file as an input", "standard output")
 		}
@@ -63,7 +63,7 @@ func (j *Job) writeToStdout(write func(io.Writer) error) error {
 }
 
 // CommitPartial keeps what could be read of a damaged input, but not in place of an earlier result.
-func CommitPartial(file *outfile.File, name string, inputs samefile.Inputs) error {
+func CommitPartial(file *outfile.File, name string, inputs outfile.Inputs) error {
 	if !file.Replaces() {
 		return file.Commit()
 	}
@@ -133,4 +133,31 @@ func (j *Job) open(command string, write func(*formats.Format, io.Writer) error)
 		}
 		return write(format, w)
 	})
+}
+
+// blockedOutputGrace is how long a write may stay blocked after an interrupt.
+const blockedOutputGrace = 2 * time.Second
+
+var (
+	// ErrInterrupted is the cause with which Terminal.Interrupt ends.
+	ErrInterrupted   = errors.New("interrupted")
+	errOutputBlocked = fmt.Errorf("%w while nothing was reading the output, which is therefore incomplete", ErrInterrupted)
+)
+
+// Guard returns a writer that cannot stay blocked after an interrupt, as one to a full pipe would.
+func Guard(interrupt context.Context, w io.Writer) io.Writer {
+	if terminal.Of(w).Interactive {
+		return w
+	}
+	return guarded{stoppable.Writer(w, interrupt.Done(), blockedOutputGrace)}
+}
+
+type guarded struct{ writer io.Writer }
+
+func (g guarded) Write(p []byte) (int, error) {
+	n, err := g.writer.Write(p)
+	if errors.Is(err, stoppable.ErrStopped) {
+		err = errOutputBlocked
+	}
+	return n, err
 }

@@ -4,19 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/filter"
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/spantree"
-	"github.com/hindspan/hindspan/internal/command/closing"
-	"github.com/hindspan/hindspan/internal/command/terminal"
-	"github.com/hindspan/hindspan/internal/command/transform"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 )
 
 // consumers is where a command wants what passes the filters.
@@ -47,7 +49,7 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 	}
 	if j.Follow {
 		convert = converter.Follow
-		options.Notify = func(n converter.Notice) { fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(n.String())) }
+		options.Tap.Ended = func(notice string) { fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(notice)) }
 	} else if !j.Quiet && terminal.Of(j.Stderr).Interactive {
 		bar = &progress{screen: j.Stderr, started: time.Now()}
 		options.Progress = bar.set
@@ -80,7 +82,7 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 		}
 		return nil
 	}
-	links := transform.LinkPruner{Reach: transform.LinkReach, KeepsAll: !j.isFiltered() || to.keepLinks}
+	links := LinkPruner{Reach: LinkReach, KeepsAll: !j.isFiltered() || to.keepLinks}
 	if j.Follow {
 		links.Reach = 0 // a live trace cannot wait for more to come
 	}
@@ -139,7 +141,7 @@ func (j *Job) conclude(err error) error {
 	hasRead := j.summary.Bytes > 0 || err == nil
 	wasCutShort := errors.Is(err, ErrInterrupted) || errors.As(err, new(UsageError))
 	if isWanted && hasRead && !wasCutShort {
-		closing.Write(j.Stderr, &j.summary, closing.Run{OnlyCounts: j.Options.SignalsOnly, IsFiltered: j.isFiltered(), Dropped: j.filtered})
+		writeClosing(j.Stderr, &j.summary, closingFacts{OnlyCounts: j.Options.SignalsOnly, IsFiltered: j.isFiltered(), Dropped: j.filtered})
 		j.tellDays()
 		if j.couldHaveExplained() {
 			fmt.Fprintln(j.Stderr, "--explain adds a span for the cause to each trace, a trace of each incident, and one of all slow time.")
@@ -171,4 +173,81 @@ func (j *Job) filterFor(traces ptrace.Traces) *filter.Filter {
 		}
 	}
 	return &f
+}
+
+// progress is a bar that appears only once the work has proved long.
+type progress struct {
+	screen  io.Writer
+	started time.Time
+	bar     *progressbar.ProgressBar
+}
+
+func (p *progress) set(read, total int64) {
+	if p.bar == nil && p.screen != nil && time.Since(p.started) > 500*time.Millisecond {
+		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.screen), progressbar.OptionShowBytes(true),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetDescription("reading"), progressbar.OptionSetWidth(20),
+			progressbar.OptionSetSpinnerChangeInterval(0))
+	}
+	if p.bar != nil {
+		if total > 0 && read >= total {
+			p.bar.Describe("joining")
+			read = total - 1
+		}
+		_ = p.bar.Set64(read) // a bar that cannot be drawn harms nothing
+	}
+}
+
+// hide removes the bar for good.
+func (p *progress) hide() {
+	if p.bar != nil {
+		_ = p.bar.Clear() // as above
+	}
+	p.screen, p.bar = nil, nil
+}
+
+// LinkReach is how many spans may lie between a link and a later target. They leave the join close together.
+const LinkReach = 16 << 10
+
+// LinkPruner removes the links to traces that a filter has dropped. It holds
+// messages back for a while, since a link's target may come after it.
+type LinkPruner struct {
+	// Reach is how many spans are held back. With 0, links to later messages are removed too.
+	Reach int
+	// KeepsAll makes it only hold the messages back.
+	KeepsAll bool
+
+	waiting      []ptrace.Traces
+	waitingSpans int
+	kept         bounded.Map[pcommon.TraceID, struct{}]
+}
+
+// Add takes a message that has passed the filter, and returns those that are ready.
+func (p *LinkPruner) Add(traces ptrace.Traces) []ptrace.Traces {
+	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
+		p.kept.Put(span.TraceID(), struct{}{})
+	})
+	if count := traces.SpanCount(); count > 0 {
+		p.waiting = append(p.waiting, traces)
+		p.waitingSpans += count
+	}
+	return p.release(p.Reach)
+}
+
+// Flush returns the messages that are still held.
+func (p *LinkPruner) Flush() []ptrace.Traces { return p.release(0) }
+
+func (p *LinkPruner) release(keep int) (ready []ptrace.Traces) {
+	for p.waitingSpans > keep {
+		traces := p.waiting[0]
+		p.waiting[0], p.waiting = ptrace.Traces{}, p.waiting[1:]
+		p.waitingSpans -= traces.SpanCount()
+		spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) { span.Links().RemoveIf(p.dangles) })
+		ready = append(ready, traces)
+	}
+	return ready
+}
+
+func (p *LinkPruner) dangles(link ptrace.SpanLink) bool {
+	_, isKept := p.kept.Get(link.TraceID())
+	return !isKept && !p.KeepsAll
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 // Counter takes signals, and fills some tables. The zero value fills none.
@@ -20,7 +21,7 @@ type Counter struct {
 	tables   []*Table
 	requests int
 	// covered holds the periods of each API server's logs, and hasRequests says which of them have all requests.
-	covered     map[log][]evidence.Period
+	covered     map[log][]period.Period
 	hasRequests map[log]bool
 }
 
@@ -31,7 +32,7 @@ type log struct {
 
 // NewCounter returns a Counter that fills the given tables.
 func NewCounter(tables ...*Table) *Counter {
-	return &Counter{tables: tables, covered: map[log][]evidence.Period{}, hasRequests: map[log]bool{}}
+	return &Counter{tables: tables, covered: map[log][]period.Period{}, hasRequests: map[log]bool{}}
 }
 
 // AddSignals is a [converter.SignalConsumer].
@@ -42,7 +43,7 @@ func (c *Counter) AddSignals(_ context.Context, signals []evidence.Signal) error
 		switch {
 		case s.Source.Bystander:
 		case s.Kind == evidence.Covered && s.Source.Service == attr.APIServer:
-			c.covered[from] = append(c.covered[from], evidence.Period{Start: s.Start, End: s.End})
+			c.covered[from] = append(c.covered[from], period.Of(s.Start, s.End))
 		case s.Kind == evidence.Counted:
 			c.requests += len(s.Calls.Calls)
 			c.hasRequests[from] = true
@@ -59,30 +60,17 @@ func (c *Counter) Requests() int { return c.requests }
 
 // Time returns the time for which some log has all requests, and its bounds.
 func (c *Counter) Time() (covered time.Duration, bounds evidence.Period) {
-	var periods []evidence.Period
+	var periods []period.Period
 	for from, own := range c.covered {
 		if c.hasRequests[from] || from.isAudit {
 			periods = append(periods, own...)
 		}
 	}
-	return Covered(periods)
-}
-
-// Covered returns the time that lies in any of some periods, and their bounds. It sorts them.
-func Covered(periods []evidence.Period) (total time.Duration, bounds evidence.Period) {
-	slices.SortFunc(periods, func(a, b evidence.Period) int { return a.Start.Compare(b.Start) })
-	for n, p := range periods {
-		if n == 0 {
-			bounds = evidence.Period{Start: p.Start, End: p.Start}
-		}
-		if p.Start.After(bounds.End) {
-			bounds.End = p.Start
-		}
-		if p.End.After(bounds.End) {
-			total, bounds.End = total+p.End.Sub(bounds.End), p.End
-		}
+	all := period.Union(periods)
+	if len(all) > 0 {
+		bounds = evidence.Period{Start: period.At(all[0].Start), End: period.At(all[len(all)-1].End)}
 	}
-	return total, bounds
+	return time.Duration(all.Total()), bounds
 }
 
 // serversLeftOut names the API servers that have a log, but none with all requests, where others do.

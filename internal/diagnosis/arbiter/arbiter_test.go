@@ -6,17 +6,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	ft "github.com/hindspan/hindspan/internal/diagnosis/facttest"
 )
 
-var table = NewTable([]Rule{
-	{Cause: "root", Produces: []Cause{"middle"}},
-	{Cause: "middle", Produces: []Cause{"leaf", "queue"}},
-	{Cause: "leaf"}, {Cause: "queue", WaitsManyfold: true}, {Cause: "rival"},
+var table = NewTable([]catalog.CauseRow{
+	{ID: "root", Produces: []catalog.Cause{"middle"}},
+	{ID: "middle", Produces: []catalog.Cause{"leaf", "queue"}},
+	{ID: "leaf"}, {ID: "queue", WaitsForSeveral: true}, {ID: "rival"},
 })
 
-func hypothesisOf(cause Cause, basis Basis, confidence Confidence, facts ...*fact.Fact) []*Hypothesis {
+func hypothesisOf(cause catalog.Cause, basis Basis, confidence Confidence, facts ...*fact.Fact) []*Hypothesis {
 	return Offer(facts, func(fact.List) *Hypothesis { return &Hypothesis{Cause: cause, Basis: basis, Confidence: confidence} })
 }
 
@@ -64,7 +65,7 @@ func TestASymptomIsBoundByItsCause(t *testing.T) {
 		return ft.Many(seconds, func(n float64) *fact.Fact { return ft.Call(n, n+1) })
 	}
 	one := func(start, end float64) fact.List { return fact.List{ft.Call(start, end)} }
-	check := func(symptom Cause, basis Basis, thresholds map[string]ft.Threshold) {
+	check := func(symptom catalog.Cause, basis Basis, thresholds map[string]ft.Threshold) {
 		ft.Check(t, func(facts fact.List) string {
 			return outcome(hypothesisOf("root", Stated, High, cause), hypothesisOf(symptom, basis, High, facts...))
 		}, thresholds)
@@ -75,8 +76,8 @@ func TestASymptomIsBoundByItsCause(t *testing.T) {
 		"Calm":         {Without: 7.1, With: 6.9, Shown: "+", Facts: func(x float64) fact.List { return one(x, 8) }},
 	})
 	check("leaf", Inferred, map[string]ft.Threshold{
-		"backlog":  {Without: 61, With: 60, Shown: "+", Facts: repeated},
-		"manyfold": {Without: 8.1, With: 8, Shown: "+", Facts: func(x float64) fact.List { return one(0, x) }},
+		"backlog":        {Without: 61, With: 60, Shown: "+", Facts: repeated},
+		"tripsToStorage": {Without: 8.1, With: 8, Shown: "+", Facts: func(x float64) fact.List { return one(0, x) }},
 	})
 	check("leaf", Measured, map[string]ft.Threshold{
 		"no longer than its cause": {Without: 2.1, With: 2, Shown: "+", Facts: func(x float64) fact.List { return one(0, x) }},

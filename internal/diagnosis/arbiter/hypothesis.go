@@ -1,12 +1,14 @@
 package arbiter
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
-
-// Cause is the id of a reason for trouble.
-type Cause string
 
 // Basis says what a hypothesis rests on.
 type Basis uint8
@@ -47,19 +49,19 @@ const (
 
 // Hypothesis is one possible cause of some facts.
 type Hypothesis struct {
-	Cause      Cause
+	Cause      catalog.Cause
 	Basis      Basis
 	Confidence Confidence
 	Urgency    Urgency
 	// ShownBy holds the facts that show the cause, and Explains the others that it accounts for.
 	ShownBy, Explains fact.List
-	// Provoked is set if something else shows that it has a reason of its own, such as a client whose rate rose.
-	Provoked bool
+	// HasOwnReason is set if something else shows that it has a reason of its own, such as a client whose rate rose.
+	HasOwnReason bool
 
 	// The arbiter never reads the rest.
 
-	// Stands is set for a fault that lasts until somebody ends it, if nothing shows that anybody has.
-	Stands                          bool
+	// IsUnresolved is set for a fault that lasts until somebody ends it, if nothing shows that anybody has.
+	IsUnresolved                    bool
 	Title, Culprit, Summary, Advice string
 	Evidence                        []fact.Citation
 	// Members names the etcd members that were affected, and Scope says whether those are all.
@@ -143,4 +145,45 @@ func (h *Hypothesis) UrgentIf(holds bool) {
 	if holds {
 		h.Urgency = Urgent
 	}
+}
+
+// Table holds the rules of all causes.
+type Table struct{ rows map[catalog.Cause]*row }
+
+type row struct {
+	catalog.CauseRow
+	// symptoms holds all that the cause produces, directly or through others.
+	symptoms map[*row]bool
+}
+
+// NewTable takes rules in which each symptom comes after its causes. That rules out a circle, in which two hypotheses
+// would wait for each other for ever. It panics otherwise, as the rules are part of the program.
+func NewTable(rules []catalog.CauseRow) *Table {
+	t := &Table{rows: map[catalog.Cause]*row{}}
+	for _, rule := range slices.Backward(rules) {
+		r := &row{CauseRow: rule, symptoms: map[*row]bool{}}
+		for _, name := range rule.Produces {
+			symptom := t.rows[name]
+			if symptom == nil {
+				panic(fmt.Sprintf("%s produces %s, which must therefore come after it", rule.ID, name))
+			}
+			r.symptoms[symptom] = true
+			maps.Copy(r.symptoms, symptom.symptoms)
+		}
+		t.rows[rule.ID] = r
+	}
+	return t
+}
+
+// rowOf returns the row that stands for a hypothesis.
+func (t *Table) rowOf(h *Hypothesis) *row {
+	r := t.rows[h.Cause]
+	if h.Basis == Inferred && r.WhenInferred != "" {
+		return t.rows[r.WhenInferred]
+	}
+	return r
+}
+
+func (r *row) produces(symptom *row) bool {
+	return r.symptoms[symptom] || symptom.FollowsAnything && !r.FollowsAnything
 }

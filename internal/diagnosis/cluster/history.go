@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -24,7 +25,7 @@ type History struct {
 	// Removals holds the first line in which a peer tells of each member's removal.
 	Removals fact.List
 	// Absences holds, by member id, the times in which its peers could not connect to it.
-	Absences map[string]fact.Periods
+	Absences map[string]period.List
 	// UsesLearners is set if any member has been one.
 	UsesLearners bool
 }
@@ -73,4 +74,52 @@ func (h *History) RemovalOf(id string) *fact.Fact {
 		return h.Removals[at]
 	}
 	return nil
+}
+
+func (h *History) addAbsence(complaint *fact.Fact) {
+	if h.Absences == nil {
+		h.Absences = map[string]period.List{}
+	}
+	own := h.Absences[complaint.Subject]
+	if len(own) < mostRemembered && (own != nil || len(h.Absences) < mostMembers) {
+		h.Absences[complaint.Subject] = own.Add(period.Period{Start: complaint.Start, End: complaint.End + fact.Calm + complaint.Lingers()})
+	}
+}
+
+// Downtime returns the times, among those of the logs, for which an instance is known not to have been running.
+func (c *Cluster) Downtime(i *evidence.Instance) (down period.List) {
+	for n := range i.Runs {
+		run := &i.Runs[n]
+		gap := period.Period{Start: max(run.End.UnixNano(), c.Logs.First), End: c.Logs.Last}
+		if n+1 < len(i.Runs) {
+			gap.End = min(gap.End, i.Runs[n+1].Start.UnixNano())
+		}
+		if run.Ending == evidence.EndUnknown {
+			gap = c.knownPart(gap, i, n+1 < len(i.Runs) && i.Runs[n+1].HasStart)
+		}
+		if gap.Start < gap.End {
+			down = down.Add(gap)
+		}
+	}
+	return down
+}
+
+// knownPart takes the time after a run's last line. A process can be silent for long, and a log can be cut, so silence alone shows nothing.
+func (c *Cluster) knownPart(silence period.Period, i *evidence.Instance, endsInAStart bool) period.Period {
+	for _, id := range i.MemberIDs {
+		// Complaints that began while it still logged are about the network.
+		for _, absence := range c.History.Absences[id].From(silence.Start) {
+			if absence.Start >= silence.Start-fact.Second && absence.Start < silence.End {
+				silence.Start = max(silence.Start, absence.Start)
+				if !endsInAStart {
+					silence.End = min(silence.End, absence.End)
+				}
+				return silence
+			}
+		}
+	}
+	if endsInAStart && silence.End-silence.Start <= LongestStart {
+		return silence
+	}
+	return period.Period{}
 }

@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sort"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -34,7 +37,7 @@ type writer struct {
 type Log struct {
 	Service, Instance string
 	Audit             bool
-	Periods           fact.Periods
+	Periods           period.List
 	// HasAllRequests is set for an audit log, and for a log with request lines. HasSlowRequests is set for any log with a slow one.
 	HasAllRequests, HasSlowRequests bool
 	// voters and minorVersion are as of the latest period.
@@ -93,7 +96,7 @@ func (ls *Logs) of(f *fact.Fact) *Log {
 
 func (ls *Logs) cover(f *fact.Fact) {
 	l := ls.of(f)
-	l.Periods = l.Periods.Add(fact.Period{Start: f.Start, End: f.End})
+	l.Periods = l.Periods.Add(period.Period{Start: f.Start, End: f.End})
 	l.voters, l.minorVersion = cmp.Or(f.Voters, l.voters), cmp.Or(f.MinorVersion, l.minorVersion)
 	ls.First, ls.Last = cmp.Or(ls.First, f.Start), max(ls.Last, f.End)
 	ls.ShowsRequests = ls.ShowsRequests || l.ShowsRequests()
@@ -158,4 +161,52 @@ func (ls *Logs) EtcdWitnesses(start, end int64, withReads bool) (w Witnesses) {
 // AllEtcdLogged reports whether every etcd member that has a log has some line between two times.
 func (ls *Logs) AllEtcdLogged(start, end int64) bool {
 	return !slices.ContainsFunc(ls.etcd, func(l *Log) bool { return l.Periods.Overlap(start, end) == 0 })
+}
+
+// stretches finds the logs that cover a time without a look at each, since a folder can hold thousands.
+// It has every period of every log, in order of start.
+type stretches []stretch
+
+type stretch struct {
+	period.Period
+	log *Log
+	// outlastedBy is the index of the nearest earlier stretch that ends later, or -1.
+	outlastedBy int
+}
+
+func newStretches(logs []*Log) (all stretches) {
+	for _, l := range logs {
+		for _, p := range l.Periods {
+			all = append(all, stretch{Period: p, log: l})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b stretch) int { return cmp.Compare(a.Start, b.Start) })
+	for n := range all {
+		earlier := n - 1
+		for earlier >= 0 && all[earlier].End <= all[n].End {
+			earlier = all[earlier].outlastedBy
+		}
+		all[n].outlastedBy = earlier
+	}
+	return all
+}
+
+// holding yields the logs that cover all of the time from start to end.
+//
+// It walks back from the last stretch that begins in time. If one ends too soon, so does
+// every stretch between it and the one that outlasts it, and those are skipped.
+func (all stretches) holding(start, end int64) iter.Seq[*Log] {
+	return func(yield func(*Log) bool) {
+		n := sort.Search(len(all), func(n int) bool { return all[n].Start > start }) - 1
+		for n >= 0 {
+			if all[n].End < end {
+				n = all[n].outlastedBy
+				continue
+			}
+			if !yield(all[n].log) {
+				return
+			}
+			n--
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
@@ -184,7 +185,7 @@ func (c *Cluster) Cite(r *Reading) fact.Citation {
 	case r.isDifference:
 		when = "between its dumps"
 	case r.Started > 0:
-		when += " at " + fact.At(r.Started).Format(time.DateTime)
+		when += " at " + period.At(r.Started).Format(time.DateTime)
 	}
 	text = fmt.Sprintf("%s shows that %s of %s took over %s %s", text, words.Number(r.Slow), words.Number(r.Count), words.Duration(r.Bound), when)
 	return fact.Citation{Text: text, File: r.File, Line: r.Line}

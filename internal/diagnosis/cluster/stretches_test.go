@@ -7,19 +7,19 @@ import (
 	"testing"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 func TestTheIndexFindsWhatALookAtEachLogFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var logs []*Log
 	for n := range 40 {
-		var periods []fact.Period
+		var periods []period.Period
 		for range 3 {
 			start := random.Int64N(200)
-			periods = append(periods, fact.Period{Start: start, End: start + random.Int64N(1+int64(n)*3)})
+			periods = append(periods, period.Period{Start: start, End: start + random.Int64N(1+int64(n)*3)})
 		}
-		logs = append(logs, &Log{Instance: strconv.Itoa(n), Periods: fact.Union(periods)})
+		logs = append(logs, &Log{Instance: strconv.Itoa(n), Periods: period.Union(periods)})
 	}
 	index := newStretches(logs)
 	for start := range int64(330) {

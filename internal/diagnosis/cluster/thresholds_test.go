@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	ft "github.com/hindspan/hindspan/internal/diagnosis/facttest"
 )
@@ -94,7 +95,7 @@ func TestGaugesAreAlarmsOnlyPastTheirLimits(t *testing.T) {
 }
 
 func TestARestartIsPlannedOnlyIfItWasCleanAndQuick(t *testing.T) {
-	at := func(seconds float64) time.Time { return fact.At(ft.At(seconds)) }
+	at := func(seconds float64) time.Time { return period.At(ft.At(seconds)) }
 	longest := evidence.LongestStart.Seconds()
 	for name, c := range map[string]struct {
 		ending     evidence.Ending

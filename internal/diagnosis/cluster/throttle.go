@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // samples gathers one sample for each instant at which any work ended.
-type samples struct{ all []fact.Period }
+type samples struct{ all []period.Period }
 
 // Cycle is the part of the quota's cycle in which most ends fall.
 type Cycle struct {
@@ -36,9 +37,9 @@ func (p Cycle) covers(t int64) bool { return (t-p.from+cycleLength)%cycleLength 
 func (c *samples) add(f *fact.Fact) {
 	// Work that is released together says one thing, not many.
 	const recent = 32
-	together := func(s fact.Period) bool { return max(s.End-f.End, f.End-s.End) < phaseWidth }
+	together := func(s period.Period) bool { return max(s.End-f.End, f.End-s.End) < phaseWidth }
 	if n := len(c.all); n < mostSamples && !slices.ContainsFunc(c.all[max(n-recent, 0):], together) {
-		c.all = append(c.all, fact.Period{Start: f.Start, End: f.End})
+		c.all = append(c.all, period.Period{Start: f.Start, End: f.End})
 	}
 }
 
@@ -81,7 +82,7 @@ func (c *samples) phase() Cycle {
 func (c *samples) isSteady(p Cycle) bool {
 	// A timer's jitter stays under sameDuration. A disk that creeps by 1.4 ms a sync leaves a third of the cycle within enoughToCreep.
 	const sameDuration, enoughToCreep = 10 * fact.Millisecond, 24
-	slices.SortFunc(c.all, func(a, b fact.Period) int { return cmp.Compare(a.End, b.End) })
+	slices.SortFunc(c.all, func(a, b period.Period) int { return cmp.Compare(a.End, b.End) })
 	var durations []int64
 	creeping, startsInside := 0, 0
 	for i, s := range c.all {
@@ -110,7 +111,7 @@ type Throttle struct {
 // spell is a time over which one member was slow now and then.
 type spell struct {
 	member string
-	fact.Period
+	period.Period
 	cycle samples
 	phase Cycle
 }
@@ -130,7 +131,7 @@ func (q *Throttle) add(call *fact.Fact) {
 		if q.open == nil {
 			q.open = map[string]*spell{}
 		}
-		s = &spell{member: call.Member(), Period: fact.Period{Start: call.Start, End: call.End}}
+		s = &spell{member: call.Member(), Period: period.Period{Start: call.Start, End: call.End}}
 		q.open[s.member] = s
 	}
 	s.End = max(s.End, call.End)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -79,8 +80,8 @@ func Any(*fact.Sender) bool { return true }
 func Writes(s *fact.Sender) bool { return s.IsWrite }
 
 // ByClient counts the chosen requests of the seconds from start to end.
-func (t *Traffic) ByClient(start, end int64, chooses Choice) *fact.Tally {
-	byClient := &fact.Tally{}
+func (t *Traffic) ByClient(start, end int64, chooses Choice) *bounded.Tally {
+	byClient := &bounded.Tally{}
 	t.Each(start, end, func(_ string, s fact.Sent) {
 		if chooses(s.Sender) {
 			byClient.Add(cmp.Or(s.Client, "an unnamed client"), s.Count, 0)

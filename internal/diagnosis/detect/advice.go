@@ -13,14 +13,6 @@ import (
 // Safe means safe when the diagnosis is wrong. So a step that deletes or replaces data comes after a check that
 // confirms the diagnosis, and after a backup. Long procedures are in docs/causes.md, and e2e follows them on a real etcd.
 
-func seeProcedure(heading string) string {
-	return ` The steps are under "` + heading + `" in docs/causes.md.`
-}
-
-// rejoinSafely is the only way in which replacing a member is advised. kubeadm's first node lists only itself in its flags.
-const rejoinSafely = "Remove the member first, and add it again. Start it on an empty folder with the --initial-cluster that member add prints " +
-	"and --initial-cluster-state=existing, since with its old flags it can found a new, empty cluster."
-
 // howToCap is empty for the control plane's own programs. Starving those of seats would do more harm than their load does.
 func howToCap(client string) string {
 	if kube.IsEssentialProgram(client) {
@@ -82,9 +74,6 @@ func (e *Episode) defragmentSafely() string {
 	}
 	return "Take a snapshot, then defragment one member at a time, the leader last."
 }
-
-// MemoryAdvice is for an incident that a kill by the kernel began.
-const MemoryAdvice = "Raise the container's memory limit if its node has room, or else the node's memory, and look for large lists just before the kill."
 
 func (e *Episode) lacksEtcdLog() bool {
 	return !e.Logs.HasKine && (!e.Logs.ShowsStorage || e.Inventory.LacksEtcdLog)

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// The compiler keeps detectors out of the arbiter and the engine. This keeps them out of each other.
+// The compiler keeps detectors out of the arbiter and the engine. This keeps each area out of the others.
 func TestOnlyTheTableUsesWhatADetectorDeclares(t *testing.T) {
 	names, _ := filepath.Glob("*.go")
 	files, declaredIn := map[string]*ast.File{}, map[string]string{}
@@ -18,7 +18,7 @@ func TestOnlyTheTableUsesWhatADetectorDeclares(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !strings.HasSuffix(name, "_test.go") && name != "table.go" {
+		if !strings.HasSuffix(name, "_test.go") && name != "detect.go" {
 			files[name] = file
 		}
 		if strings.HasPrefix(name, "cause_") {
@@ -27,7 +27,7 @@ func TestOnlyTheTableUsesWhatADetectorDeclares(t *testing.T) {
 			}
 		}
 	}
-	if len(declaredIn) < len(causes) {
+	if len(declaredIn) < len(detectors) {
 		t.Fatalf("found only %d names", len(declaredIn))
 	}
 	for name, file := range files {

@@ -9,27 +9,25 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-var unknown = detector{
-	title: "Unexplained trouble",
-	detect: func(e *Episode) []*hypothesis {
-		offered := slices.Concat(
-			offer(Unknown, e.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), e.blameFailures),
-			offer(Unknown, e.Where(fact.IsSignal(evidence.APIUnreachable)), e.blameUnreachableAPI),
-			offer(Unknown, e.namedFaults(failure.Disk).Where(func(f *fact.Fact) bool { return f.Service != attr.Etcd }), blameOtherDisk),
-			offer(Unknown, e.hung, e.blameHang))
-		if !e.Usual.HasSlowWork {
-			return append(offered, offer(Unknown, e.Where(fact.IsProgram), blameOtherProgram)...)
-		}
-		return append(offered, offer(Unknown, e.Where(fact.IsWork), e.blameNothing)...)
-	},
-	ofDamage: (*Episode).blameNothingForDamage,
+func (e *Episode) detectUnknown() []*hypothesis {
+	offered := slices.Concat(
+		offer(e.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), e.blameFailures),
+		offer(e.Where(fact.IsSignal(evidence.APIUnreachable)), e.blameUnreachableAPI),
+		offer(e.namedFaults(failure.Disk).Where(func(f *fact.Fact) bool { return f.Service != attr.Etcd }), blameOtherDisk),
+		offer(e.hung, e.blameHang))
+	if !e.Usual.HasSlowWork {
+		return append(offered, offer(e.Where(fact.IsProgram), blameOtherProgram)...)
+	}
+	return append(offered, offer(e.Where(fact.IsWork), e.blameNothing)...)
 }
 
 func (e *Episode) unexplained(summary string) *hypothesis {
@@ -51,11 +49,9 @@ func (e *Episode) blameNothing(run list) *hypothesis {
 }
 
 func (e *Episode) blameUnreachableAPI(run list) *hypothesis {
-	// leaseDeadline is how long Kubernetes' own programs try to renew a lease before they step down.
-	const leaseDeadline = 10 * fact.Second
 	h := e.unexplained("Heartbeats or lease renewals got no answer, and the logs do not say why.")
 	h.Title = "No answer from the API server"
-	h.UrgentIf(run.Times() >= repeatedFailures && run.Lasted() >= leaseDeadline)
+	h.UrgentIf(run.Times() >= repeatedFailures && run.Lasted() >= kube.LeaseDeadline)
 	h.CiteLines(run, "a call from "+run[0].Actor()+" failed")
 	return h
 }
@@ -124,7 +120,7 @@ func (e *Episode) blameNothingForDamage(damage *fact.Fact) *hypothesis {
 		h.Title, h.Summary = "Lost lease", "A leader lease was lost, and no slow request in these logs explains it."
 	case damage.Signal == evidence.NodeNotReady && damage.Subject == "":
 		h.Title, h.Summary = "Nodes not ready", "All nodes went NotReady, and nothing in these logs explains it."
-	case damage.Signal == fact.Stuck:
+	case damage.Signal == catalog.Stuck:
 		h.Title, h.Culprit = "Stuck starting", damage.Actor()
 		h.Summary = damage.Actor() + " was still starting after " + length(cluster.LongestStart) + ", and these logs do not say why."
 		h.Advice = "Read that run's log from its start, with " + e.howToRead(damage.Service) + "."

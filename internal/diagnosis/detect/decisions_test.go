@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	ft "github.com/hindspan/hindspan/internal/diagnosis/facttest"
 )

@@ -1,9 +1,9 @@
-// Package detect has one detector for each cause, each in a file that is named cause_*.go.
+// Package detect has one detector for each cause. They are grouped by area, in the files that are named cause_*.go.
 //
 // A detector picks the facts that could show its cause, and judges each run of them by itself. It
 // sees the episode and what is known of the cluster, and never another detector or its result. So
-// what it offers can be predicted from its own file. The arbiter then chooses among the offers, by
-// the table in table.go. The other files here hold what several detectors need.
+// what it offers can be predicted from its own code. The arbiter then chooses among the offers, by
+// the causes' rows in the catalog. The other files here hold what several areas need.
 package detect
 
 import (
@@ -11,7 +11,8 @@ import (
 	"sync"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -22,20 +23,6 @@ type (
 	hypothesis = arbiter.Hypothesis
 	list       = fact.List
 )
-
-// detector knows one cause.
-type detector struct {
-	title string
-	// advice says what to do next, for a hypothesis that does not say so itself.
-	advice string
-	// isInside is set if the remedy lies inside the control plane, where the user of a managed cluster cannot go.
-	isInside bool
-	// detect offers hypotheses about an episode. It has no effect unless the arbiter accepts one.
-	detect func(*Episode) []*hypothesis
-	// ofDamage and ofDumps serve [OfDamage] and [OfDumps]. Few detectors have them.
-	ofDamage func(*Episode, *fact.Fact) *hypothesis
-	ofDumps  func(*Episode) *hypothesis
-}
 
 // Episode is a run of facts with no calm in it. It may hold several causes.
 type Episode struct {
@@ -71,14 +58,18 @@ func NewEpisode(facts fact.List, c *cluster.Cluster) *Episode {
 // Explain runs every detector once, and has the arbiter choose.
 func (e *Episode) Explain() []*arbiter.Explanation {
 	var offered []*hypothesis
-	for _, row := range causes {
-		if row.detect != nil {
-			offered = append(offered, row.detect(e)...)
+	for n := range catalog.Causes {
+		cause := catalog.Causes[n].ID
+		if detectors[cause] == nil {
+			continue
+		}
+		for _, h := range detectors[cause](e) {
+			h.Cause, offered = cause, append(offered, h)
 		}
 	}
 	explanations := rules.Arbitrate(offered)
 	for _, x := range explanations {
-		e.complete(x.Hypothesis)
+		e.as(x.Cause, x.Hypothesis)
 		for _, f := range e.During(x.Facts) {
 			if remark := e.remarks[f]; remark != "" {
 				x.Cite(f, remark)
@@ -88,30 +79,13 @@ func (e *Episode) Explain() []*arbiter.Explanation {
 	return explanations
 }
 
-// complete fills in what a hypothesis leaves to its detector.
-func (e *Episode) complete(h *hypothesis) {
-	d := detectorOf(h.Cause)
-	h.Title, h.Advice = cmp.Or(h.Title, d.title), cmp.Or(h.Advice, d.advice)
-	if d.isInside && e.Inventory.Platform() == evidence.PlatformManaged {
-		h.Advice = "The provider runs this part of the control plane. Open a support case with these times and this evidence."
-	}
-}
-
-// offer judges each run of some facts, for one cause.
-func offer(cause arbiter.Cause, facts list, judge arbiter.Judge) []*hypothesis {
-	return arbiter.Offer(facts, func(run list) *hypothesis {
-		h := judge(run)
-		if h != nil {
-			h.Cause = cause
-		}
-		return h
-	})
-}
+// offer judges each run of some facts.
+var offer = arbiter.Offer
 
 // offerBy is like offer, but keeps apart the facts that have different names.
-func offerBy(name func(*fact.Fact) string, cause arbiter.Cause, facts list, judge arbiter.Judge) (offered []*hypothesis) {
+func offerBy(name func(*fact.Fact) string, facts list, judge arbiter.Judge) (offered []*hypothesis) {
 	for _, group := range facts.By(name) {
-		offered = append(offered, offer(cause, group, judge)...)
+		offered = append(offered, offer(group, judge)...)
 	}
 	return offered
 }
@@ -138,3 +112,70 @@ const (
 
 // ruleOut says why a fact is no cause. The remark goes to the incident that the fact overlaps.
 func (e *Episode) ruleOut(f *fact.Fact, text string) { e.remarks[f] = text }
+
+// detectors holds the detector of each cause. A crash has none: an exit is first offered to the incidents before it, as their damage.
+var detectors = map[catalog.Cause]func(*Episode) []*hypothesis{
+	catalog.Admission:        (*Episode).detectAdmission,
+	catalog.AggregatedAPI:    (*Episode).detectAggregatedAPI,
+	catalog.Audit:            (*Episode).detectAudit,
+	catalog.Authentication:   (*Episode).detectAuthentication,
+	catalog.Authorization:    (*Episode).detectAuthorization,
+	catalog.Certificate:      (*Episode).detectCertificate,
+	catalog.ClientThrottling: (*Episode).detectClientThrottling,
+	catalog.ClockDrift:       (*Episode).detectClockDrift,
+	catalog.EtcdConsensus:    (*Episode).detectEtcdConsensus,
+	catalog.EtcdCorruption:   (*Episode).detectEtcdCorruption,
+	catalog.EtcdDisk:         (*Episode).detectEtcdDisk,
+	catalog.EtcdLeaderChange: (*Episode).detectEtcdLeaderChange,
+	catalog.EtcdMaintenance:  (*Episode).detectEtcdMaintenance,
+	catalog.EtcdMembership:   (*Episode).detectEtcdMembership,
+	catalog.EtcdOverloaded:   (*Episode).detectEtcdOverloaded,
+	catalog.EtcdPath:         (*Episode).detectEtcdPath,
+	catalog.EtcdPeerNetwork:  (*Episode).detectEtcdPeerNetwork,
+	catalog.EtcdQuota:        (*Episode).detectEtcdQuota,
+	catalog.EtcdUnavailable:  (*Episode).detectEtcdUnavailable,
+	catalog.HostStarved:      (*Episode).detectHostStarved,
+	catalog.KMS:              (*Episode).detectKMS,
+	catalog.LargeList:        (*Episode).detectLargeList,
+	catalog.NodePath:         (*Episode).detectNodePath,
+	catalog.ObjectTooLarge:   (*Episode).detectObjectTooLarge,
+	catalog.Queueing:         (*Episode).detectQueueing,
+	catalog.RequestRead:      (*Episode).detectRequestRead,
+	catalog.ResponseWrite:    (*Episode).detectResponseWrite,
+	catalog.SQLDatastore:     (*Episode).detectSQLDatastore,
+	catalog.Storage:          (*Episode).detectStorage,
+	catalog.Unknown:          (*Episode).detectUnknown,
+	catalog.WatchCache:       (*Episode).detectWatchCache,
+	catalog.Webhook:          (*Episode).detectWebhook,
+}
+
+var rules = arbiter.NewTable(catalog.Causes)
+
+// OfDamage returns the cause of damage that no incident led to, such as a crash. It returns nil if that is too slight to need one.
+func OfDamage(damage *fact.Fact, c *cluster.Cluster) *arbiter.Hypothesis {
+	e := NewEpisode(nil, c)
+	h := cmp.Or(e.as(catalog.HostStarved, blameMemory(damage)), e.as(catalog.Crash, e.blameProcess(damage)), e.as(catalog.Unknown, e.blameNothingForDamage(damage)))
+	if h != nil {
+		h.ShownBy, h.Urgency = list{damage}, arbiter.Urgent
+	}
+	return h
+}
+
+// OfDumps returns the cause that a dump of metrics proves by itself, or nil. It has no facts, and so no time.
+func OfDumps(c *cluster.Cluster) *arbiter.Hypothesis {
+	e := NewEpisode(nil, c)
+	return e.as(catalog.EtcdQuota, e.blameQuotaByDump())
+}
+
+// as gives a hypothesis its cause, and the words that it leaves to that. h may be nil.
+func (e *Episode) as(cause catalog.Cause, h *hypothesis) *hypothesis {
+	if h == nil {
+		return nil
+	}
+	row := cause.Row()
+	h.Cause, h.Title, h.Advice = cause, cmp.Or(h.Title, row.Title), cmp.Or(h.Advice, row.Advice)
+	if row.IsInside && e.Inventory.Platform() == evidence.PlatformManaged {
+		h.Advice = "The provider runs this part of the control plane. Open a support case with these times and this evidence."
+	}
+	return h
+}

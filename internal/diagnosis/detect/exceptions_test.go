@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	ft "github.com/hindspan/hindspan/internal/diagnosis/facttest"
@@ -128,7 +129,7 @@ func TestAdviceFitsThePlatformAndTheVersion(t *testing.T) {
 
 func TestDamageThatNothingLedTo(t *testing.T) {
 	talos := cluster.New("", []evidence.Instance{{Service: attr.APIServer, Platform: evidence.PlatformTalos}}, nil)
-	if h := OfDamage(ft.Line(attr.APIServer, fact.Stuck, 0), talos); h.Title != "Stuck starting" || !strings.Contains(h.Advice, "talosctl logs -k") {
+	if h := OfDamage(ft.Line(attr.APIServer, catalog.Stuck, 0), talos); h.Title != "Stuck starting" || !strings.Contains(h.Advice, "talosctl logs -k") {
 		t.Errorf("a stuck start gives %+v", h)
 	}
 	if h := OfDamage(ft.Line("kube-controller-manager", evidence.NodeNotReady, 0), talos); h.Title != "Nodes not ready" {

@@ -29,7 +29,7 @@ func explainIn(c *cluster.Cluster, facts list) string {
 	for _, x := range NewEpisode(facts.Where(fact.Not(fact.Either(fact.Is(fact.Traffic), fact.IsSignal(evidence.Covered, evidence.LeadershipTransferred, evidence.SpaceFreed)))), c).Explain() {
 		urgency := [...]string{"by effects", "urgent", "harmless"}[x.Urgency]
 		fmt.Fprintf(&text, "%s(%s) %s %s: %s\n", x.Cause, x.Culprit, x.Confidence, urgency, x.Summary)
-		fmt.Fprintf(&text, "  %s, is unresolved %t. Next: %s %v\n", x.Title, x.Stands, x.Advice, x.Evidence)
+		fmt.Fprintf(&text, "  %s, is unresolved %t. Next: %s %v\n", x.Title, x.IsUnresolved, x.Advice, x.Evidence)
 	}
 	return text.String()
 }

@@ -7,9 +7,10 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -45,12 +46,7 @@ func OfTrace(root *spantree.Node) (found []Fact) {
 const longestText = 300
 
 // Clip cuts text from a log to a length that a report can show.
-func Clip(text string) string {
-	if len(text) > longestText {
-		return strings.ToValidUTF8(text[:longestText], "") + "…"
-	}
-	return text
-}
+func Clip(text string) string { return words.Clip(text, longestText) }
 
 func newFact(kind Kind, n *spantree.Node) Fact {
 	f := Fact{

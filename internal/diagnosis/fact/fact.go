@@ -16,7 +16,8 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/codec"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // Lengths of time.
@@ -132,6 +133,14 @@ func (f *Fact) Say(message string) {
 	}
 }
 
+// Row describes a signal's kind. It is empty for any other fact.
+func (f *Fact) Row() catalog.SignalRow {
+	if f.Kind != Signal {
+		return catalog.SignalRow{}
+	}
+	return catalog.Signals[f.Signal]
+}
+
 // GaveUp reports a failure that was a deadline.
 func (f *Fact) GaveUp() bool { return f.Marks.Has(failure.GaveUp) }
 
@@ -174,6 +183,3 @@ func (f *Fact) Cite(text string) Citation {
 func DescribeStatus(status int) string {
 	return strings.TrimSpace(fmt.Sprint("status ", status, " ", http.StatusText(status)))
 }
-
-// At turns nanoseconds into a time.
-func At(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }

@@ -6,27 +6,23 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/bounded"
+	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
-const (
-	// Calm is the time without trouble that ends a run. A busy cluster has a request every few
-	// milliseconds, but a quiet one only its lease renewals, which come every two seconds.
-	Calm = 5 * Second
-	// errorSilence is added after an error. It shows only when something asks, and the slowest regular checks come twice a minute.
-	errorSilence = 30 * Second
-	// probeSilence is added after a complaint about a peer. etcd probes every five seconds, and a probe may take one more.
-	probeSilence = 2 * Second
-)
+// Calm is the time without trouble that ends a run. A busy cluster has a request every few
+// milliseconds, but a quiet one only its lease renewals, which come every two seconds.
+const Calm = 5 * Second
 
 // Lingers is how long, beyond [Calm], the trouble that a fact shows may go on unseen.
 func (f *Fact) Lingers() int64 {
 	switch {
-	case f.Signal == evidence.PeerSlow, f.Signal == evidence.PeerLost:
-		return probeSilence
-	case f.Kind == Signal && f.Start == f.End, f.Kind == Refusal, f.Failure == failure.NoSpace, f.Fault != failure.Other:
-		return errorSilence
+	case f.Kind == Signal && f.Start == f.End:
+		return int64(f.Row().Lingers)
+	case f.Kind == Refusal, f.Failure == failure.NoSpace, f.Fault != failure.Other:
+		return int64(catalog.UntilAsked)
 	}
 	return 0
 }
@@ -136,8 +132,8 @@ func (l List) Names(name func(*Fact) string) []string {
 }
 
 // Tally adds up the facts by a name.
-func (l List) Tally(name func(*Fact) string) *Tally {
-	t := &Tally{}
+func (l List) Tally(name func(*Fact) string) *bounded.Tally {
+	t := &bounded.Tally{}
 	for _, f := range l {
 		t.Add(name(f), f.Times, f.Duration())
 	}
@@ -183,9 +179,9 @@ func (l List) Lasted() int64 { return l.End() - l.Start() }
 func (l List) Covered() int64 { return l.Periods().Total() }
 
 // Periods returns the times during which any of the facts was under way.
-func (l List) Periods() (all Periods) {
+func (l List) Periods() (all period.List) {
 	for _, f := range l {
-		all = all.Add(Period{f.Start, f.End})
+		all = all.Add(period.Period{Start: f.Start, End: f.End})
 	}
 	return all
 }

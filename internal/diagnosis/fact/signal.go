@@ -4,11 +4,9 @@ import (
 	"net/http"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
-
-// slowRequest is the length from which a request has a span, and so a fact of its own.
-const slowRequest = 500 * Millisecond
 
 // OfSignal returns the fact of any signal but a count of requests.
 func OfSignal(s *evidence.Signal) Fact {
@@ -49,7 +47,7 @@ func OfCounts(s *evidence.Signal) []Fact {
 	for i := range s.Calls.Calls {
 		call := &s.Calls.Calls[i]
 		request := &s.Calls.Requests[call.Request]
-		isRefusal := request.IsFailure && call.Duration < slowRequest
+		isRefusal := request.IsFailure && call.Duration < kube.SlowRequest // a slower one has a span, and so a fact of its own
 		if !isRefusal && request.Status != http.StatusUnauthorized {
 			continue
 		}
@@ -76,10 +74,70 @@ func ofRefusal(s *evidence.Signal, r *evidence.Request, call *evidence.Call) Fac
 	return f
 }
 
-// These two signals come from the inventory, and not from a line.
-const (
-	// Restarted is the start of a run that follows another.
-	Restarted evidence.Kind = "restarted"
-	// Stuck is the moment at which a run has been starting for longer than a start takes.
-	Stuck evidence.Kind = "stuck"
-)
+// A busy cluster has millions of requests for each one that is slow, and most are never asked about.
+// So a fact keeps them packed, at two bytes each, and they are unpacked only around an incident.
+
+// Sender is what the diagnosis tells requests apart by.
+type Sender struct {
+	Client, Resource string
+	IsWrite          bool
+	// IsLoggedOut is set for a 401.
+	IsLoggedOut bool
+}
+
+// Sent is how many requests of one sender ended in one second.
+type Sent struct {
+	*Sender
+	// Second is the time at which that second begins.
+	Second, Count int64
+}
+
+func ofTraffic(s *evidence.Signal) Fact {
+	f := fromSource(Traffic, s)
+	batch := s.Calls
+	f.Times = int64(len(batch.Calls))
+	c := codec.Writer(make([]byte, 0, 2*len(batch.Calls)+32*len(batch.Requests)))
+	senders := len(batch.Requests)
+	codec.Int(&c, &senders)
+	for i := range batch.Requests {
+		r := &batch.Requests[i]
+		sender := Sender{r.Client, r.Resource, r.IsWrite() && !kube.IsReview(r.Resource), r.Status == http.StatusUnauthorized}
+		sender.code(&c)
+	}
+	for i := range batch.Calls {
+		sender, second := batch.Calls[i].Request, batch.Calls[i].End/Second-f.Start/Second
+		codec.Int(&c, &sender)
+		codec.Int(&c, &second)
+	}
+	f.Packed = string(c.Bytes())
+	return f
+}
+
+func (s *Sender) code(c *codec.Codec) {
+	c.Strings(&s.Client, &s.Resource)
+	c.Bools(&s.IsWrite, &s.IsLoggedOut)
+}
+
+// Unpack returns the requests in a fact of the kind [Traffic].
+func (f *Fact) Unpack() (all []Sent) {
+	c := codec.Reader(f.Packed)
+	var count int
+	codec.Int(&c, &count)
+	senders, latest := make([]Sender, count), make([]int, count)
+	for i := range senders {
+		senders[i].code(&c)
+		latest[i] = -1
+	}
+	for range f.Times {
+		var sender int
+		var second int64
+		codec.Int(&c, &sender)
+		codec.Int(&c, &second)
+		second = (f.Start/Second + second) * Second
+		if at := latest[sender]; at < 0 || all[at].Second != second {
+			latest[sender], all = len(all), append(all, Sent{Sender: &senders[sender], Second: second})
+		}
+		all[latest[sender]].Count++
+	}
+	return all
+}

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -26,6 +27,9 @@ func IsStall(types ...string) Test {
 func IsSignal(kinds ...evidence.Kind) Test {
 	return func(f *Fact) bool { return f.Kind == Signal && slices.Contains(kinds, f.Signal) }
 }
+
+// HasRole tests for a signal that has a role.
+func HasRole(role catalog.Role) Test { return func(f *Fact) bool { return f.Row().Role == role } }
 
 // Mostly tests for a request that spent more time on one of some kinds of work than on any other.
 func Mostly(kinds ...Spent) Test {
@@ -75,6 +79,9 @@ var (
 	IsReadTimeout = IsStall(semconv.StallReadIndex)
 	IsLateBeat    = IsStall(semconv.StallHeartbeat)
 	IsMaintenance = IsStall(semconv.StallDefragmentation, semconv.StallCompaction, semconv.StallSnapshot)
+	IsBackground  = HasRole(catalog.Background)
+	IsDamage      = HasRole(catalog.Damage)
+	IsUnread      = HasRole(catalog.Unread)
 	// IsLastWord is a line after which its process is dead.
 	IsLastWord = IsSignal(evidence.Crashed, evidence.Fatal)
 )

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -70,7 +71,7 @@ func Traffic(client string, start, end, rate float64) *fact.Fact {
 	for n := range int(math.Round((end - start) * rate)) {
 		calls.Calls = append(calls.Calls, evidence.Call{End: At(start + float64(n)/rate)})
 	}
-	signal := evidence.Signal{Start: fact.At(At(start)), End: fact.At(At(end)), Calls: calls, Source: evidence.Source{Service: attr.APIServer, Audit: true}}
+	signal := evidence.Signal{Start: period.At(At(start)), End: period.At(At(end)), Calls: calls, Source: evidence.Source{Service: attr.APIServer, Audit: true}}
 	return &fact.OfCounts(&signal)[0]
 }
 

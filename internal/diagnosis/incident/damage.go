@@ -6,6 +6,9 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
@@ -17,7 +20,7 @@ const aftermath = fact.Minute
 
 // place puts damage down to the incident that most likely led to it. Damage that none did may be an incident itself.
 func (r *recentIncidents) place(signal *fact.Fact) {
-	if triggerOf(signal) != 0 {
+	if signal.Row().Trigger != 0 {
 		r.triggers = append(r.triggers.Between(signal.Start-cluster.LongestStart, signal.Start), signal)
 	}
 	if signal.Signal == evidence.MemberAdded {
@@ -33,12 +36,12 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 		likeliest.addDamage(signal)
 	case own != nil:
 		r.addUnexplained(own, signal)
-	case signal.Bystander, signal.Signal == fact.Restarted && cluster.IsRestarting(r.Inventory.Writer(signal), signal.Start):
+	case signal.Bystander, signal.Signal == catalog.Restarted && cluster.IsRestarting(r.Inventory.Writer(signal), signal.Start):
 	case slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) }):
-	case len(r.Asides) < mostEffects:
-		r.Asides = append(r.Asides, effectOf(signal))
+	case len(r.StrayDamage) < mostEffects:
+		r.StrayDamage = append(r.StrayDamage, effectOf(signal))
 	default:
-		r.MoreAsides++
+		r.MoreStrayDamage++
 	}
 }
 
@@ -47,7 +50,7 @@ func (i *Incident) accountsFor(signal *fact.Fact) bool {
 	isItsCrash := func(e Event) bool {
 		return fact.IsLastWord(e.Fact) && e.Service == signal.Service && e.Instance == signal.Instance && e.Start <= signal.Start
 	}
-	return i.Trigger.First == signal || signal.Signal == fact.Restarted && slices.ContainsFunc(i.Events, isItsCrash)
+	return i.Trigger.First == signal || signal.Signal == catalog.Restarted && slices.ContainsFunc(i.Events, isItsCrash)
 }
 
 // ownCause returns the incident that some damage would be by itself, or nil if it is too slight for that.
@@ -68,17 +71,18 @@ func (r *recentIncidents) ownCause(signal *fact.Fact) *Incident {
 
 func (r *recentIncidents) addUnexplained(i *Incident, signal *fact.Fact) {
 	// A pod's status, or systemd, repeats what the program's last words have said.
-	if earlier := r.byKey[i.finding()]; earlier != nil && !fact.IsLastWord(signal) && signal.Start <= earlier.End+aftermath/2 {
+	const untilExitIsSeen = 30 * fact.Second
+	if earlier := r.byKey[i.finding()]; earlier != nil && !fact.IsLastWord(signal) && signal.Start <= earlier.End+untilExitIsSeen {
 		earlier.Ongoing = earlier.Ongoing || i.Ongoing
 		if signal.Signal == evidence.CrashLooping {
 			earlier.addDamage(signal)
 		}
-		if earlier.Cause == detect.Crash {
+		if earlier.Cause == catalog.Crash {
 			return
 		}
 	}
 	i.Chain, i.Events = nil, nil
-	if merged := r.add(i); merged.Cause != detect.Crash {
+	if merged := r.add(i); merged.Cause != catalog.Crash {
 		merged.addDamage(signal)
 	} else if len(merged.Events) < mostEvents {
 		merged.Events = append(merged.Events, Event{Fact: signal, Text: effectOf(signal).Text, IsDamage: true})
@@ -89,7 +93,7 @@ func (r *recentIncidents) addUnexplained(i *Incident, signal *fact.Fact) {
 func (r *recentIncidents) likeliestCause(signal *fact.Fact) (likeliest *Incident) {
 	for _, i := range r.incidents {
 		follows := i.Start <= latest(signal.Start) && signal.Start <= i.End+aftermath
-		canHarm := i.ActionNeeded && detect.ReachOf(i.Cause) == detect.Everyone
+		canHarm := i.ActionNeeded && !i.Cause.Row().HarmsOneParty
 		if follows && canHarm && (likeliest == nil || isNearer(i, likeliest, signal)) {
 			likeliest = i
 		}
@@ -99,40 +103,26 @@ func (r *recentIncidents) likeliestCause(signal *fact.Fact) (likeliest *Incident
 
 // isNearer prefers an incident that was under way, or only just over, and then the worse.
 func isNearer(a, b *Incident, signal *fact.Fact) bool {
-	// renewalDeadline is how long a program tries to renew its lease.
-	const renewalDeadline = 10 * fact.Second
-	isRecent := func(i *Incident) bool { return signal.Start <= i.End+renewalDeadline }
+	isRecent := func(i *Incident) bool { return signal.Start <= i.End+kube.LeaseDeadline }
 	if isRecent(a) != isRecent(b) {
 		return isRecent(a)
 	}
 	return isWorse(a, b)
 }
 
-func triggerOf(f *fact.Fact) detect.Trigger {
-	switch {
-	case f.Signal == evidence.MemberAdded:
-		return detect.NewMember
-	case f.Signal == evidence.UnitStopped, f.Signal == evidence.OutOfMemory:
-		return detect.StorageStop
-	case f.Signal == fact.Restarted && f.Service == attr.APIServer:
-		return detect.ServerRestart
-	}
-	return 0
-}
-
 // setsOff reports whether a trigger can have begun an incident.
 func setsOff(f *fact.Fact, i *Incident) bool {
-	trigger, lead := triggerOf(f), i.Start-f.Start
+	trigger, lead := f.Row().Trigger, i.Start-f.Start
 	// A journal gives whole seconds, and a request that was under way began before the stop that it failed by.
-	if !detect.FollowsFrom(i.Cause, trigger) || lead < -2*fact.Second {
+	if i.Cause.Row().SetOffBy&trigger == 0 || lead < -2*fact.Second {
 		return false
 	}
 	switch trigger {
-	case detect.NewMember:
+	case catalog.NewMember:
 		return lead <= aftermath
-	case detect.ServerRestart:
-		// A client waits for up to 30 s before it tries a server again.
-		return i.Start <= f.Released+aftermath/2
+	case catalog.ServerRestart:
+		const longestBackOff = 30 * fact.Second // of a client, before it tries a server again
+		return f.Service == attr.APIServer && i.Start <= f.Released+longestBackOff
 	default:
 		return lead <= fact.Calm
 	}
@@ -145,11 +135,11 @@ func (r *recentIncidents) addTrigger(i *Incident) {
 			continue
 		}
 		i.Trigger = effectOf(trigger)
-		r.Asides = slices.DeleteFunc(r.Asides, func(aside Effect) bool { return aside.First == trigger })
+		r.StrayDamage = slices.DeleteFunc(r.StrayDamage, func(stray Effect) bool { return stray.First == trigger })
 		what := i.Trigger.Text
 		i.Chain = slices.Insert(i.Chain, 0, arbiter.Link{At: min(trigger.Start, i.Chain[0].At), Text: what})
 		i.Start = min(i.Start, trigger.Start)
-		i.Evidence = append(i.Evidence, trigger.Cite(what+" at "+fact.At(trigger.Start).Format(time.TimeOnly)))
+		i.Evidence = append(i.Evidence, trigger.Cite(what+" at "+period.At(trigger.Start).Format(time.TimeOnly)))
 		i.Events = append(i.Events, Event{Fact: trigger, Text: what})
 		switch trigger.Signal {
 		case evidence.MemberAdded:
@@ -159,7 +149,7 @@ func (r *recentIncidents) addTrigger(i *Incident) {
 		case evidence.UnitStopped:
 			i.Advice = "Find out who stopped the unit: the journal just before shows an upgrade, a refresh or a shutdown."
 		case evidence.OutOfMemory:
-			i.Advice = detect.MemoryAdvice
+			i.Advice = catalog.MemoryAdvice
 		default:
 			i.Summary += " It began when " + what + ", after which its clients list everything again."
 		}

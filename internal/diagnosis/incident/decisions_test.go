@@ -7,7 +7,8 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	ft "github.com/hindspan/hindspan/internal/diagnosis/facttest"
@@ -87,7 +88,7 @@ func TestARemovedMemberMayComplainOnlyForAWhile(t *testing.T) {
 }
 
 func TestAStartExcusesOnlyWhatIsUsualAtAStart(t *testing.T) {
-	at := func(seconds float64) time.Time { return fact.At(ft.At(seconds)) }
+	at := func(seconds float64) time.Time { return period.At(ft.At(seconds)) }
 	starting := evidence.Instance{Service: attr.APIServer, Runs: []evidence.Run{{Start: at(-5), Serving: at(20), End: at(60), HasStart: true}}}
 	for message, want := range map[string]int{
 		"etcdserver: request timed out": 0, "etcdserver: mvcc: database space exceeded": 1, "etcdserver: too many requests": 1, "database is locked": 1,

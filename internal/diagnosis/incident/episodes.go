@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
@@ -70,15 +70,9 @@ func (j *judge) add(f *fact.Fact) {
 	j.route(f)
 }
 
-// IsBackground tests for the signals that only the first pass has a use for.
-var IsBackground = fact.IsSignal(evidence.Covered, evidence.Started, evidence.Serving, evidence.Stopping, evidence.Listed,
-	evidence.Compacted, evidence.DatabaseSize, evidence.DatabaseQuota, evidence.SpaceFreed, evidence.Configured, evidence.MemberRemoved,
-	evidence.BecameLeader, evidence.BecameFollower, evidence.LeaderKnown, evidence.LeadershipTransferred,
-	evidence.LeaseAcquired, evidence.NodeFirstSeen)
-
 // route puts a fact where it belongs.
 func (j *judge) route(f *fact.Fact) {
-	if f.Bystander && !j.takesFromBystander(f) || IsBackground(f) {
+	if f.Bystander && !j.takesFromBystander(f) || fact.IsBackground(f) {
 		return
 	}
 	if f.Kind == fact.Traffic {
@@ -89,10 +83,10 @@ func (j *judge) route(f *fact.Fact) {
 		j.FailedOpen.Add(f.Subject, f.Times, 0)
 	}
 	switch excuse := j.excuseFor(f); {
-	case IsUnread(f):
+	case fact.IsUnread(f):
 		j.Warnings.add(f, excuse != noExcuse)
 	case excuse == routine:
-	case isAboutIncidents(f) && f.Fault == failure.Other:
+	case fact.IsDamage(f) && f.Fault == failure.Other:
 		j.recent.addSignal(f)
 	default:
 		if excuse == planned {
@@ -139,9 +133,7 @@ func (j *judge) finish() {
 		j.recent.addSignal(f)
 	}
 	j.recent.advance(math.MaxInt64)
-	for _, h := range detect.OfDumps(j.Cluster) {
-		if !j.recent.causes[h.Cause] {
-			j.recent.log.add(j.undatedIncident(h))
-		}
+	if h := detect.OfDumps(j.Cluster); h != nil && !j.recent.causes[h.Cause] {
+		j.recent.log.add(j.undatedIncident(h))
 	}
 }

@@ -2,13 +2,17 @@ package incident
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/failure"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -31,13 +35,13 @@ const (
 
 func (j *judge) excuseFor(f *fact.Fact) excuse {
 	switch {
-	case fact.IsMaintenance(f) && f.Duration() < fact.ShortestLogged, f.Failure == failure.NotServing && f.Kind == fact.Refusal:
+	case fact.IsMaintenance(f) && f.Duration() < kube.SlowCall, f.Failure == failure.NotServing && f.Kind == fact.Refusal:
 		return routine
 	case fact.IsWork(f), f.Kind == fact.Program, f.Signal == evidence.Crashed:
 		return noExcuse
 	case j.isAboutRemoval(f):
 		return routine
-	case isAboutIncidents(f):
+	case fact.IsDamage(f):
 		return j.excuseDamage(f)
 	case !isUsualAtStartOrStop(f):
 		return noExcuse
@@ -47,23 +51,14 @@ func (j *judge) excuseFor(f *fact.Fact) excuse {
 
 // isUsualAtStartOrStop reports what a healthy cluster says while its parts wait for each other.
 func isUsualAtStartOrStop(f *fact.Fact) bool {
-	if f.Fault != failure.Other {
+	switch {
+	case f.Fault != failure.Other, f.Signal == evidence.StorageFailed && f.Failure.OutlastsAStart():
 		return false
-	}
-	switch f.Signal {
-	case evidence.NoLeader, evidence.PeerSlow, evidence.PeerLost, evidence.ReadDelayed, evidence.Backlogged, evidence.DatabaseLocked,
-		evidence.Throttled, evidence.AggregatedAPIFailed, evidence.APIUnreachable, evidence.LoginRefused, evidence.CacheFailed, evidence.HostBusy,
-		evidence.AuthenticationFailed, evidence.AuthorizationFailed, evidence.RequestAbandoned, evidence.RequestTimedOut:
-		return true
-	case evidence.StorageFailed:
-		return f.Failure != failure.NoSpace && f.Failure != failure.Datastore && f.Failure != failure.EtcdBusy
-	default:
-	}
-	if f.Kind == fact.Refusal {
+	case f.Kind == fact.Refusal:
 		isBusy := f.Status == http.StatusServiceUnavailable || f.Status == http.StatusTooManyRequests
 		return isBusy && f.Failure == failure.Other || f.Failure == failure.CacheNotReady
 	}
-	return IsUnread(f) || fact.IsLeaderless(f) || fact.IsUnreachable(f) || fact.IsReadTimeout(f)
+	return f.Row().UsualAtStart || fact.IsLeaderless(f) || fact.IsUnreachable(f) || fact.IsReadTimeout(f)
 }
 
 func (j *judge) excuseByOwnPhase(f *fact.Fact) excuse {
@@ -219,4 +214,66 @@ func withoutHarmless(facts, planned fact.List) fact.List {
 		}
 	}
 	return facts.Where(isKept)
+}
+
+// factsOfRuns returns the restarts and the stuck starts that lie in the time that is judged, in order.
+func factsOfRuns(c *cluster.Cluster) (found fact.List) {
+	for _, i := range c.Inventory.All {
+		for n, run := range i.Runs {
+			add := func(kind evidence.Kind, at int64) *fact.Fact {
+				f := &fact.Fact{Kind: fact.Signal, Signal: kind, Start: at, End: at, Times: 1}
+				f.Cluster, f.Service, f.Instance, f.File, f.Line = c.Name, i.Service, i.Name, run.StartFile, run.StartLine
+				if c.Logs.First-fact.Calm <= at && at <= c.Logs.Last {
+					found = append(found, f)
+				}
+				return f
+			}
+			if n > 0 && run.HasStart && (cluster.HasServed(&i.Runs[n-1]) || !cluster.IsBooting(i, run.Start.UnixNano())) {
+				add(catalog.Restarted, run.Start.UnixNano()).Released = cmp.Or(run.Serving, run.Start).UnixNano()
+			}
+			if run.IsStuck {
+				add(catalog.Stuck, run.Start.UnixNano()+cluster.LongestStart)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *fact.Fact) int { return cmp.Compare(a.Start, b.Start) })
+	return found
+}
+
+// Routine words the starts, planned restarts and changes of membership in the time that was judged.
+func (c *Judged) Routine() (all []string) {
+	isJudged := func(t time.Time) bool { return c.Logs.First-fact.Calm <= t.UnixNano() && t.UnixNano() <= c.Logs.Last }
+	var started, restarted, learners []string
+	for _, i := range c.Inventory.All {
+		actor := fact.Actor(i.Service, i.Name)
+		for n := range i.Runs {
+			switch run := &i.Runs[n]; {
+			case !isJudged(run.Start) || run.Serving.IsZero() || !cluster.HasStartPhase(run):
+			case n > 0 && i.Runs[n-1].Ending == evidence.EndStopped && i.Runs[n-1].Reason == "":
+				restarted = append(restarted, actor)
+			case n == 0 || !cluster.HasServed(&i.Runs[n-1]):
+				started = append(started, actor)
+			}
+		}
+		if i.Learner {
+			learners = append(learners, cmp.Or(i.Name, attr.Etcd))
+		}
+	}
+	say := func(names []string, what string) {
+		const shown = 3
+		switch names = slices.Compact(names); {
+		case len(names) > shown:
+			all = append(all, fmt.Sprintf("%d processes %s", len(names), what))
+		case len(names) > 0:
+			all = append(all, words.List(names)+" "+what)
+		}
+	}
+	say(started, "started")
+	say(restarted, "restarted cleanly")
+	say(learners, "joined etcd as a learner")
+	say(c.History.Removals.Names(func(f *fact.Fact) string { return c.Members.NameOf(f.Subject) }), "left etcd")
+	if len(c.History.Transfers) > 0 {
+		all = append(all, "etcd's leader handed over on purpose")
+	}
+	return all
 }

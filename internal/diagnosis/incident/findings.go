@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -31,44 +33,41 @@ type Finding struct {
 	LongestOfRequests int64
 	Confidence        arbiter.Confidence
 	ActionNeeded      bool
-	// Ongoing is set if nothing shows one of them to be over when the logs end, and Stands if something shows that it is not.
-	Ongoing, Stands bool
+	// Ongoing is set if nothing shows one of them to be over when the logs end, and IsUnresolved if something shows that it is not.
+	Ongoing, IsUnresolved bool
 	// Victims counts its slow and failed requests, by [fact.ByKind].
-	Victims fact.Tally
+	Victims bounded.Tally
 
-	signs signs
+	Signs Signs
 	// isSure is set if one that needs action is more than a guess. didDamage is set if one did.
 	isSure, didDamage bool
 }
 
-// signs counts the facts that show a cause.
-type signs struct {
+// Signs counts the facts that show a cause.
+type Signs struct {
 	name    string
-	count   int
+	Count   int
 	longest int64
 }
 
-func (s *signs) add(other signs) {
-	s.name, s.count, s.longest = cmp.Or(s.name, other.name), s.count+other.count, max(s.longest, other.longest)
+func (s *Signs) add(other Signs) {
+	s.name, s.Count, s.longest = cmp.Or(s.name, other.name), s.Count+other.Count, max(s.longest, other.longest)
 }
 
-// Signs words what showed the cause over all the incidents, or is empty.
-func (f *Finding) Signs() string { return f.signs.String() }
-
-func (s *signs) String() string {
+func (s *Signs) String() string {
 	switch {
-	case s.count == 0:
+	case s.Count == 0:
 		return ""
 	case s.longest == 0:
-		return words.Count(s.count, s.name)
+		return words.Count(s.Count, s.name)
 	default:
-		return words.Count(s.count, s.name) + ", the longest " + words.Duration(s.longest)
+		return words.Count(s.Count, s.name) + ", the longest " + words.Duration(s.longest)
 	}
 }
 
 type findingKey struct {
 	cluster, culprit, title string
-	cause                   arbiter.Cause
+	cause                   catalog.Cause
 }
 
 // finding keeps apart the incidents that have no culprit, if different members were affected.
@@ -77,7 +76,7 @@ func (i *Incident) finding() findingKey {
 }
 
 func (i *Incident) didDamage() bool {
-	return len(i.Effects) > 0 || i.Harm.Failed()+i.Harm.FailedCalls.Count+i.Harm.Renewals.Count > 0 || i.signs.count > 0 && i.signs.longest == 0
+	return len(i.Effects) > 0 || i.Harm.Failed()+i.Harm.FailedCalls.Count+i.Harm.Renewals.Count > 0 || i.Signs.Count > 0 && i.Signs.longest == 0
 }
 
 // compareFlags puts false before true.
@@ -119,8 +118,8 @@ func (l *incidentLog) nextSerial() int32 {
 
 func (l *incidentLog) add(i *Incident) {
 	slices.SortStableFunc(i.Events, func(a, b Event) int { return cmp.Compare(a.Start, b.Start) })
-	if i.signs.longest > 0 && i.signs.count > i.signsInWords {
-		total := fact.Citation{Text: "that is the worst part of the incident; all of it had " + i.signs.String()}
+	if i.Signs.longest > 0 && i.Signs.Count > i.signsInWords {
+		total := fact.Citation{Text: "that is the worst part of the incident; all of it had " + i.Signs.String()}
 		i.Evidence = append(slices.Clip(i.Evidence), total)
 	}
 	f := l.findingOf(i)
@@ -160,10 +159,10 @@ func (f *Finding) count(i *Incident) {
 		f.LongestOfRequests = max(f.LongestOfRequests, i.Worst)
 	}
 	f.ActionNeeded, f.Ongoing = f.ActionNeeded || i.ActionNeeded, f.Ongoing || i.Ongoing
-	f.Stands = f.Stands || i.Ongoing && i.Stands
+	f.IsUnresolved = f.IsUnresolved || i.Ongoing && i.IsUnresolved
 	f.isSure = f.isSure || i.ActionNeeded && i.Confidence > arbiter.Low
 	f.didDamage = f.didDamage || i.ActionNeeded && i.didDamage()
-	f.signs.add(i.signs)
+	f.Signs.add(i.Signs)
 	if i.Harm.byKind != nil {
 		f.Victims.AddAll(i.Harm.byKind)
 		i.Harm.byKind = nil

@@ -3,9 +3,14 @@ package incident
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/bounded"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -22,9 +27,9 @@ type Harm struct {
 	// Renewals are the lease renewals that failed or were dangerously late.
 	Renewals Harmed
 	// ByClient and ByResource count the failed requests. They are nil if there are none.
-	ByClient, ByResource *fact.Tally
+	ByClient, ByResource *bounded.Tally
 	// byKind counts the slow and the failed requests, by [fact.ByKind], until their finding has taken them over.
-	byKind *fact.Tally
+	byKind *bounded.Tally
 }
 
 // Harmed counts requests, and describes the longest.
@@ -35,8 +40,6 @@ type Harmed struct {
 }
 
 func harmTo(all fact.List) (h Harm) {
-	// leaseDeadline is what the leader election of Kubernetes' own programs gives a request. They step down after twice that.
-	const leaseDeadline = 5 * fact.Second
 	requests := all.Where(fact.IsWholeRequest)
 	h.Requests, h.EtcdCalls = len(requests), len(all.Where(isSlowCall))
 	h.Unanswered = len(requests.Where(fact.IsUnfinished))
@@ -52,7 +55,7 @@ func harmTo(all fact.List) (h Harm) {
 		worst := failed.Worst()
 		h.Failures = Harmed{len(failed), worst.Duration(), fmt.Sprintf("the longest %s (%s)", outcome(worst), worst.Message)}
 	}
-	renewals := requests.Where(func(f *fact.Fact) bool { return f.RenewsLease && (f.Failed || f.Duration() >= leaseDeadline) })
+	renewals := requests.Where(func(f *fact.Fact) bool { return f.RenewsLease && (f.Failed || f.Duration() >= kube.RenewalTimeout) })
 	if worst := renewals.Worst(); worst != nil {
 		h.Renewals = Harmed{len(renewals), worst.Duration(), fmt.Sprintf("one from %s %s", worst.Client, outcome(worst))}
 	}
@@ -107,17 +110,17 @@ func (h *Harm) hasManyRefusals(lasted int64) bool {
 
 // Effects words the harm.
 func (h *Harm) Effects() (all []Effect) {
-	say := func(kind EffectKind, count int, text string) {
+	say := func(kind catalog.EffectKind, count int, text string) {
 		if count > 0 {
 			all = append(all, Effect{Kind: kind, Count: count, Text: text})
 		}
 	}
 	requests := func(some Harmed) string { return words.Count(some.Count, "request") }
-	say(FailedRequests, h.Failures.Count, requests(h.Failures)+" failed; "+h.Failures.example)
-	say(FailedRequests, h.Refusals.Count, requests(h.Refusals)+" failed immediately ("+h.Refusals.example+")")
-	say(FailedRequests, h.Timeouts.Count, requests(h.Timeouts)+" timed out or lost their client, by the API server's log")
-	say(FailedCalls, h.FailedCalls.Count, words.Count(h.FailedCalls.Count, "etcd call")+" failed ("+strings.TrimPrefix(h.FailedCalls.example, "failed; ")+")")
-	say(LateRenewals, h.Renewals.Count,
+	say(catalog.FailedRequests, h.Failures.Count, requests(h.Failures)+" failed; "+h.Failures.example)
+	say(catalog.FailedRequests, h.Refusals.Count, requests(h.Refusals)+" failed immediately ("+h.Refusals.example+")")
+	say(catalog.FailedRequests, h.Timeouts.Count, requests(h.Timeouts)+" timed out or lost their client, by the API server's log")
+	say(catalog.FailedCalls, h.FailedCalls.Count, words.Count(h.FailedCalls.Count, "etcd call")+" failed ("+strings.TrimPrefix(h.FailedCalls.example, "failed; ")+")")
+	say(catalog.LateRenewals, h.Renewals.Count,
 		words.Count(h.Renewals.Count, "lease renewal")+" failed or took long enough to lose a leader election; "+h.Renewals.example)
 	return all
 }
@@ -138,4 +141,62 @@ func outcome(f *fact.Fact) string {
 		return "gave up after " + took
 	}
 	return "failed after " + took
+}
+
+// countTimeoutsOnce drops the lines that tell of a failed request for the second time.
+//
+// One request that runs out of time can leave a span or an audit event, a line "timeout or abort while
+// handling", and a line "Post-timeout activity". The last has no id, so they are matched by resource and time.
+func countTimeoutsOnce(facts fact.List) fact.List {
+	if !facts.Has(fact.IsTimeout) {
+		return facts
+	}
+	left := map[*fact.Fact]int64{}
+	for _, same := range facts.Where(fact.IsFailedRequest).By(fact.ByResource) {
+		requests := same.Where(fact.Not(fact.IsTimeout))
+		gaveUp := same.Where(fact.IsSignal(evidence.RequestTimedOut))
+		match(gaveUp, requests.Where(fact.IsRefusal), left) // the converter has put the others on their spans
+		match(same.Where(fact.IsSignal(evidence.RequestAbandoned)), requests.With(gaveUp), left)
+	}
+	var kept fact.List
+	for _, f := range facts {
+		switch times, isMatched := left[f]; {
+		case !isMatched:
+			kept = append(kept, f)
+		case times > 0:
+			rest := *f
+			rest.Times = times
+			kept = append(kept, &rest)
+		}
+	}
+	return kept
+}
+
+// match pairs lines with the failures that ended just before them. left gets how many of each line's requests are its alone.
+func match(lines, failures fact.List, left map[*fact.Fact]int64) {
+	// A handler may go on for this long after its request has ended.
+	const handlerLag = 10 * fact.Second
+	failures = slices.SortedStableFunc(slices.Values(failures), func(a, b *fact.Fact) int { return cmp.Compare(a.End, b.End) })
+	unused := make([]int64, len(failures))
+	for i, f := range failures {
+		unused[i] = f.Times
+		if times, isMatched := left[f]; isMatched {
+			unused[i] = times
+		}
+	}
+	next := 0
+	for _, line := range lines {
+		times := line.Times
+		for ; times > 0 && next < len(failures) && failures[next].End <= line.End+fact.Second; next++ {
+			if failures[next].End < line.End-handlerLag {
+				continue
+			}
+			used := min(times, unused[next])
+			times, unused[next] = times-used, unused[next]-used
+			if unused[next] > 0 {
+				break
+			}
+		}
+		left[line] = times
+	}
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/failure"
+	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
@@ -32,8 +34,8 @@ type Incident struct {
 	ActionNeeded bool
 	// Ongoing is set if nothing shows it to be over when the logs end.
 	Ongoing bool
-	// Stands is set if something shows that it is not: an alarm that is still raised, or a process that has not come back.
-	Stands bool
+	// IsUnresolved is set if something shows that it is not: an alarm that is still raised, or a process that has not come back.
+	IsUnresolved bool
 	// IsHarmless is set if its refusals are by design.
 	IsHarmless bool
 	// IsUndated is set if only a dump of metrics shows it. Its time is then that of the end of the logs.
@@ -51,8 +53,8 @@ type Incident struct {
 	Stalls, Refusals fact.List
 	Traces           int
 
-	// signs counts those of all its parts, and signsInWords those of the part whose words it has.
-	signs        signs
+	// Signs counts those of all its parts, and signsInWords those of the part whose words it has.
+	Signs        Signs
 	signsInWords int
 	// pause is the longest calm after which it can go on. comebacks counts the times that it went on after a real one.
 	pause, lingers int64
@@ -63,7 +65,7 @@ type Incident struct {
 
 // Words is what an incident has from its hypothesis.
 type Words struct {
-	Cause                                  arbiter.Cause
+	Cause                                  catalog.Cause
 	Confidence                             arbiter.Confidence
 	Title, Culprit, Summary, Scope, Advice string
 	Members                                []string
@@ -90,14 +92,14 @@ func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 		Chain: chainOf(x), Events: c.eventsIn(x.Facts),
 		Stalls:   spread(x.ShownBy.Where(fact.Is(fact.Stall)), mostStalls),
 		Refusals: spread(x.Facts.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), mostRefusals),
-		signs:    signs{x.SignName, x.Signs.Times(), x.Signs.Longest()},
+		Signs:    Signs{x.SignName, x.Signs.Times(), x.Signs.Longest()},
 	}
-	i.signsInWords = i.signs.count
+	i.signsInWords = i.Signs.Count
 	i.Harm.AllRequests = c.Traffic.Count(i.Start, i.End)
 	last := x.ShownBy[len(x.ShownBy)-1]
 	i.lingers, i.pause = fact.Calm+last.Lingers(), pauseOf(x)
-	i.Stands = x.Stands || c.neverCameBack(last)
-	i.Ongoing = i.Stands || c.Logs.Last > 0 && i.End+i.lingers >= c.Logs.Last
+	i.IsUnresolved = x.IsUnresolved || c.neverCameBack(last)
+	i.Ongoing = i.IsUnresolved || c.Logs.Last > 0 && i.End+i.lingers >= c.Logs.Last
 	if c.Filtered {
 		i.Confidence = arbiter.Low
 	}
@@ -127,7 +129,7 @@ func pauseOf(x *arbiter.Explanation) int64 {
 	)
 	hasLength := func(f *fact.Fact) bool { return f.Duration() > 0 && f.Fault == failure.Other && !fact.IsUnreachable(f) }
 	switch {
-	case x.ShownBy.Has(isAboutIncidents):
+	case x.ShownBy.Has(fact.IsDamage):
 		return crashPause
 	case !x.ShownBy.Has(hasLength) && x.Confidence > arbiter.Low && x.Urgency != arbiter.Harmless:
 		return errorPause
@@ -139,7 +141,7 @@ func pauseOf(x *arbiter.Explanation) int64 {
 func (c *Judged) neverCameBack(f *fact.Fact) bool {
 	own := c.Inventory.Writer(f)
 	n := cluster.RunAt(own, f.End)
-	return isAboutIncidents(f) && n >= 0 && cluster.EndedBadly(&own.Runs[n]) &&
+	return fact.IsDamage(f) && n >= 0 && cluster.EndedBadly(&own.Runs[n]) &&
 		!slices.ContainsFunc(own.Runs[n+1:], func(run evidence.Run) bool { return !run.Serving.IsZero() })
 }
 
@@ -149,7 +151,7 @@ func (c *Judged) undatedIncident(h *arbiter.Hypothesis) *Incident {
 	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes) {
 		at = max(at, r.Started)
 	}
-	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, Ongoing: h.Stands, IsUndated: true}
+	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, Ongoing: h.IsUnresolved, IsUndated: true}
 }
 
 // timedFacts returns the facts that give an incident its time. Maintenance runs beside the
@@ -170,7 +172,7 @@ func worstOf(facts fact.List) int64 {
 	isNoRetry := func(f *fact.Fact) bool { return f.Signal != evidence.ReadDelayed && !fact.IsWork(f) }
 	worst := cmp.Or(facts.Where(fact.IsRequest).Longest(), facts.Where(isSlowCall).Longest(),
 		facts.Where(fact.Is(fact.Round, fact.Statement)).With(facts.Where(isNoRetry)).Longest(), facts.Periods().Longest())
-	if worst < fact.ShortestLogged {
+	if worst < kube.SlowCall {
 		return 0 // a refusal, or the least length that a span can have
 	}
 	return worst
@@ -178,7 +180,7 @@ func worstOf(facts fact.List) int64 {
 
 // isSlowCall leaves out the calls that etcd logged only because it refused them.
 func isSlowCall(f *fact.Fact) bool {
-	return f.Kind == fact.Call && (!f.Failed || f.Duration() >= fact.ShortestLogged)
+	return f.Kind == fact.Call && (!f.Failed || f.Duration() >= kube.SlowCall)
 }
 
 // spread returns at most so many facts, evenly over the list.
@@ -200,7 +202,7 @@ func (c *Judged) moreEvidence(x *arbiter.Explanation, timed fact.List, i *Incide
 			all = append(all, calls.Worst().Cite(strings.TrimSpace("calls to the webhook "+symptom.Culprit)+" were slow only while everything was"))
 		}
 	}
-	if r := c.Traffic.Riser(timed, cluster.Any); r.Client != "" && x.Cause != detect.EtcdOverloaded {
+	if r := c.Traffic.Riser(timed, cluster.Any); r.Client != "" && x.Cause != catalog.EtcdOverloaded {
 		all = append(all, fact.Citation{Text: fmt.Sprintf("%s went from %.1f to %.1f requests a second as it began", r.Client, r.Before, r.After)})
 	}
 	worst := cmp.Or(x.Facts.Where(fact.IsRequest).Worst(), x.Facts.Where(isSlowCall).Worst(), x.Facts.Where(fact.IsProgram).Worst())

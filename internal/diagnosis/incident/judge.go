@@ -10,10 +10,16 @@
 package incident
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bounded"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
@@ -47,15 +53,15 @@ type Result struct {
 type Judged struct {
 	*cluster.Cluster
 	Warnings Warnings
-	// Asides holds the first restarts, exits and the like that no incident explains. MoreAsides counts the rest.
-	Asides     []Effect
-	MoreAsides int
+	// StrayDamage holds the first restarts, exits and the like that no incident explains. MoreStrayDamage counts the rest.
+	StrayDamage     []Effect
+	MoreStrayDamage int
 	// Timeouts counts the failed requests that left only a line in the API server's log.
 	Timeouts int
 	// Unready is a complaint of a process whose log ends before its start does, or nil.
 	Unready *fact.Fact
 	// FailedOpen counts, by webhook, the calls that failed and let their requests go on.
-	FailedOpen fact.Tally
+	FailedOpen bounded.Tally
 	// Bystanders counts the records of other programs, which were not judged.
 	Bystanders int
 }
@@ -94,3 +100,107 @@ func Judge(in Input) (*Result, error) {
 	log.finish(result)
 	return result, nil
 }
+
+// Traces says which incident each trace belongs to.
+type Traces []membership
+
+// membership is small, since there is one for each trace.
+type membership struct {
+	trace uint64
+	// incident is a serial number until the incidents are in order, and then an index.
+	incident int32
+}
+
+func keyOfTrace(cluster, id string) uint64 { return xxh3.HashString(id) ^ xxh3.HashString(cluster) }
+
+func (l *incidentLog) addTraces(i *Incident, claimed fact.List) {
+	for _, f := range claimed {
+		if f.IsRoot {
+			l.traces = append(l.traces, membership{keyOfTrace(f.Cluster, f.TraceID), i.serial})
+		}
+	}
+}
+
+// indexTraces counts the traces of each incident. A stall that went on past the end of an episode belongs to the first that claimed it.
+func (l *incidentLog) indexTraces() Traces {
+	indexOf := make(map[int32]int32, len(l.incidents))
+	for n, i := range l.incidents {
+		indexOf[i.serial] = int32(n)
+	}
+	slices.SortFunc(l.traces, func(a, b membership) int {
+		return cmp.Or(cmp.Compare(a.trace, b.trace), cmp.Compare(a.incident, b.incident))
+	})
+	traces := slices.CompactFunc(l.traces, func(a, b membership) bool { return a.trace == b.trace })
+	for n := range traces {
+		traces[n].incident = indexOf[traces[n].incident]
+		l.incidents[traces[n].incident].Traces++
+	}
+	return traces
+}
+
+// IncidentOf returns the index of the incident that a trace belongs to.
+func (t Traces) IncidentOf(cluster, traceID string) (index int, belongs bool) {
+	n, found := slices.BinarySearchFunc(t, keyOfTrace(cluster, traceID), func(m membership, key uint64) int { return cmp.Compare(m.trace, key) })
+	if !found {
+		return 0, false
+	}
+	return int(t[n].incident), true
+}
+
+// mostMessages bounds the messages that are told apart.
+const mostMessages = 2048
+
+// Warnings counts the control plane's warnings that are not understood, by message.
+type Warnings struct{ byMessage map[[2]string]*Warning }
+
+// Warning is one such message.
+type Warning struct {
+	// First is its first line, or its first that is alarming.
+	First *fact.Fact
+	Count int
+	// IsAlarming is set if a serving process logged it, and either its words suggest trouble or it is an error that kept coming.
+	IsAlarming bool
+
+	// streak counts the errors from streakStart to last, with no long pause between them.
+	streak            int
+	streakStart, last int64
+}
+
+func (w *Warnings) add(f *fact.Fact, isExcused bool) {
+	isAlarming := f.Signal == evidence.UnreadAlarm && !isExcused
+	// Lines whose writer is not known may be anybody's, so only an alarm among them is worth a word.
+	if !kube.IsControlPlaneProgram(f.Service) && (f.Service != attr.UnknownService || !isAlarming) {
+		return
+	}
+	key := [2]string{f.Service, f.Subject}
+	warning := w.byMessage[key]
+	if warning == nil {
+		// Harmless messages fill only half, so that they cannot crowd an alarm out.
+		if len(w.byMessage) >= mostMessages || len(w.byMessage) >= mostMessages/2 && !isAlarming {
+			return
+		}
+		if w.byMessage == nil {
+			w.byMessage = map[[2]string]*Warning{}
+		}
+		warning = &Warning{First: f}
+		w.byMessage[key] = warning
+	}
+	warning.Count += int(f.Times)
+	if !warning.IsAlarming && (isAlarming || f.Signal == evidence.UnreadError && !isExcused && warning.keepsComing(f)) {
+		warning.First, warning.IsAlarming = f, true
+	}
+}
+
+// keepsComing reports an error that has been repeated for a minute.
+func (w *Warning) keepsComing(f *fact.Fact) bool {
+	// A loop that fails every time logs at least this often. Errors that are rarer are separate accidents.
+	const longestPause, fewest = 90 * fact.Second, 5
+	if f.Start-w.last > longestPause {
+		w.streak, w.streakStart = 0, f.Start
+	}
+	w.streak, w.last = w.streak+int(f.Times), f.Start
+	return w.streak >= fewest && f.Start-w.streakStart >= fact.Minute
+}
+
+// All returns the warnings in no order.
+func (w *Warnings) All() []*Warning { return slices.Collect(maps.Values(w.byMessage)) }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -23,7 +23,7 @@ type recentIncidents struct {
 	// triggers holds the recent ones that have left signals.
 	triggers fact.List
 	// causes holds those of all the cluster's incidents.
-	causes map[arbiter.Cause]bool
+	causes map[catalog.Cause]bool
 }
 
 func (r *recentIncidents) addSignal(f *fact.Fact) { r.signals = append(r.signals, f) }
@@ -36,7 +36,7 @@ func (r *recentIncidents) add(next *Incident) *Incident {
 		return earlier
 	}
 	if r.causes == nil {
-		r.causes = map[arbiter.Cause]bool{}
+		r.causes = map[catalog.Cause]bool{}
 	}
 	next.serial = r.log.nextSerial()
 	r.incidents, r.byKey[next.finding()], r.causes[next.Cause] = append(r.incidents, next), next, true
@@ -64,14 +64,14 @@ func (i *Incident) absorb(part *Incident) {
 		i.comebacks++
 	}
 	if part.End >= i.End {
-		i.Ongoing, i.Stands, i.pause, i.lingers = part.Ongoing, part.Stands, part.pause, part.lingers
+		i.Ongoing, i.IsUnresolved, i.pause, i.lingers = part.Ongoing, part.IsUnresolved, part.pause, part.lingers
 	}
 	if len(i.Chain) < len(part.Chain) && len(i.Effects) == 0 {
 		i.Chain = part.Chain
 	}
 	i.Start, i.End, i.Worst = min(i.Start, part.Start), max(i.End, part.End), max(i.Worst, part.Worst)
 	i.Harm.add(&part.Harm)
-	i.signs.add(part.signs)
+	i.Signs.add(part.Signs)
 	i.Events = append(i.Events, part.Events[:min(len(part.Events), max(mostEvents-len(i.Events), 0))]...)
 	i.Stalls, i.Refusals = spread(i.Stalls.With(part.Stalls), mostStalls), spread(i.Refusals.With(part.Refusals), mostRefusals)
 	i.ActionNeeded, i.IsHarmless = i.ActionNeeded || part.ActionNeeded, i.IsHarmless && part.IsHarmless

@@ -1,0 +1,30 @@
+// Package tap is how hindspan's own live mode looks into a converter. It is kept here so that it is no part of the public API.
+package tap
+
+import (
+	"context"
+	"time"
+)
+
+// Tap is given to a converter in its options. Snapshot is the converter's type of that name.
+type Tap[Snapshot any] struct {
+	// The converter sets these four.
+	Snapshot func(cluster string) Snapshot
+	// Clocks returns the clock of each cluster that has had lines in the last six hours.
+	Clocks func() map[string]Clock
+	// Remember returns what has been learnt of the sources: who writes each, in which version, and how many lines it has had.
+	// It holds no records. To lose none in a restart, give it to Recall, and push the last minutes' lines again.
+	Remember func() ([]byte, error)
+	Recall   func([]byte) error
+
+	// Follow calls Advanced each time that it has moved the time on, and a last time when it has flushed. It may be nil.
+	Advanced func(ctx context.Context, now time.Time, isLast bool) error
+	// Follow tells Ended at once of a pipe that ends while others go on. It may be nil.
+	Ended func(notice string)
+}
+
+// Clock is the time by a cluster's own logs.
+type Clock struct {
+	// Newest is the time of its latest line. Now adds the time that has passed since that line came.
+	Newest, Now time.Time
+}
