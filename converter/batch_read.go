@@ -17,9 +17,11 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/inventory"
 	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/scan"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/parallel"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 )
@@ -217,11 +219,17 @@ func (b *batch) assemble(p piece) error {
 	if file.stream.IsStatus {
 		b.summary.addOther(file.Path, ContentStatus)
 	}
+	for _, c := range file.stream.Running {
+		b.outbox.addSignal(evidence.Signal{
+			Kind: evidence.Measured, Start: period.At(0), End: period.At(0), Source: evidence.Source{Cluster: file.cluster, Service: c.Program},
+			File: file.Path, Line: c.Line, Count: 1, Reading: evidence.Reading{Metric: evidence.MetricRunning, Count: c.Running},
+		})
+	}
 	if file.stream.Metrics != nil {
 		b.takeMetrics(file, file.stream.Metrics)
 	}
 	switch {
-	case file.stream.Known, file.stream.Metrics != nil:
+	case file.stream.Known, file.stream.IsStatus, file.stream.Metrics != nil:
 		b.summary.Files++
 	case p.failed: // it has an error of its own, and may well be a log
 	case file.Found:

@@ -146,7 +146,7 @@ func TestServiceNames(t *testing.T) {
 func TestSilenceIsExplained(t *testing.T) {
 	var modern, etcd logtest.Log
 	modern.Klog(0, "server.go:1", "Version: v1.33.1")
-	modern.Klog(1, "genericapiserver.go:1", "Skipping API apps/v1beta1 because it has no resources.")
+	modern.Klog(1, "options.go:1", "external host was not specified, using 10.0.0.1")
 	etcd.StartUp(0, 1, 1)
 	s := spantest.ConvertFiles(t, defaults, "a.log", modern.String(), "b.log", etcd.String(), "c.log", spantest.Read(t, spantest.Recording("k1.18-etcd3.4", "etcd.log"))).Summary
 	for _, part := range []string{"only at -v=2", "no etcd trace records", "--logger=zap"} {

@@ -47,13 +47,13 @@ type gathered struct {
 	// start and end bound the slow work.
 	start, end int64
 	hasSignals bool
-	// readings and creations are by cluster. Neither has a place in time.
-	readings  map[string][]evidence.Signal
-	creations map[string]*cluster.Creations
+	// readings and answers are by cluster. Neither has a place in time.
+	readings map[string][]evidence.Signal
+	answers  map[string]*cluster.Answers
 }
 
 func newGathered(options Options) gathered {
-	return gathered{options: options, readings: map[string][]evidence.Signal{}, creations: map[string]*cluster.Creations{}}
+	return gathered{options: options, readings: map[string][]evidence.Signal{}, answers: map[string]*cluster.Answers{}}
 }
 
 // New returns an empty Analyzer.
@@ -210,8 +210,8 @@ func (g *gathered) countRequests(s *evidence.Signal, found []fact.Fact) {
 		g.totals.Unanswered += count(s.Calls.Requests[s.Calls.Calls[i].Request].IsUnanswered)
 	}
 	g.rates.add(s.Calls)
-	if g.creations[s.Source.Cluster] == nil {
-		g.creations[s.Source.Cluster] = &cluster.Creations{}
+	if g.answers[s.Source.Cluster] == nil {
+		g.answers[s.Source.Cluster] = &cluster.Answers{}
 	}
-	g.creations[s.Source.Cluster].Add(s.Calls)
+	g.answers[s.Source.Cluster].Add(s.Calls)
 }

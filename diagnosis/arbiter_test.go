@@ -31,7 +31,7 @@ func TestArbiter(t *testing.T) {
 			s.list("backup/1", "count:20000", 1500, 1502, 1505)
 			s.freeze(2400.2, 2404, true)
 			s.etcd.Zap(2404, "finished defragmenting directory", "took", "4s")
-		}, "large-list backup; etcd-maintenance defragmentation on cp0; etcd-disk cp0; etcd-consensus ", nil},
+		}, "etcd-consensus ; etcd-maintenance defragmentation on cp0; etcd-disk cp0; large-list backup", nil},
 		"a sync that follows an election did not cause it": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			s.election(0, 2)
@@ -61,7 +61,7 @@ func TestArbiter(t *testing.T) {
 				s.api.Handler(logtest.Request{Name: "Create", URL: "/api/v1/namespaces/a/pods", Start: at, End: at + 2},
 					logtest.Nested("Call mutating webhook", "webhook:slow.example", at, at+2)+"]")
 			}
-		}, "webhook slow.example; etcd-consensus ", []string{"100 slow requests"}},
+		}, "etcd-consensus ; webhook slow.example", []string{"Incidents:100"}},
 		"failures are counted across a cut": {func(s *scene) {
 			for at := 0.0; at < 2000; at += 4 {
 				s.timeOut(at, at+1)

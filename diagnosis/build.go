@@ -14,12 +14,13 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/internal/diagnosis/incident"
+	"github.com/hindspan/hindspan/internal/diagnosis/story"
 )
 
 // report judges the facts, and puts the result in its public form.
 func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)) error) (*Report, error) {
 	result, err := incident.Judge(incident.Input{
-		Each: each, Instances: summary.Inventory, Readings: g.readings, Creations: g.creations, Filtered: g.options.Filtered,
+		Each: each, Instances: summary.Inventory, Readings: g.readings, Answers: g.answers, Filtered: g.options.Filtered,
 	})
 	if err != nil {
 		return nil, err
@@ -39,8 +40,8 @@ func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)
 		r.addCluster(c)
 	}
 	r.Unread = commonest(r.Unread)
-	r.addFindings(result)
-	in := input{gathered: g, Result: result, summary: summary}
+	in := input{gathered: g, Result: result, Story: story.Tell(result), summary: summary}
+	r.addFindings(result, in.Story)
 	r.Timeline, r.Notes, r.Verdict = in.timeline(r), in.notes(), in.verdict(r)
 	return r, nil
 }
@@ -97,18 +98,18 @@ func commonest(all []Warning) []Warning {
 	return append([]Warning{}, all[:min(len(all), rowsKept)]...)
 }
 
-func (r *Report) addFindings(result *incident.Result) {
+func (r *Report) addFindings(result *incident.Result, told *story.Story) {
 	// fewestForARate is how many incidents a finding needs before their mean interval says anything.
 	const fewestForARate = 3
-	r.Findings, r.Incidents = make([]Finding, len(result.Findings)), make([]Incident, len(result.Incidents))
-	indexOf := make(map[*incident.Finding]int, len(result.Findings))
-	for n, f := range result.Findings {
-		w := f.Worst
+	r.Findings, r.Incidents = make([]Finding, len(told.Findings)), make([]Incident, len(result.Incidents))
+	indexOf := make(map[*story.Finding]int, len(told.Findings))
+	for n, f := range told.Findings {
 		indexOf[f], r.Findings[n] = n, Finding{
-			Cause: Cause(w.Cause), Title: w.Title, Culprit: w.Culprit, Cluster: w.Cluster, Start: period.At(f.Start), End: period.At(f.End),
+			Cause: Cause(f.Cause), Title: f.Title, Culprit: f.Culprit, Cluster: f.Worst.Cluster, Start: period.At(f.Start), End: period.At(f.End),
 			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Unanswered: f.Unanswered, Worst: time.Duration(f.Longest),
-			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs.String(), Ongoing: f.Ongoing, isUnresolved: f.IsUnresolved,
-			worstOfRequests: time.Duration(f.LongestOfRequests),
+			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs.String(), Recurs: f.Recurs, Joined: f.Joined,
+			Summary: f.Summary, Next: nextStep(f.Advice, f), FlowControl: f.FlowControl,
+			Ongoing: f.State != story.Serving, AtEnd: AtEnd(f.State.String()), isUnresolved: f.IsUnresolved, size: f.Size(),
 		}
 		for _, row := range f.Victims.ByCount() {
 			r.Findings[n].Victims = append(r.Findings[n].Victims, Count{row.Name, int(row.Count)})
@@ -118,25 +119,29 @@ func (r *Report) addFindings(result *incident.Result) {
 		}
 	}
 	for n, i := range result.Incidents {
-		f := result.FindingOf(i)
+		f := told.FindingOf(i)
 		r.Incidents[n] = publicIncident(i)
-		r.Incidents[n].Finding = indexOf[f]
+		r.Incidents[n].Finding, r.Incidents[n].Ongoing, r.Incidents[n].Next = indexOf[f], told.StateOf(i) != story.Serving, nextStep(i.Advice, f)
 		if f.Worst == i {
 			r.Findings[indexOf[f]].WorstIncident = n
 		}
-		if !f.ActionNeeded {
-			r.Incidents[n].Next = "Nothing, unless this grows worse."
-		}
 	}
+}
+
+func nextStep(advice string, f *story.Finding) string {
+	if !f.ActionNeeded {
+		return "Nothing, unless this grows worse."
+	}
+	return advice
 }
 
 func publicIncident(i *incident.Incident) Incident {
 	h := &i.Harm
 	p := Incident{
 		Start: period.At(i.Start), End: period.At(i.End), Cluster: i.Cluster, Cause: Cause(i.Cause), Culprit: i.Culprit, Title: i.Title,
-		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, Next: i.Advice,
+		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, size: i.Totals().Size(),
 		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
-		Unanswered: h.Unanswered, Abridged: i.IsAbridged, ActionNeeded: i.ActionNeeded, Ongoing: i.Ongoing, Undated: i.IsUndated, Traces: i.Traces,
+		Unanswered: h.Unanswered, Abridged: i.IsAbridged, ActionNeeded: i.ActionNeeded, Undated: i.IsUndated, Traces: i.Traces,
 		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
 	}
 	if !i.IsUnresolved {

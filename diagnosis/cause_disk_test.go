@@ -20,7 +20,7 @@ func TestDisk(t *testing.T) {
 			s.peer.StartUp(-60, 1, 3)
 			s.freeze(0, 2, true)
 			s.etcd.Zap(2, "slow fdatasync", "took", "2s")
-		}, "etcd-disk cp0", []string{"1 member (cp0); no other member's log has lines for this time"}},
+		}, "etcd-disk cp0", []string{"Scope:1 member (cp0) "}},
 		"the chain opens with the sync that came before the election": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			s.etcd.Zap(2, "slow fdatasync", "took", "2s")

@@ -12,7 +12,7 @@ func TestLeader(t *testing.T) {
 			s.etcd.Zap(601.6, "slow fdatasync", "took", "1.6s")
 			s.election(601.7, 603)
 			s.timeOut(600.1, 605.1)
-		}, "etcd-leader-change ; etcd-disk cp0", []string{"[a member was added leader election time-outs]", "[slow sync of 1.60 s on cp0 leader election time-outs]", "learners"}},
+		}, "etcd-disk cp0; etcd-leader-change ", []string{"[a member was added leader election time-outs]", "[slow sync of 1.60 s on cp0 leader election time-outs]", "learners"}},
 		"the leader that went silent is the culprit": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			s.peer.StartUp(-60, 1, 3)

@@ -15,7 +15,7 @@ func TestStarved(t *testing.T) {
 				end := 3*float64(i) + 0.1*float64(s.random.IntN(9)) + s.between(0.04, 0.07)
 				s.etcd.Txn("", end-s.between(0.11, 0.6), end)
 			}
-		}, "etcd-disk cp0; host-starved cp0", []string{"39 of 39 slow operations"}},
+		}, "host-starved cp0; etcd-disk cp0", []string{"39 of 39 slow operations"}},
 		"a steady disk is no CPU quota": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			for i := range 30 {
@@ -39,12 +39,12 @@ func TestStarved(t *testing.T) {
 				s.etcd.Txn("", at, at+s.between(0.11, 0.3))
 			}
 			s.throttle(24, 8)
-		}, "etcd-disk ; host-starved ; etcd-consensus ", []string{"24 of 24 slow operations"}},
+		}, "host-starved ; etcd-disk ", []string{"24 of 24 slow operations"}},
 		"a read round alone, after throttling": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			s.throttle(39, 3)
 			s.etcd.Trace("linearizableReadLoop", "{}", "read index received", 500, 500.3)
-		}, "host-starved cp0; etcd-consensus ", nil},
+		}, "host-starved cp0", nil},
 		"a webhook that is no slower than the rest is a victim": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 1)
 			s.throttle(60, 0.5)

@@ -43,12 +43,12 @@ func TestUnavailable(t *testing.T) {
 			s.other.WriteString("==> kube-scheduler [1] <==\n")
 			s.other.Klog(12, "server.go:252", `"Leaderelection lost"`)
 		}, "etcd-unavailable ", []string{"gave up after 34.0 s", "3 lease renewals", "kube-scheduler lost its lease at 10:00:12"}},
-		"lost quorum": {func(s *scene) {
+		"one member's elections do not show that the quorum was lost": {func(s *scene) {
 			s.etcd.StartUp(-60, 0, 3)
 			for i := range 15 {
 				s.etcd.Zap(1.5*float64(i), logtest.MemberID(0)+" is starting a new election at term 2")
 			}
 			s.timeOut(1, 6)
-		}, "etcd-unavailable ", []string{"no quorum"}},
+		}, "etcd-unavailable ", []string{"cp0 had no leader", "do not show whether the other members had one"}},
 	})
 }

@@ -23,6 +23,8 @@ const (
 	CauseClientThrottling = Cause(catalog.ClientThrottling)
 	// CauseClockDrift is an etcd member whose clock is off. The culprit is that member.
 	CauseClockDrift = Cause(catalog.ClockDrift)
+	// CauseConfiguration is a process that refuses its flags, its configuration, its token or its address. The culprit is that process.
+	CauseConfiguration = Cause(catalog.Configuration)
 	// CauseCrash is a panic, a fatal error or an exit that no other cause explains. The culprit is the instance.
 	CauseCrash = Cause(catalog.Crash)
 	// CauseEtcdConsensus is slow raft, where the logs cannot tell a slow disk from a slow network between members.
@@ -43,7 +45,7 @@ const (
 	// CauseEtcdPath is time that was lost between the API server and an etcd that shows no sign of it.
 	// The culprit is the API server, if only one of several was slow.
 	CauseEtcdPath = Cause(catalog.EtcdPath)
-	// CauseEtcdPeerNetwork is a slow or broken network between etcd's members. The culprit is the peer that is hard to reach, if one is.
+	// CauseEtcdPeerNetwork is a slow or broken network between etcd's members. The culprit is the member that is cut off or hard to reach, if one is.
 	CauseEtcdPeerNetwork = Cause(catalog.EtcdPeerNetwork)
 	// CauseEtcdQuota is a database that has reached its quota. The culprit is the member, if its own log says so.
 	CauseEtcdQuota = Cause(catalog.EtcdQuota)
@@ -55,6 +57,8 @@ const (
 	CauseKMS = Cause(catalog.KMS)
 	// CauseLargeList is lists that are large, or many at once. The culprit is their client.
 	CauseLargeList = Cause(catalog.LargeList)
+	// CauseNameLookup is names of etcd's peers or of storage that do not resolve. The culprit is the name, or the resolver.
+	CauseNameLookup = Cause(catalog.NameLookup)
 	// CauseNodePath is an API server that cannot reach nodes or services.
 	CauseNodePath = Cause(catalog.NodePath)
 	// CauseObjectTooLarge is a write or a list that was refused for its size. The culprit is the client, or else the resource.
@@ -75,4 +79,6 @@ const (
 	CauseWatchCache = Cause(catalog.WatchCache)
 	// CauseWebhook is a slow or unreachable webhook. The culprit is its name, or for a conversion the custom resource.
 	CauseWebhook = Cause(catalog.Webhook)
+	// CauseWriteConflict is many 409s on one object. The culprit is the object, or a quota's namespace.
+	CauseWriteConflict = Cause(catalog.WriteConflict)
 )

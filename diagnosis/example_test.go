@@ -29,6 +29,6 @@ func Example() {
 		fmt.Println(finding.Cause, finding.Culprit)
 	}
 	// Output:
-	// etcd-disk cp0
 	// webhook inject.example.com
+	// etcd-disk cp0
 }

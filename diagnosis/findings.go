@@ -34,7 +34,7 @@ type Incident struct {
 	Unanswered int `json:"unanswered"`
 	// Abridged is set if the report had no room for its Evidence and its Events.
 	Abridged bool `json:"abridged,omitempty"`
-	// Title is that of its finding.
+	// Title goes with its cause. Its finding has another if it joined a surer one.
 	Title        string `json:"title"`
 	ActionNeeded bool   `json:"action_needed"`
 	// Traces counts the traces that belong to it, stalls included.
@@ -59,6 +59,8 @@ type Incident struct {
 
 	// OpenUntil is how long more trouble would still be part of it. It is zero if the logs show that the trouble stands, as a raised alarm does.
 	OpenUntil time.Time `json:"-"`
+
+	size words.Harm
 }
 
 // Evidence is a fact, and the record that shows it.
@@ -82,7 +84,7 @@ type Event struct {
 	Line   int    `json:"line"`
 }
 
-// Finding is all the incidents with one cause and culprit.
+// Finding is one trouble: the incidents with one cause and culprit, and the vaguer ones that they explain.
 type Finding struct {
 	Cause     Cause     `json:"cause"`
 	Title     string    `json:"title"`
@@ -101,47 +103,50 @@ type Finding struct {
 	ActionNeeded bool          `json:"action_needed"`
 	// WorstIncident is the index in Report.Incidents of the worst one.
 	WorstIncident int `json:"worst_incident"`
-	// Confidence is the lowest of its incidents'.
+	// Confidence is the lowest of the incidents that show its cause.
 	Confidence Confidence `json:"confidence"`
 	// Signs adds up what showed the cause over all its incidents, such as "11 slow syncs, the longest 3.20 s". It may be empty.
 	Signs string `json:"signs,omitempty"`
 	// Ongoing is set if one of its incidents is.
-	Ongoing bool `json:"ongoing"`
+	Ongoing bool  `json:"ongoing"`
+	AtEnd   AtEnd `json:"at_end"`
+	// Summary and Next are those of its worst incident, unless only several together show the cause.
+	Summary string `json:"summary"`
+	Next    string `json:"next"`
+	// Recurs is a sentence, if it has a pattern in time.
+	Recurs string `json:"recurs,omitempty"`
+	// Joined counts its incidents that show only a vaguer cause by themselves.
+	Joined int `json:"joined,omitempty"`
+	// FlowControl is YAML that caps its culprit, if that is a client which may safely be capped.
+	FlowControl string `json:"flow_control,omitempty"`
 	// Victims counts its slow and failed requests by verb and resource, as "create pods".
 	Victims []Count `json:"-"`
 	// isUnresolved is set if it is known to go on, as an alarm that is still raised does.
 	isUnresolved bool
-	// worstOfRequests leaves out the incidents that show no slow request.
-	worstOfRequests time.Duration
+	size         words.Harm
 }
 
 // Name is the finding's title with its culprit.
 func (f *Finding) Name() string { return name(f.Title, f.Culprit) }
 
 // Size words the slow and failed work of all its incidents, or is empty.
-func (f *Finding) Size() string {
-	harm := words.Harm{Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Unanswered: f.Unanswered, Worst: f.Worst}
-	if f.worstOfRequests > 0 && f.worstOfRequests < f.Worst {
-		harm.Worst = f.worstOfRequests
-		return words.Harm{Worst: f.Worst}.String() + ", " + harm.String()
-	}
-	return harm.String()
-}
+func (f *Finding) Size() string { return f.size.String() }
 
 // Size words the incident's slow and failed work, or is empty.
-func (i *Incident) Size() string {
-	return words.Harm{Requests: i.Requests, EtcdCalls: i.EtcdCalls, Failed: i.Failed, Unanswered: i.Unanswered, Worst: i.Worst}.String()
-}
+func (i *Incident) Size() string { return i.size.String() }
 
-// notOver words an ongoing finding. Slow work that lasted until just before the logs' end may have stopped then.
-func (f *Finding) notOver() string {
-	if f.isUnresolved {
+// atEnd words what the end of the logs shows of a finding that is not seen to be over.
+func (f *Finding) atEnd() string {
+	switch {
+	case f.isUnresolved:
 		return "is not over"
+	case f.AtEnd == AtEndTrouble:
+		return "is going on"
 	}
-	return "may not be over"
+	return "is not seen to be over"
 }
 
-// Name is that of the incident's finding.
+// Name is the incident's title with its culprit.
 func (i *Incident) Name() string { return name(i.Title, i.Culprit) }
 
 func name(title, culprit string) string {

@@ -71,7 +71,7 @@ func filesOf(t *testing.T, folder string, patterns []string) (paths []string) {
 }
 
 func TestAccuracyOnIncidents(t *testing.T) {
-	needs(t, spantest.Incidents(), 18)
+	needs(t, spantest.Incidents(), 24)
 	var required, judged int
 	for _, folder := range spantest.Incidents() {
 		f := spantest.Load(t, folder)
@@ -103,7 +103,7 @@ func TestAccuracyOnIncidents(t *testing.T) {
 }
 
 func TestAccuracyOnCases(t *testing.T) {
-	needs(t, spantest.Cases(), 120)
+	needs(t, spantest.Cases(), 130)
 	judged := 0
 	for _, path := range spantest.Cases() {
 		f := spantest.Load(t, path)

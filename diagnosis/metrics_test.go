@@ -34,10 +34,10 @@ func TestMetrics(t *testing.T) {
 				s.dump(logtest.MemberID(n), syncs(900, 0), roundTrips(2))
 			}
 		}, "etcd-peer-network ", nil},
-		"and not before": {func(s *scene) {
+		"or one is, since the probe of a peer does not touch its disk": {func(s *scene) {
 			slowRaft(s)
 			s.dump(logtest.MemberID(0), syncs(900, 0), roundTrips(2))
-		}, "etcd-consensus ", nil},
+		}, "etcd-peer-network ", nil},
 		"slow syncs from before the first of two dumps": {func(s *scene) {
 			slowRaft(s)
 			s.dump(logtest.MemberID(1), syncs(2000, 4))

@@ -2,6 +2,8 @@ package diagnosis
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +11,8 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
+	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/internal/diagnosis/incident"
@@ -26,7 +30,11 @@ func (in input) notes() []string {
 	say(in.options.Filtered, "Filters dropped some traces, and may have dropped the evidence for a cause with them.")
 	say(!in.hasSignals && in.totals.Traces > 0,
 		"Converted spans do not show what time each log covered, nor restarts, errors or quick failures. Give the logs themselves for a firmer verdict.")
-	say(in.Unlisted > 0, "The findings count "+words.Count(in.Unlisted, "smaller incident")+
+	unlisted := 0
+	for _, totals := range in.Unlisted {
+		unlisted += totals.Incidents
+	}
+	say(unlisted > 0, "The findings count "+words.Count(unlisted, "smaller incident")+
 		" that the list of incidents has no room for. Narrow the time with --since and --until to see them.")
 	for _, c := range in.Clusters {
 		all = append(all, notesOn(c)...)
@@ -54,7 +62,8 @@ func notesOn(c *incident.Judged) (notes []string) {
 			notes = append(notes, lead+strings.Join(things, "; ")+".")
 		}
 	}
-	add("When the metrics were dumped, ", places(c.Alarms()), 0)
+	add("When the bundle was made, ", places(c.Alarms()), 0)
+	add("These workloads do not run, which says nothing of the control plane: ", failingWorkloads(c), 0)
 	var during, outside []string
 	for _, stray := range c.StrayDamage {
 		f := stray.First
@@ -77,6 +86,16 @@ func notesOn(c *incident.Judged) (notes []string) {
 		notes = append(notes, words.Count(c.Bystanders, "slow record")+" of other programs became spans, but say nothing of the control plane.")
 	}
 	return notes
+}
+
+// failingWorkloads leaves out the pods that had stopped failing. The kubelet tries again within five minutes.
+func failingWorkloads(c *incident.Judged) (all []string) {
+	for _, pod := range slices.Sorted(maps.Keys(c.History.Workloads)) {
+		if f := c.History.Workloads[pod]; f.Amount > 0 || f.End >= c.Logs.EndOf(f)-6*fact.Minute && f.End >= c.Logs.Last-cluster.LongestStart-6*fact.Minute {
+			all = append(all, pod+" ("+failure.MainPhrase(f.Message)+")")
+		}
+	}
+	return all
 }
 
 func places(citations []fact.Citation) (all []string) {

@@ -47,9 +47,24 @@ type Report struct {
 type Verdict struct {
 	Status Status `json:"status"`
 	// ActionNeeded is set if Status is [Action].
-	ActionNeeded bool   `json:"action_needed"`
-	Text         string `json:"text"`
+	ActionNeeded bool `json:"action_needed"`
+	// AtEnd is about the findings that need action.
+	AtEnd AtEnd  `json:"at_end"`
+	Text  string `json:"text"`
 }
+
+// AtEnd is what the end of the logs shows.
+type AtEnd string
+
+// The states.
+const (
+	// AtEndServing means that after the last trouble, the affected parts are seen to work.
+	AtEndServing AtEnd = "serving"
+	// AtEndTrouble means that the last evidence shows trouble. An alarm lasts until it is disarmed, and a crash until a run serves.
+	AtEndTrouble AtEnd = "trouble"
+	// AtEndUnknown means that the logs end without showing either.
+	AtEndUnknown AtEnd = "unknown"
+)
 
 // Status is a verdict in one word.
 type Status string

@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ type MomentKind string
 
 // The kinds of moment.
 const (
-	// MomentCause is the start of an incident, and MomentRecovery its end, or the end of some of its damage.
+	// MomentCause is the start of an incident, with how long it lasted. MomentRecovery is the end of some of its damage.
 	MomentCause    MomentKind = "cause"
 	MomentDamage   MomentKind = "damage"
 	MomentRecovery MomentKind = "recovery"
@@ -50,7 +49,7 @@ func (in input) timeline(r *Report) []Moment {
 	told := gravest(r, in.Result)
 	ending := in.ending()
 	for _, c := range in.Clusters {
-		s := story{Judged: c, ending: ending}
+		s := telling{Judged: c, ending: ending}
 		for _, n := range told {
 			if i := &r.Incidents[n]; i.Cluster == c.Name {
 				s.tell(i, in.Incidents[n])
@@ -58,7 +57,7 @@ func (in input) timeline(r *Report) []Moment {
 		}
 		if len(s.moments) > 0 {
 			s.addLeaders()
-			s.addLeaseGaps()
+			s.addLeases()
 			s.addEnd(r)
 			moments = append(moments, s.moments...)
 		}
@@ -92,8 +91,8 @@ func gravest(r *Report, result *incident.Result) []int {
 	return slices.Sorted(slices.Values(all[:min(len(all), timelineIncidents)]))
 }
 
-// story is one cluster's timeline.
-type story struct {
+// telling is one cluster's timeline.
+type telling struct {
 	*incident.Judged
 	moments []Moment
 	ending  string
@@ -101,18 +100,22 @@ type story struct {
 	told period.List
 }
 
-func (s *story) add(at time.Time, kind MomentKind, text, file string, line int) {
+func (s *telling) add(at time.Time, kind MomentKind, text, file string, line int) {
 	s.moments = append(s.moments, Moment{at, s.Name, kind, text, file, line})
 }
 
-func (s *story) tell(i *Incident, from *incident.Incident) {
+func (s *telling) tell(i *Incident, from *incident.Incident) {
 	s.told = s.told.Add(period.Period{Start: i.Start.UnixNano() - fact.Calm, End: i.End.UnixNano() + fact.Minute})
 	text := i.Name()
 	if harm := i.Size(); harm != "" {
 		text += ": " + harm
 	}
 	if i.Undated {
-		text += ", by a dump of metrics, which does not say since when"
+		text += ", by a dump or a table, which does not say since when"
+	}
+	// Filters may have dropped the rest of any incident.
+	if lasted := i.End.Sub(i.Start); !i.Ongoing && lasted >= time.Second && !s.Filtered && !fact.IsDamage(from.Last) {
+		text += "; over after " + words.Duration(lasted)
 	}
 	if f := from.Trigger.First; f != nil {
 		s.add(period.At(f.Start), MomentCause, from.Trigger.Text, f.File, f.Line)
@@ -127,15 +130,10 @@ func (s *story) tell(i *Incident, from *incident.Incident) {
 			s.add(period.At(f.Start), MomentDamage, e.Text, f.File, f.Line)
 		}
 	}
-	// A lost lease is over only when it is taken again, which has a line of its own. Filters may have dropped the rest of any incident.
-	isLostLease := i.Cause == CauseUnknown && i.Worst == 0 && len(i.Effects) > 0 && i.Effects[0].Kind == EffectLostLease
-	if lasted := i.End.Sub(i.Start); !i.Ongoing && lasted >= time.Second && !isLostLease && !s.Filtered {
-		s.add(i.End, MomentRecovery, "over after "+words.Duration(lasted)+": "+i.Name(), "", 0)
-	}
 }
 
 // addLeaders says who led etcd when the story begins, and each change during one of its incidents.
-func (s *story) addLeaders() {
+func (s *telling) addLeaders() {
 	const mostChanges = 6
 	leaders, changes := s.History.Leaders, 0
 	if len(s.Members.All()) < 2 && leaders.Voters() < 2 {
@@ -155,34 +153,33 @@ func (s *story) addLeaders() {
 	}
 }
 
-// addLeaseGaps says for how long a program had no leader, after one lost its lease in an incident.
-func (s *story) addLeaseGaps() {
+// addLeases says who took over a lease that was lost in an incident. A program that gets it much later was
+// a standby meanwhile, so its log does not show that there was no leader.
+func (s *telling) addLeases() {
+	const longestTakeOver = 5 * fact.Minute
 	for _, own := range s.History.Leases.By(func(f *fact.Fact) string { return f.Service }) {
 		var lost *fact.Fact
-		program := fact.Actor(own[0].Service, "")
 		for _, f := range own {
 			switch {
 			case f.Signal == evidence.LeaseLost && s.told.Holds(f.Start, f.Start):
-				lost = cmp.Or(lost, f)
-			case f.Signal == evidence.LeaseAcquired && lost != nil:
-				text := fmt.Sprintf("%s has a leader again, after %s without one", program, words.Duration(f.Start-lost.Start))
+				if lost == nil || f.Start-lost.Start > longestTakeOver {
+					lost = f
+				}
+			case f.Signal == evidence.LeaseAcquired && lost != nil && f.Start-lost.Start <= longestTakeOver:
+				text := fmt.Sprintf("%s acquired its lease, %s after that was lost", f.Actor(), words.Duration(f.Start-lost.Start))
 				s.add(period.At(f.Start), MomentRecovery, text, f.File, f.Line)
 				lost = nil
 			}
 		}
-		if lost != nil && s.Logs.Last > lost.Start {
-			text := fmt.Sprintf("no log shows %s to have a leader again, %s after it lost its lease", program, words.Duration(s.Logs.Last-lost.Start))
-			s.add(period.At(s.Logs.Last), MomentEnd, text, "", 0)
-		}
 	}
 }
 
-func (s *story) addEnd(r *Report) {
+func (s *telling) addEnd(r *Report) {
 	var ongoing []string
 	end := s.Logs.Last
 	for n := range r.Findings {
 		if f := &r.Findings[n]; f.Cluster == s.Name && f.ActionNeeded && f.Ongoing && len(ongoing) < timelineIncidents {
-			ongoing, end = append(ongoing, "this "+f.notOver()+": "+f.Name()), max(end, f.End.UnixNano())
+			ongoing, end = append(ongoing, "this "+f.atEnd()+": "+f.Name()), max(end, f.End.UnixNano())
 		}
 	}
 	switch {
@@ -191,6 +188,6 @@ func (s *story) addEnd(r *Report) {
 	case end > 0 && s.Filtered:
 		s.add(period.At(end), MomentEnd, s.ending, "", 0)
 	case end > 0:
-		s.add(period.At(end), MomentEnd, s.ending+", and every incident is over", "", 0)
+		s.add(period.At(end), MomentEnd, s.ending+", and things work again", "", 0)
 	}
 }

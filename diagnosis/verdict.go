@@ -4,23 +4,36 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/internal/diagnosis/incident"
+	"github.com/hindspan/hindspan/internal/diagnosis/story"
 )
 
 // input is all that is known of what was judged, and so of what it can and cannot show.
 type input struct {
 	*gathered
 	*incident.Result
+	*story.Story
 	summary *converter.Summary
 }
 
 func (in input) verdict(r *Report) Verdict {
+	v := in.judge(r)
+	v.AtEnd = AtEnd(in.AtEnd().String())
+	if v.Status == StatusInconclusive || in.options.Filtered && v.AtEnd == AtEndServing {
+		v.AtEnd = AtEndUnknown
+	}
+	return v
+}
+
+func (in input) judge(r *Report) Verdict {
 	v := Verdict{Status: StatusOK}
 	needsAction := len(r.Findings) > 0 && r.Findings[0].ActionNeeded
 	nothingPassed := in.options.Filtered && r.Totals.Traces == 0
@@ -64,19 +77,20 @@ func (in input) doubt(r *Report) string {
 // doubtAboutCluster looks for signs of trouble that make no finding.
 func (in input) doubtAboutCluster(r *Report) string {
 	if len(r.Unread) > 0 && r.Unread[0].Alarming {
-		return fmt.Sprintf("some errors were not understood, such as the one at %s:%d", r.Unread[0].File, r.Unread[0].Line)
+		first := r.Unread[0]
+		return fmt.Sprintf("some errors are not explained, such as this one at %s:%d: %s", first.File, first.Line, strings.TrimSuffix(first.Text, "."))
 	}
 	for _, c := range in.Clusters {
 		if f := c.Unready; f != nil {
 			return fmt.Sprintf("%s had not finished its start when its log ends (%s:%d)", f.Actor(), f.File, f.Line)
 		}
 		if len(c.Alarms()) > 0 || len(undatedSlowness(c)) > 0 {
-			return "the metrics show trouble that no log dates; see the notes"
+			return "the metrics or the operators show trouble that no log accounts for; see the notes"
 		}
 	}
 	failed := 0
 	for _, i := range in.Incidents {
-		if !i.IsHarmless {
+		if !i.IsHarmless && i.Cause != catalog.AggregatedAPI {
 			failed += i.Harm.Failures.Count + i.Harm.Refusals.Count
 		}
 	}
@@ -197,47 +211,49 @@ func (in input) describeWorst(r *Report) string {
 	when := " at " + worst.Start.Format(time.DateTime) + " UTC"
 	switch harm := worst.Size(); {
 	case i.Undated:
-		text += ". " + i.Summary
-	case worst.Worst > 0:
+		text += ". " + worst.Summary
+	case i.Worst > 0:
 		text += ": " + harm + "."
-	case harm != "":
+	case harm != "" && worst.Worst == 0:
 		text += when + ": " + harm + "."
 	case in.Findings[0].Signs.Count == 1:
-		text += ": " + worst.Signs + when + ". " + i.Summary
+		text += ": " + worst.Signs + " at " + i.Start.Format(time.DateTime) + " UTC. " + worst.Summary
 	case worst.Signs != "":
-		text += ": " + worst.Signs + ", the first" + when + ". " + i.Summary
+		text += ": " + worst.Signs + ", in trouble that began" + when + ". " + worst.Summary
 	default:
-		text += when + ". " + i.Summary
+		text += when + ". " + worst.Summary
 	}
 	if i.Confidence == ConfidenceLow && worst.Cause != CauseUnknown {
 		text += " The cause is a guess."
 	}
-	if worst.Ongoing {
-		text += " It " + worst.notOver() + " when " + in.ending() + "."
+	if worst.Recurs != "" {
+		text += " " + worst.Recurs
 	}
-	return text + describeOthers(r.Findings[1:], in.ending())
+	if worst.Ongoing {
+		text += " It " + worst.atEnd() + " when " + in.ending() + "."
+	}
+	text += describeOthers(r.Findings[1:], in.ending())
+	if in.AtEnd() == story.Serving && !in.options.Filtered {
+		text += " Things work again when " + in.ending() + "."
+	}
+	return text
 }
 
-// describeOthers counts the further findings that need action, and names the worst one that still goes on.
+// describeOthers counts the further findings that need action, and names the first.
 func describeOthers(findings []Finding, ending string) string {
-	var ongoing *Finding
 	more := 0
 	for n := range findings {
-		f := &findings[n]
-		more += count(f.ActionNeeded)
-		if f.ActionNeeded && f.Ongoing && ongoing == nil {
-			ongoing = f
-		}
+		more += count(findings[n].ActionNeeded)
 	}
-	switch {
-	case more == 0:
+	if more == 0 {
 		return ""
-	case more == 1 && ongoing != nil:
-		return " One more finding needs action, and " + ongoing.notOver() + " when " + ending + ": " + ongoing.Name() + "."
-	case more == 1:
-		return " One more finding needs action."
-	case ongoing != nil:
-		return " " + words.Number(more) + " more findings need action, and one " + ongoing.notOver() + " when " + ending + ": " + ongoing.Name() + "."
 	}
-	return " " + words.Number(more) + " more findings need action."
+	next := findings[0].Name()
+	if findings[0].AtEnd == AtEndTrouble {
+		next += ", which " + findings[0].atEnd() + " when " + ending
+	}
+	if more == 1 {
+		return " One more finding needs action: " + next + "."
+	}
+	return " " + words.Number(more) + " more findings need action, led by " + next + "."
 }

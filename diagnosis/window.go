@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/internal/diagnosis/incident"
+	"github.com/hindspan/hindspan/internal/diagnosis/story"
 )
 
 // These bound what a Window keeps of one cluster beside its trouble, which the caller bounds through [Window.Forget].
@@ -38,9 +39,18 @@ type recentFacts struct {
 	// history and traffic say what is usual, so they are kept for longer.
 	history, traffic []timedFact
 	trafficSize      int
-	creations        cluster.Creations
+	answers          cluster.Answers
+	// counted holds each source's latest requests, which are not facts yet.
+	counted map[evidence.Source]*counted
 	// from is the time before which trouble has been forgotten.
 	from int64
+}
+
+// counted gathers requests, which come line by line, into batches such as a file gives. A fact for each line would take far more room.
+type counted struct {
+	evidence.Signal
+	indexOf    map[evidence.Request]int
+	hasFailure bool
 }
 
 type timedFact struct {
@@ -56,7 +66,7 @@ func NewWindow(options Options) *Window {
 
 func (w *Window) of(name string) *recentFacts {
 	if w.clusters[name] == nil {
-		w.clusters[name] = &recentFacts{}
+		w.clusters[name] = &recentFacts{counted: map[evidence.Source]*counted{}}
 	}
 	return w.clusters[name]
 }
@@ -86,10 +96,7 @@ func (w *Window) AddSignals(_ context.Context, signals []evidence.Signal) error 
 		switch s.Kind {
 		case evidence.Measured, evidence.Covered: // a snapshot has the coverage
 		case evidence.Counted:
-			c.creations.Add(s.Calls)
-			for _, f := range fact.OfCounts(s) {
-				c.add(&f)
-			}
+			c.count(s)
 		default:
 			f := fact.OfSignal(s)
 			c.add(&f)
@@ -98,8 +105,36 @@ func (w *Window) AddSignals(_ context.Context, signals []evidence.Signal) error 
 	return nil
 }
 
+func (c *recentFacts) count(s *evidence.Signal) {
+	const longestBatch = 5 * time.Second
+	c.answers.Add(s.Calls)
+	batch := c.counted[s.Source]
+	if batch == nil {
+		batch = &counted{Signal: *s, indexOf: map[evidence.Request]int{}}
+		batch.Calls, c.counted[s.Source] = new(evidence.Calls), batch
+	}
+	for _, call := range s.Calls.Calls {
+		request := s.Calls.Requests[call.Request]
+		if _, isKnown := batch.indexOf[request]; !isKnown {
+			batch.indexOf[request], batch.Calls.Requests = len(batch.Calls.Requests), append(batch.Calls.Requests, request)
+		}
+		call.Request, batch.hasFailure = batch.indexOf[request], batch.hasFailure || request.IsFailure
+		batch.Calls.Calls = append(batch.Calls.Calls, call)
+	}
+	batch.Start, batch.End = period.At(min(batch.Start.UnixNano(), s.Start.UnixNano())), period.At(max(batch.End.UnixNano(), s.End.UnixNano()))
+	if batch.End.Sub(batch.Start) >= longestBatch {
+		c.addCounted(batch)
+	}
+}
+
+func (c *recentFacts) addCounted(batch *counted) {
+	delete(c.counted, batch.Source)
+	for _, f := range fact.OfCounts(&batch.Signal) {
+		c.add(&f)
+	}
+}
+
 func (c *recentFacts) add(f *fact.Fact) {
-	// A fact of traffic can stand for a single line, and then takes far more room than its packed requests.
 	const sizeOfFact = 600
 	timed := timedFact{f, f.Start}
 	switch {
@@ -118,7 +153,15 @@ func (c *recentFacts) add(f *fact.Fact) {
 }
 
 // Len counts the facts about a cluster's trouble.
-func (w *Window) Len(cluster string) int { return len(w.of(cluster).trouble) }
+func (w *Window) Len(cluster string) int {
+	c := w.of(cluster)
+	for _, batch := range c.counted {
+		if batch.hasFailure {
+			c.addCounted(batch)
+		}
+	}
+	return len(c.trouble)
+}
 
 // TimeOf returns when the nth of those begins, in order of time and from 0.
 func (w *Window) TimeOf(cluster string, n int) time.Time {
@@ -141,6 +184,9 @@ func (w *Window) Remove(cluster string) { delete(w.clusters, cluster) }
 // The report has only Incidents and Findings, and answers [Report.IncidentOf].
 func (w *Window) Judge(snapshot converter.Snapshot, before time.Time) (*Report, error) {
 	c := w.of(snapshot.Cluster)
+	for _, batch := range c.counted {
+		c.addCounted(batch)
+	}
 	facts := slices.Clone(c.trouble)
 	for _, root := range spantree.Build(snapshot.Held) {
 		if root.Start >= c.from {
@@ -165,13 +211,13 @@ func (w *Window) Judge(snapshot converter.Snapshot, before time.Time) (*Report, 
 	}
 	result, err := incident.Judge(incident.Input{
 		Each: each, Instances: snapshot.Inventory, Filtered: w.options.Filtered,
-		Creations: map[string]*cluster.Creations{snapshot.Cluster: &c.creations},
+		Answers: map[string]*cluster.Answers{snapshot.Cluster: &c.answers},
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.traces = result.Traces
-	r.addFindings(result)
+	r.addFindings(result, story.Tell(result))
 	return r, nil
 }
 

@@ -39,11 +39,13 @@ type Request struct {
 	// IsUnanswered is set if there was no answer, as far as the log shows. It is not set for a request
 	// that was simply under way when the log ends, or one whose answer is only missing from the log.
 	IsUnanswered bool
-	// IsStream is set for watches and whatever else stays open by design, IsUnpaged for a list without a limit.
+	// IsStream is set for watches and whatever else stays open by design, IsUnpaged for a list of many objects that is answered whole.
 	IsStream, IsUnpaged bool
+	// IsStreamedList is set for a watch that begins by sending every object, as informers ask for from Kubernetes 1.35.
+	IsStreamedList bool
 	// IsFailure is set for a 429 or a 5xx, unless that is just how a health check or a disruption budget says no.
 	IsFailure bool
-	// Reason is the message of such a failure, and Webhook the one that it names.
+	// Reason is the message of such a failure or of a conflict on a quota, and Webhook the one that it names.
 	Reason, Webhook string
 	// PriorityLevel is that of API priority and fairness. Only request lines give it.
 	PriorityLevel string

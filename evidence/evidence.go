@@ -72,6 +72,10 @@ const (
 	NoSpace Kind = "no-space"
 	// SpaceFreed is the end of that alarm.
 	SpaceFreed Kind = "space-freed"
+	// CorruptionCleared is the end of the CORRUPT alarm.
+	CorruptionCleared Kind = "corruption-cleared"
+	// VoteIgnored is a member that has a leader, and hears the subject call for an election.
+	VoteIgnored Kind = "vote-ignored"
 	// HashDiffers is a peer whose data is not the same as the writer's. Amount is the peer's hash. Either of the two may be the damaged one.
 	HashDiffers Kind = "hash-differs"
 	// DatabaseLocked is a start that cannot open its database.
@@ -111,20 +115,24 @@ const (
 	// Failed is an error whose message names the fault, such as damaged data, a full disk or an expired certificate.
 	// Where there is a subject, it is the other party.
 	Failed Kind = "failed"
+	// LookupFailed is the name of a peer or of storage that did not resolve. The subject is that name, or the resolver if that failed.
+	LookupFailed Kind = "lookup-failed"
+	// Discarded is a known warning that is harmless while it is rare, such as a rejected connection.
+	Discarded Kind = "discarded"
 	// LoginRefused is a client whose credentials were not accepted, by the server's word or its own.
 	LoginRefused Kind = "login-refused"
 	// CacheFailed is a watch cache that has to be filled again. The subject is its resource.
 	CacheFailed Kind = "cache-failed"
 	// StorageFailed is an error from etcd, kine or its database, as any program reports it.
 	StorageFailed Kind = "storage-failed"
-	// AuthenticationFailed and AuthorizationFailed are calls to their webhooks that got no answer.
+	// AuthenticationFailed and AuthorizationFailed are calls to their webhooks or providers that got no answer.
 	AuthenticationFailed Kind = "authentication-failed"
 	AuthorizationFailed  Kind = "authorization-failed"
 	// AggregatedAPIFailed is an aggregated API that does not answer.
 	AggregatedAPIFailed Kind = "aggregated-api-failed"
 	// KMSFailed is a failed call to a provider of encryption at rest.
 	KMSFailed Kind = "kms-failed"
-	// APIUnreachable is a heartbeat or a renewal of a lease that got no answer from the API server.
+	// APIUnreachable is a call of a Kubernetes program that got no answer from the API server.
 	APIUnreachable Kind = "api-unreachable"
 	// Throttled is a wait for a client's own rate limiter.
 	Throttled Kind = "throttled"
@@ -149,7 +157,7 @@ const (
 	Stopping Kind = "stopping"
 	// Exited is a container or a unit that ended with the exit code in Amount.
 	Exited Kind = "exited"
-	// CrashLooping is a pod that the kubelet waits to restart yet again. Amount is its restarts, and the time that of its last exit.
+	// CrashLooping is a pod that the kubelet waits to restart yet again. By a pod's status, Amount is its restarts and the time that of its last exit.
 	CrashLooping Kind = "crash-looping"
 	// OutOfMemory is a container or a process that the kernel killed for want of memory.
 	OutOfMemory Kind = "out-of-memory"
@@ -157,6 +165,10 @@ const (
 	ProbeFailed Kind = "probe-failed"
 	// UnitStopped is a unit that systemd stopped.
 	UnitStopped Kind = "unit-stopped"
+	// WorkloadFailed is a pod that does not run, and is no part of the control plane. The message is the reason. Amount is 1 if its status says so.
+	WorkloadFailed Kind = "workload-failed"
+	// OperatorChanged is the latest change of an OpenShift operator's conditions. Amount is 1 if it is degraded or unavailable since then.
+	OperatorChanged Kind = "operator-changed"
 	// NodeNotReady is a node that was marked down, or all nodes if there is no subject.
 	NodeNotReady Kind = "node-not-ready"
 )

@@ -35,6 +35,7 @@ const (
 	PlatformMicroK8s  Platform = "microk8s"
 	PlatformTalos     Platform = "talos"
 	PlatformOpenShift Platform = "openshift"
+	PlatformMinikube  Platform = "minikube"
 	// PlatformManaged is a cloud provider's control plane.
 	PlatformManaged Platform = "managed"
 )
@@ -55,6 +56,8 @@ type Run struct {
 	// Start is that of the process if HasStart is set, and else that of its log. End is its last sign of life.
 	Start, End time.Time
 	HasStart   bool
+	// Version is empty unless its start says it.
+	Version string
 	// Serving is zero if the run never finished its start, and Stopping if nothing asked it to stop.
 	Serving, Stopping time.Time
 	// IsStuck is set if it stayed in its start for longer than a start takes.

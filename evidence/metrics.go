@@ -14,6 +14,8 @@ type Reading struct {
 	// Slow is how many of them took longer than Bound, and SlowTime the most that those can have taken together.
 	Slow            int64
 	Bound, SlowTime time.Duration
+	// Total is the time of all the observations.
+	Total time.Duration
 }
 
 // Metric is the name of a Prometheus metric.
@@ -55,4 +57,6 @@ const (
 	// MetricQueueRefusals counts the 429s of a priority level.
 	MetricQueueRefusals  Metric = "apiserver_flowcontrol_rejected_requests_total"
 	MetricAPIServiceDown Metric = "aggregator_unavailable_apiservice"
+	// MetricRunning comes from a runtime's table of containers, which has no date either. It is 1 if its subject, a program, has a running one.
+	MetricRunning Metric = "running_containers"
 )

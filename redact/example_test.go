@@ -50,6 +50,6 @@ func Example() {
 		fmt.Println(finding.Cause, noun)
 	}
 	// Output:
-	// etcd-disk member
 	// webhook webhook
+	// etcd-disk member
 }

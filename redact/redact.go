@@ -177,7 +177,7 @@ func (r *Redactor) subject(s evidence.Subject) string {
 	case evidence.SubjectPath:
 		return r.urlPath(s.Name)
 	case evidence.SubjectText:
-		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT", "text", s.Name) // etcd's alarms
+		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT" || kube.IsOwnProgram(s.Name), "text", s.Name) // the first two are etcd's alarms
 	case evidence.SubjectResource:
 		return r.resource(s.Name)
 	case evidence.SubjectCustomResource:
@@ -229,6 +229,7 @@ func (r *Redactor) instanceInInventory(i *evidence.Instance) {
 	}
 	for n := range i.Runs {
 		run := &i.Runs[n]
+		run.Version = version(run.Version)
 		run.StartFile, run.EndFile, run.Reason = r.file(run.StartFile), r.file(run.EndFile), r.failure(run.Reason)
 	}
 }

@@ -160,8 +160,11 @@ func joinPath(parts ...string) string {
 // urlPath rebuilds a path from its parts, so that nothing unparsed survives.
 func (r *Redactor) urlPath(value string) string {
 	o, ok := kube.ParsePath(value)
+	if first, rest, isNested := strings.Cut(strings.TrimPrefix(value, "/"), "/"); isNested && kube.IsProbe(value) {
+		return joinPath("/"+first, r.standIns.of("path", rest))
+	}
 	if !ok {
-		return r.keepIf(slices.Contains([]string{"/healthz", "/livez", "/readyz", "/version", "/api", "/apis"}, value), "path", value)
+		return r.keepIf(slices.Contains([]string{"/healthz", "/livez", "/readyz", "/metrics", "/version", "/api", "/apis"}, value), "path", value)
 	}
 	root, namespaces := "api", ""
 	if o.Group != "" {

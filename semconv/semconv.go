@@ -177,6 +177,10 @@ const (
 	StorageKey = "hindspan.storage.key"
 	// Limit is the page size of a list or range; 0 means everything at once.
 	Limit = "hindspan.limit"
+	// ListCached marks a list at resourceVersion=0. The watch cache answers it whole, whatever its limit.
+	ListCached = "hindspan.list.cached"
+	// ListByName marks a list that selects one object by its name.
+	ListByName = "hindspan.list.by_name"
 	// ResponseCount is the number of objects or keys returned.
 	ResponseCount = "hindspan.response.count"
 	// ResponseSize is the size of the response in bytes.
@@ -277,7 +281,7 @@ const (
 	StallSync = "sync"
 	// StallElection runs from the loss of a leader to the next one.
 	StallElection = "election"
-	// StallNoLeader is an election that had not ended.
+	// StallNoLeader is a time without a leader that no new leader ended.
 	StallNoLeader = "no leader"
 	// StallHeartbeat is a gap between a leader's heartbeats.
 	StallHeartbeat = "heartbeat"

@@ -24,7 +24,7 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 	stored := map[string]content{
 		"spans-v1.jsonl":        {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
 		"spans-v1.pb":           {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
-		"explained-v1.jsonl.gz": {1, 227, 1343, "etcd-disk cp0"},
+		"explained-v1.jsonl.gz": {1, 227, 1343, "storage "},
 		"causes-v1.jsonl.gz":    {1, 222, 1458, "etcd-disk cp0"},
 		"bundle-v1.tar.gz":      {7, 156, 324, "etcd-consensus etcd-cp1"},
 	}

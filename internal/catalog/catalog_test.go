@@ -26,7 +26,7 @@ func declared(t *testing.T, files, pattern string) (found []string) {
 }
 
 func TestEveryKindOfSignalHasAWholeRow(t *testing.T) {
-	kinds := append(declared(t, "../../evidence/*.go", `\w +Kind = "(.*)"`), string(Restarted), string(Stuck))
+	kinds := append(declared(t, "../../evidence/*.go", `\w +Kind = "(.*)"`), declared(t, "signals.go", `\w +evidence.Kind = "(.*)"`)...)
 	if len(kinds) != len(Signals) {
 		t.Errorf("%d kinds, and %d rows", len(kinds), len(Signals))
 	}

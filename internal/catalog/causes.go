@@ -19,6 +19,9 @@ const (
 	Certificate      Cause = "certificate"
 	ClientThrottling Cause = "client-throttling"
 	ClockDrift       Cause = "clock-drift"
+	Configuration    Cause = "configuration"
+	NameLookup       Cause = "name-lookup"
+	WriteConflict    Cause = "write-conflict"
 	Crash            Cause = "crash"
 	EtcdConsensus    Cause = "etcd-consensus"
 	EtcdCorruption   Cause = "etcd-corruption"
@@ -57,6 +60,10 @@ type CauseRow struct {
 	HarmsOneParty bool
 	// IsClientsOwn is set if it is a client's own requests. When those stop coming, that is the fix.
 	IsClientsOwn bool
+	// IsVague is set if it names only an area. ComesAndGoes is set if it is a condition that shows at some times, and leaves vaguer signs at others.
+	IsVague, ComesAndGoes bool
+	// Outlasts is set if time and restarts do not cure it, so that it is never old news.
+	Outlasts bool
 	// Waits holds the activities whose time it explains. With none, it can explain any.
 	Waits    []string
 	SetOffBy Trigger
@@ -97,7 +104,6 @@ func (c Cause) Row() *CauseRow {
 
 // Words that the detectors build advice from.
 const (
-	ListAdvice   = "Have the client page its lists with limit, select by label or field, or use an informer."
 	InSmallSteps = " Do that in small steps, since the limit protects the API server."
 	// MemoryAdvice is for an incident that a kill by the kernel began.
 	MemoryAdvice = "Raise the container's memory limit if its node has room, or else the node's memory, and look for large lists just before the kill."
@@ -117,10 +123,14 @@ type causes = []Cause
 
 // Causes has each cause above its symptoms.
 var Causes = []CauseRow{
+	{ID: Configuration, Title: "Refused configuration", IsInside: true, Produces: causes{EtcdPeerNetwork},
+		Advice: "Compare the flag, file, token or address that the line names with what the process last ran with. Copy its data folder before you change any of them."},
+	{ID: NameLookup, Title: "Names do not resolve", IsInside: true, Waits: forStorage, Produces: causes{EtcdPeerNetwork},
+		Advice: "Look the name up from that host or pod, with dig or getent hosts, and check the resolver that it uses."},
 	{ID: Certificate, Title: "Bad certificate", Produces: causes{EtcdPeerNetwork, Authentication, Webhook, AggregatedAPI},
 		Advice: "Check the certificate's dates and its issuer with openssl x509 -noout -dates -issuer. " +
 			"If they are wrong, back up the files, renew it from the same CA, and restart what holds it, one instance at a time."},
-	{ID: EtcdCorruption, Title: "Damaged etcd data", IsInside: true, Waits: forStorage, Produces: causes{EtcdPeerNetwork},
+	{ID: EtcdCorruption, Title: "Damaged etcd data", Outlasts: true, IsInside: true, Waits: forStorage, Produces: causes{EtcdPeerNetwork},
 		Advice: "Confirm which member is damaged with etcdctl endpoint hashkv --cluster, and take a snapshot from one of the majority. " +
 			"Go on only if the others have a quorum. " + rejoinSafely + " Then run etcdctl alarm disarm. " +
 			"With no quorum, back up every data folder, and restore a snapshot with --bump-revision and --mark-compacted." + SeeProcedure("Procedures")},
@@ -129,35 +139,37 @@ var Causes = []CauseRow{
 			rejoinSafely + SeeProcedure("Replace a member")},
 	{ID: NodePath, Title: "API server cannot reach the nodes", Produces: causes{Webhook, AggregatedAPI},
 		Advice: "Check the konnectivity agents' pods, and their connection to the konnectivity server. Logs, exec, webhooks and aggregated APIs all need them."},
-	{ID: HostStarved, Title: "CPU starvation", IsInside: true,
+	{ID: HostStarved, Title: "CPU starvation", ComesAndGoes: true, IsInside: true,
 		Produces: causes{EtcdDisk, SQLDatastore, Webhook, ResponseWrite, RequestRead, Authentication, Authorization, Audit},
 		// A kubelet that is late says nothing of the control plane's own hosts.
 		WhenInferred: Unknown,
 		// A throttled process waits for its quota at each hop, and a call to a webhook adds several.
 		SlowsEachStep: true,
 		Advice:        "Check container_cpu_cfs_throttled_periods_total and the CPU limit of the container or VM, then /proc/pressure on the host."},
-	{ID: EtcdQuota, Title: "etcd's database is full", Waits: forStorage, Produces: causes{Storage}},
+	{ID: EtcdQuota, Title: "etcd's database is full", Outlasts: true, Waits: forStorage, Produces: causes{Storage}},
 	{ID: EtcdMaintenance, Title: "etcd maintenance", IsInside: true, Waits: forStorage, Produces: causes{EtcdDisk}},
 	// Without a line that names the disk or the peer, these two show no more than that etcd was slow.
-	{ID: EtcdDisk, Title: "Slow etcd disk", IsInside: true, Waits: forStorage, Produces: causes{EtcdPeerNetwork, EtcdOverloaded}, WhenInferred: EtcdConsensus,
+	{ID: EtcdDisk, Title: "Slow etcd disk", ComesAndGoes: true, IsInside: true, Waits: forStorage, Produces: causes{EtcdPeerNetwork, EtcdOverloaded}, WhenInferred: EtcdConsensus,
 		Advice: "Check etcd_disk_wal_fsync_duration_seconds, whose p99 should be under 10 ms. " +
 			"iostat -x on the host shows how busy the disk is, and iotop what else uses it."},
-	{ID: EtcdPeerNetwork, Title: "Slow network between etcd members", IsInside: true, Waits: forStorage, Produces: causes{EtcdUnavailable}, WhenInferred: EtcdConsensus,
+	{ID: EtcdPeerNetwork, Title: "Slow network between etcd members", ComesAndGoes: true, IsInside: true, Waits: forStorage, Produces: causes{EtcdUnavailable}, WhenInferred: EtcdConsensus,
 		Advice: "Check the paths between the members, on port 2380, for loss and delay, and etcd_network_peer_round_trip_time_seconds from both ends. " +
 			"A peer that is short of CPU, or whose host is off, looks the same from outside."},
 	{ID: EtcdUnavailable, Title: "etcd unavailable", IsInside: true, Waits: forStorage, SetOffBy: NewMember | StorageStop, Produces: causes{EtcdLeaderChange}},
 	{ID: EtcdLeaderChange, Title: "etcd leader change", IsInside: true, Waits: forStorage, SetOffBy: NewMember, Produces: causes{EtcdConsensus},
 		Advice: "Find out why the old leader went silent: its log, its host's CPU and disk, and the network between members. " +
 			"etcd_server_leader_changes_seen_total shows how often it happens."},
+	{ID: WriteConflict, Title: "Write conflicts", IsClientsOwn: true, HarmsOneParty: true, Produces: causes{Admission},
+		Advice: "Find out which fields each client sets, with kubectl get --show-managed-fields. Give each field one owner, and have clients back off after a 409."},
 	{ID: EtcdOverloaded, Title: "etcd overloaded", IsClientsOwn: true, Waits: forStorage, Produces: causes{EtcdConsensus},
 		Advice: "hindspan top on the audit log shows who writes most. " +
 			"etcd_disk_backend_commit_duration_seconds shows whether the disk is why etcd cannot keep up."},
-	{ID: SQLDatastore, Title: "Slow or failing SQL datastore", IsInside: true, Waits: forStorage, SetOffBy: StorageStop, Produces: causes{EtcdPath},
+	{ID: SQLDatastore, Title: "Slow or failing SQL datastore", ComesAndGoes: true, IsInside: true, Waits: forStorage, SetOffBy: StorageStop, Produces: causes{EtcdPath},
 		Advice: "For SQLite or dqlite, check the node's disk and the size of the database file. For an SQL server, check its load and the path to it. " +
 			"If compaction fails, the kine table grows and every statement slows."},
 	{ID: LargeList, Title: "Expensive lists", IsClientsOwn: true, SetOffBy: ServerRestart, Produces: causes{EtcdConsensus, ResponseWrite},
-		Advice: ListAdvice},
-	{ID: EtcdConsensus, Title: "Slow etcd consensus", IsInside: true, Waits: forStorage, Produces: causes{EtcdPath},
+		Advice: "Have the client page its lists with limit, select by label or field, or use an informer."},
+	{ID: EtcdConsensus, Title: "Slow etcd consensus", IsVague: true, ComesAndGoes: true, IsInside: true, Waits: forStorage, Produces: causes{EtcdPath},
 		Advice: "On each member, compare etcd_disk_wal_fsync_duration_seconds with etcd_network_peer_round_trip_time_seconds. " +
 			"The one that rose at this time is the cause."},
 	{ID: EtcdPath, Title: "Slow path between API server and etcd", IsInside: true, Waits: forStorage, Produces: causes{Storage},
@@ -169,7 +181,7 @@ var Causes = []CauseRow{
 	{ID: ObjectTooLarge, Title: "Object too large", HarmsOneParty: true, IsClientsOwn: true, Produces: causes{WatchCache},
 		Advice: "Make the object smaller, or split it. For a list, page it with limit. " +
 			"Raising etcd's --max-request-bytes slows every other write, and does not lift the API server's own limit."},
-	{ID: Storage, Title: "Slow or failing storage", IsInside: true, Waits: forStorage, SetOffBy: StorageStop, Produces: causes{Queueing, Admission, WatchCache}},
+	{ID: Storage, Title: "Slow or failing storage", IsVague: true, IsInside: true, Waits: forStorage, SetOffBy: StorageStop, Produces: causes{Queueing, Admission, WatchCache}},
 	{ID: Webhook, Title: "Slow or failing webhook", Waits: []string{semconv.ActivityWebhook}, Produces: causes{Queueing, WatchCache},
 		Advice: "Check the webhook's pods and their logs. Ask its owner before you narrow its rules, since it may enforce a policy. " +
 			"Do not lower timeoutSeconds: with failurePolicy Fail, slow writes would then be refused."},
@@ -202,5 +214,5 @@ var Causes = []CauseRow{
 	{ID: ClockDrift, Title: "Clock drift", IsInside: true, HarmsOneParty: true,
 		Advice: "Check time synchronisation on each control-plane node, with chronyc tracking or timedatectl."},
 	{ID: Crash, Title: "Crash", IsInside: true},
-	{ID: Unknown, Title: "Unexplained trouble", FollowsAnything: true},
+	{ID: Unknown, Title: "Unexplained trouble", IsVague: true, FollowsAnything: true},
 }

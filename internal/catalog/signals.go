@@ -6,10 +6,14 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 )
 
-// These two kinds come from the inventory, and not from a line.
+// These kinds come from the inventory or from counts of requests, and not from a line.
 const (
 	// Restarted is the start of a run that follows another.
 	Restarted evidence.Kind = "restarted"
+	// StoppedAgain is the third stop in a row of a process that had only just started.
+	StoppedAgain evidence.Kind = "stopped-again"
+	// Conflicted is writes to one object that got a 409, within one second.
+	Conflicted evidence.Kind = "conflicted"
 	// Stuck is the moment at which a run has been starting for longer than a start takes.
 	Stuck evidence.Kind = "stuck"
 )
@@ -23,7 +27,7 @@ type SignalRow struct {
 	Lingers time.Duration
 	// Reader says who needs it beside the diagnosis.
 	Reader Reader
-	// Effect and Words describe damage. {actor} is its writer, {subject} its subject, {amount} its amount and {restarts} that as a count.
+	// Effect and Words describe damage. {actor} is its writer, {subject} its subject and {amount} its amount.
 	Effect EffectKind
 	Words  string
 	// WordsOfAll stands in for Words if there is no subject.
@@ -96,14 +100,18 @@ var Signals = map[evidence.Kind]SignalRow{
 	evidence.Configured: {Role: Background, Reader: Inventory}, evidence.MemberRemoved: {Role: Background, Reader: Inventory},
 	evidence.Counted: background, evidence.Measured: background, evidence.Listed: background, evidence.NodeFirstSeen: background,
 	evidence.DatabaseSize: background, evidence.DatabaseQuota: background, evidence.SpaceFreed: background, evidence.LeaseAcquired: background,
+	evidence.CorruptionCleared: background, evidence.WorkloadFailed: background, evidence.OperatorChanged: background,
 	evidence.BecameLeader: background, evidence.BecameFollower: background, evidence.LeaderKnown: background, evidence.LeadershipTransferred: background,
 
 	evidence.Failed: fault, evidence.NoSpace: fault, evidence.HashDiffers: fault, evidence.MaintenanceFailed: fault,
 	evidence.ClockDrift: fault, evidence.WebhookFailed: fault, evidence.KMSFailed: fault,
 
-	evidence.PeerSlow: {Role: Trouble, Lingers: untilProbed, UsualAtStart: true},
-	evidence.PeerLost: {Role: Trouble, Lingers: untilProbed, UsualAtStart: true},
-	evidence.NoLeader: complaint, evidence.ReadDelayed: complaint, evidence.Backlogged: complaint, evidence.DatabaseLocked: complaint,
+	evidence.PeerSlow:     {Role: Trouble, Lingers: untilProbed, UsualAtStart: true},
+	evidence.PeerLost:     {Role: Trouble, Lingers: untilProbed, UsualAtStart: true},
+	evidence.VoteIgnored:  {Role: Trouble, Lingers: untilProbed, UsualAtStart: true},
+	Conflicted:            {Role: Trouble, Lingers: time.Second},
+	evidence.LookupFailed: complaint,
+	evidence.NoLeader:     complaint, evidence.ReadDelayed: complaint, evidence.Backlogged: complaint, evidence.DatabaseLocked: complaint,
 	evidence.StorageFailed: complaint, evidence.CacheFailed: complaint, evidence.AggregatedAPIFailed: complaint, evidence.APIUnreachable: complaint,
 	evidence.LoginRefused: complaint, evidence.AuthenticationFailed: complaint, evidence.AuthorizationFailed: complaint,
 	evidence.RequestAbandoned: complaint, evidence.RequestTimedOut: complaint, evidence.Throttled: complaint, evidence.HostBusy: complaint,
@@ -115,12 +123,13 @@ var Signals = map[evidence.Kind]SignalRow{
 	evidence.UnitStopped:   {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "systemd stopped {subject}", Trigger: StorageStop},
 	evidence.StartTimedOut: {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "systemd timed out the start of {subject}"},
 	evidence.Exited:        {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "{subject} exited with code {amount}"},
-	evidence.CrashLooping:  {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "{subject} is in CrashLoopBackOff after {restarts}"},
+	evidence.CrashLooping:  {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "{subject} is in CrashLoopBackOff"},
+	StoppedAgain:           {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "{actor} was stopped again"},
 	evidence.OutOfMemory:   {Role: Damage, Lingers: UntilAsked, Effect: Exit, Words: "{subject} ran out of memory and was killed", Trigger: StorageStop},
 	evidence.ProbeFailed:   {Role: Damage, Lingers: UntilAsked, Effect: FailedProbe, Words: "a probe of {subject} failed"},
 	evidence.NodeNotReady:  {Role: Damage, Lingers: UntilAsked, Effect: NodeNotReady, Words: "the node {subject} went NotReady", WordsOfAll: "all nodes went NotReady"},
 	Restarted:              {Role: Damage, Lingers: UntilAsked, Effect: Restart, Words: "{actor} restarted", Trigger: ServerRestart},
 	Stuck:                  {Role: Damage, Lingers: UntilAsked, Effect: StuckStart, Words: "{actor} was stuck starting"},
 
-	evidence.UnreadAlarm: unread, evidence.UnreadError: unread, evidence.UnreadWarning: unread,
+	evidence.UnreadAlarm: unread, evidence.UnreadError: unread, evidence.UnreadWarning: unread, evidence.Discarded: unread,
 }

@@ -155,7 +155,7 @@ func TestEveryIncidentGivesTheCausesOfItsReport(t *testing.T) {
 			t.Log("\n" + r.story())
 
 			var want, got []diagnosis.Cause
-			for _, f := range report.Findings {
+			for _, f := range report.Incidents {
 				if f.ActionNeeded {
 					want = append(want, f.Cause)
 				}

@@ -223,6 +223,8 @@ func (e *emitter) requestRecord(r *record.Request) {
 	}
 	if limit := kube.QueryValue(query, "limit"); strings.EqualFold(r.Verb, "list") {
 		a.typed(semconv.Limit, cmp.Or(limit, "0"))
+		a.flag(semconv.ListCached, kube.IsCachedList(query))
+		a.flag(semconv.ListByName, kube.IsListByName(query))
 	}
 	for _, f := range r.Fields {
 		layer, isLatency := strings.CutPrefix(f.Key, layout.LatencyPrefix)

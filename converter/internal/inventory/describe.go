@@ -7,24 +7,31 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 // describe returns a cluster's inventory.
 func (c *cluster) describe() (all []evidence.Instance) {
+	isMinikube := slices.ContainsFunc(c.logs, func(l *log) bool { return l.origin.Service == "minikube" || l.origin.Node == "minikube" })
 	ofHosts, wasHostOff := c.eventsOfHosts(), hostOffTest(c.instances)
 	for _, i := range c.instances {
 		if i.service == attr.Overseer {
 			continue
 		}
 		described := i.describe()
+		if described.Platform == "" && isMinikube {
+			described.Platform = evidence.PlatformMinikube
+		}
 		described.Runs = i.runs(i.events(ofHosts), wasHostOff)
 		if described.Missing || len(described.Logs) > 0 {
 			all = append(all, described)
 		}
 	}
-	all = c.addMissingMembers(all)
+	if len(c.logs) > 0 {
+		all = c.addMissingMembers(all)
+	}
 	slices.SortStableFunc(all, func(a, b evidence.Instance) int {
 		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Name, b.Name))
 	})
@@ -120,6 +127,14 @@ func (c *cluster) membership() (m membership) {
 	voters, learners, _ := strings.Cut(latest.text, ";")
 	m.learners = strings.Fields(learners)
 	m.ids = append(strings.Fields(voters), m.learners...)
+	if len(c.listed) > 0 { // which is of the present, and so later than any log
+		m.ids, m.learners = nil, nil
+		for _, member := range c.listed {
+			if m.ids = append(m.ids, member.ID); member.IsLearner {
+				m.learners = append(m.learners, member.ID)
+			}
+		}
+	}
 	if m.size = len(m.ids); m.size == 0 {
 		m.ids = slices.DeleteFunc(peers, func(id string) bool { return slices.Contains(m.removed, id) })
 	}
@@ -156,6 +171,9 @@ func (c *cluster) addMissingMembers(all []evidence.Instance) []evidence.Instance
 		member := evidence.Instance{Cluster: c.logs[0].origin.Cluster, Service: attr.Etcd, Missing: true}
 		if len(unknown) == missing {
 			member.Name, member.MemberIDs, member.Learner = unknown[n], unknown[n:n+1:n+1], slices.Contains(m.learners, unknown[n])
+			if at := slices.IndexFunc(c.listed, func(listed statuslog.Member) bool { return listed.ID == member.Name }); at >= 0 {
+				member.Name = cmp.Or(c.listed[at].Name, member.Name)
+			}
 		}
 		all = append(all, member)
 	}

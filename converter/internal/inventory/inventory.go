@@ -19,6 +19,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/evidence"
 )
 
@@ -46,17 +47,33 @@ type cluster struct {
 	// instances is the result of the latest Identify. isChanged is set when a log has come or changed since.
 	instances []*instance
 	isChanged bool
+	// listed holds etcd's members by etcdctl member list.
+	listed []statuslog.Member
 }
 
-func (b *Builder) addLog(origin *record.Origin, place string) *log {
+func (b *Builder) cluster(name string) *cluster {
 	if b.clusters == nil {
 		b.clusters = map[string]*cluster{}
 	}
-	c := b.clusters[origin.Cluster]
-	if c == nil {
-		c = &cluster{}
-		b.clusters[origin.Cluster] = c
+	if b.clusters[name] == nil {
+		b.clusters[name] = &cluster{}
 	}
+	return b.clusters[name]
+}
+
+// NoteMembers takes some of a list of etcd's members.
+func (f *File) NoteMembers(members []statuslog.Member) {
+	const most = 64
+	c := f.builder.cluster(f.source.Cluster)
+	for _, m := range members {
+		if len(c.listed) < most && !slices.Contains(c.listed, m) {
+			c.listed = append(c.listed, m)
+		}
+	}
+}
+
+func (b *Builder) addLog(origin *record.Origin, place string) *log {
+	c := b.cluster(origin.Cluster)
 	if b.MostLogs > 0 && len(c.logs) >= b.MostLogs {
 		c.forgetOldest()
 	}

@@ -125,6 +125,7 @@ func (l *log) noteEvent(lane *clock.Lane, r *record.Record) {
 	switch e.Signal {
 	case evidence.Started:
 		l.hasProof, l.hasComplained, l.started = false, false, r.End()
+		m.text = l.origin.Version
 		l.mark(m)
 	case evidence.Serving, evidence.Stopping, evidence.Crashed, evidence.Fatal, evidence.LeaseLost, evidence.Configured, evidence.MemberRemoved,
 		evidence.Listed, evidence.Exited, evidence.OutOfMemory, evidence.UnitStopped, evidence.StartTimedOut:

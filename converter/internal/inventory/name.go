@@ -9,6 +9,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
@@ -18,6 +19,9 @@ func name(instances []*instance) {
 	byService := map[string][]*instance{}
 	for _, i := range instances {
 		i.name = cmp.Or(i.labels.Pod, i.identity.Name, i.labels.Instance, i.labels.Node)
+		if unit := cmp.Or(i.labels.Container, i.labels.Program); i.service == attr.UnknownService && !strings.Contains(i.name, unit) {
+			i.name = strings.TrimSpace(unit + " " + i.name)
+		}
 		byService[i.service] = append(byService[i.service], i)
 	}
 	for _, siblings := range byService {
@@ -105,7 +109,7 @@ func markBystanders(instances []*instance) {
 	for _, i := range instances {
 		// A hosted control plane may keep its etcd in another namespace.
 		isOnlyStore := !hasEtcd && slices.ContainsFunc(i.logs, func(l *log) bool { return l.storesKubernetes })
-		i.bystander = i.bystander && hasControlPlane && !isOnlyStore
+		i.bystander = i.bystander && (hasControlPlane || i.service == string(evidence.PlatformMinikube)) && !isOnlyStore
 		for _, l := range i.logs {
 			l.origin.Bystander = i.bystander
 		}
@@ -123,7 +127,7 @@ func (i *instance) belongs(hosted map[string]bool) bool {
 	case attr.UnknownService:
 		isAnonymous := l.Pod+l.Container+l.Program == ""
 		return isAnonymous || kube.IsHostProgram(l.Container+" "+l.Program)
-	case "openshift-apiserver", "oauth-apiserver", "kubelet", attr.Kine, attr.Overseer:
+	case "kubelet", "k3s", "rke2", "k0s", attr.Kine, attr.Overseer:
 		return true
 	}
 	return isInPlace && kube.IsControlPlaneProgram(i.service)
@@ -163,7 +167,7 @@ var podSuffix = regexp.MustCompile(`(-[bcdfghjklmnpqrstvwxz2-9]{4,10})?-([bcdfgh
 
 // programName finds the name of the program that a wrapper or a file name shows.
 func programName(l record.Labels, fileStem string) (name string, certain bool) {
-	isContainer := l.Container != "" && l.Pod+l.ContainerID+l.Namespace != ""
+	isContainer := l.Container != "" && (l.Pod+l.ContainerID+l.Namespace != "" || podSuffix.MatchString(l.Container) && strings.Contains(l.Container, "-system-"))
 	switch {
 	case isContainer && l.Pod != "" && slices.Contains(vagueContainers, l.Container):
 		name, certain = podSuffix.ReplaceAllString(l.Pod, ""), true
@@ -180,20 +184,28 @@ func programName(l record.Labels, fileStem string) (name string, certain bool) {
 	case attr.Etcd: // etcd writes no klog
 		return "", false
 	}
-	return name, certain || strings.HasSuffix(name, "-apiserver") || name == "metrics-server"
+	return name, certain || strings.HasSuffix(name, "-apiserver") || name == "metrics-server" || name == "coredns" || isAddOn(name)
 }
 
 // programOfFile returns the program that a file is named after, or "".
 func programOfFile(stem string) string {
+	if isAddOn(stem) {
+		return stem
+	}
 	name := unwrap.Mentioned(stem)
 	onlyMentioned := !strings.HasPrefix(stem, name) || name == "apiserver" && stem != name
 	if name != "" && !onlyMentioned {
 		return name
 	}
-	if strings.HasSuffix(stem, "-operator") || strings.HasSuffix(stem, "-controller") {
+	if strings.HasSuffix(stem, "-controller") {
 		return stem
 	}
 	return ""
+}
+
+// isAddOn reports the names of programs that are built on the API server's library, and may be named after what they manage.
+func isAddOn(name string) bool {
+	return strings.Contains(name, "-operator") || strings.Contains(name, "-adapter")
 }
 
 // hostsSeveral reports programs whose output is that of other programs.

@@ -84,10 +84,10 @@ type run struct {
 	start, end, serving, stopping int64
 	hasStart, hasComplained       bool
 	// isReady is set if serving comes from the program's own word, and not from its first work.
-	isReady   bool
-	container string
-	ending    evidence.Ending
-	reason    string
+	isReady            bool
+	container, version string
+	ending             evidence.Ending
+	reason             string
 	// first is the event that shows its start, and place the one that shows its end, or else its start too.
 	first, place event
 }
@@ -148,7 +148,7 @@ func (l *life) start(r *run, e event) {
 	if !isFresh || !isSameStart {
 		r = l.begin(e)
 	}
-	r.hasStart, r.first, r.place = true, e, e
+	r.hasStart, r.first, r.place, r.version = true, e, e, e.text
 }
 
 func (l *life) serve(r *run, e event) {
@@ -204,7 +204,7 @@ func (r *run) finish(e event, ending evidence.Ending, reason string) {
 
 // runs cuts an instance's life into runs.
 func (i *instance) runs(events []event, wasHostOff func(event) bool) (all []evidence.Run) {
-	l := life{hasSeveralStartLines: !kube.IsControlPlane(i.service), wasHostOff: wasHostOff}
+	l := life{hasSeveralStartLines: !kube.IsControlPlane(i.service) && kube.Distribution(i.service) == "", wasHostOff: wasHostOff}
 	hasOwnLog := i.hasOwnLog()
 	for _, e := range events {
 		if e.kind == evidence.Listed && hasOwnLog {
@@ -237,7 +237,7 @@ func (r *run) describe(service string) evidence.Run {
 	// A log that was filtered may lack the line that ends a start, so a run is stuck only if it also complains.
 	stayedStarting := cmp.Or(r.serving, r.end)-r.start > longestStart && (r.serving == 0 || r.isReady)
 	described := evidence.Run{
-		Start: at(r.start), End: at(r.end), HasStart: r.hasStart, Serving: at(r.serving), Stopping: at(r.stopping),
+		Start: at(r.start), End: at(r.end), HasStart: r.hasStart, Version: r.version, Serving: at(r.serving), Stopping: at(r.stopping),
 		IsStuck: r.hasStart && stayedStarting && r.hasComplained && (service == attr.Etcd || service == attr.APIServer),
 		Ending:  r.ending, Reason: strings.ToValidUTF8(secrets.Quote(r.reason), "\uFFFD"),
 		StartFile: r.first.log.origin.Path, StartLine: r.first.line,

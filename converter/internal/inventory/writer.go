@@ -3,12 +3,14 @@ package inventory
 import (
 	"cmp"
 	"path"
+	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 )
@@ -27,7 +29,9 @@ type Writer struct {
 	// file is the one named by the heading above its latest lines, if any.
 	file string
 
-	etcd, kine, klog, apiServer, audit, overseer, foreign *program
+	etcd, kine, klog, apiServer, audit, overseer, foreign, host *program
+	// hostName is the service of host.
+	hostName string
 	// last wrote the latest line.
 	last *program
 }
@@ -47,7 +51,7 @@ func (w *Writer) enter(file string) {
 }
 
 func (w *Writer) endCoverage() {
-	for _, p := range [...]*program{w.etcd, w.kine, w.klog, w.apiServer, w.audit, w.overseer, w.foreign} {
+	for _, p := range [...]*program{w.etcd, w.kine, w.klog, w.apiServer, w.audit, w.overseer, w.foreign, w.host} {
 		if p != nil {
 			p.endCoverage()
 		}
@@ -87,6 +91,26 @@ func (w *Writer) Take(line *record.Parsed, wrapperTime stamp.Time, length int64,
 	}
 }
 
+// TakeHosts is Take for a line of logrus'. It reports whether that is k3s', RKE2's or k0s' own.
+func (w *Writer) TakeHosts(line *record.Parsed, wrapperTime stamp.Time, length int64, number int) bool {
+	l, file := w.labels, path.Base(cmp.Or(w.labels.File, w.source.Given))
+	label := l.Program + " " + l.Container
+	isRuntime := strings.Contains(file, "containerd") || strings.Contains(file, "docker") || strings.HasPrefix(file, "cri")
+	isAnonymous := l.Program+l.Container+l.Pod == "" && !isRuntime
+	name := kube.Distribution(label)
+	switch {
+	case w.host != nil:
+	case name != "" && !strings.Contains(label, "agent") && !strings.Contains(label, "worker") && (l.Pod == "" || l.Container == name):
+		w.hostName = name
+	case isAnonymous && (line.Program != "" || kube.Distribution(file) != ""):
+		w.hostName = cmp.Or(kube.Distribution(line.Program+" "+file), attr.UnknownService)
+	default:
+		return false
+	}
+	w.Take(line, wrapperTime, length, number)
+	return true
+}
+
 // Outcome says what became of a crash.
 type Outcome uint8
 
@@ -102,8 +126,11 @@ const (
 // TakeCrash gives a Go panic to the program that wrote the line before. If it has no time, it gets that line's.
 func (w *Writer) TakeCrash(line *record.Parsed, wrapperTime stamp.Time, number int) Outcome {
 	p := w.last
-	if p == nil {
+	if p == nil || line.IsOfNamedOnly {
 		p = w.namedProgram()
+	}
+	if p == nil && line.Record.Signal() == evidence.Fatal && !line.IsOfNamedOnly && w.labels == (record.Labels{}) {
+		p = w.program(record.Klog) // a paste of one refused flag
 	}
 	switch {
 	case p == nil:
@@ -114,6 +141,7 @@ func (w *Writer) TakeCrash(line *record.Parsed, wrapperTime stamp.Time, number i
 		spot := Spot{p, p.log, p.lane(stretch), at - line.Time.Nanos}
 		p.cover(spot.lane, at, at, number)
 		spot.Deliver(line.Record, number, w.builder.Now)
+	case line.Record.Signal() == evidence.UnreadError && p.lastLane == nil:
 	case p.lastLane != nil:
 		line.Record.Start = p.lastLine
 		line.Record.ID = uint64(record.Hash(line.Record.ID).Int(p.lastLine))
@@ -130,6 +158,8 @@ func (w *Writer) namedProgram() *program {
 	switch name := cmp.Or(l.Container, l.Program, programOfFile(path.Base(unwrap.Stem(cmp.Or(l.File, w.source.Given))))); {
 	case name == attr.Etcd:
 		return w.program(record.EtcdServer)
+	case w.host != nil:
+		return w.host
 	case kube.IsControlPlaneProgram(name) || kube.IsHostProgram(name):
 		return w.program(record.Klog)
 	}
@@ -225,6 +255,8 @@ func (w *Writer) program(component record.Component) *program {
 	switch {
 	case component == record.EtcdServer:
 		return get(&w.etcd, attr.Etcd)
+	case component == record.Host:
+		return get(&w.host, w.hostName)
 	case component == record.Kine:
 		return get(&w.kine, attr.Kine)
 	case component == record.Overseer && w.labels.Pod != "" && kube.IsControlPlaneProgram(w.labels.Container):
@@ -249,7 +281,7 @@ func (w *Writer) program(component record.Component) *program {
 func (w *Writer) follow(p *program, at int64, printed stamp.Time) {
 	isSeam := p.direction.trend == mostTrend && p.direction.last-at > record.FurthestOutOfOrder
 	isClockChange := !printed.Absolute() && clock.MayHaveBeenPutBack(p.direction.last, at)
-	isEtcd := p == w.etcd && printed.Absolute()
+	isEtcd := p == w.etcd && printed.Absolute() && !w.isContainer() // one container's clock leaps too, when its laptop wakes
 	isUnlabelledKlog := (p == w.klog || p == w.apiServer) && !w.isContainer()
 	if isSeam && !isClockChange && (isEtcd || isUnlabelledKlog) {
 		p.beginOtherLog()

@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -69,6 +70,8 @@ type stallTracker struct {
 	open, closed []*stall
 	// started holds the processes that have not had a leader since they started.
 	started map[string]bool
+	// lost holds, by process, the leader and the term that it last lost sight of.
+	lost map[string]string
 }
 
 var timedStalls = [...]string{
@@ -111,6 +114,12 @@ func (t *stallTracker) add(r *record.Record, arrived int64) {
 			t.extend(r, semconv.StallUnreachable, arrived)
 		}
 	case record.LeaderLost:
+		if _, leaderAndTerm, isNamed := strings.Cut(r.Event.Message, " lost leader "); isNamed {
+			if t.lost == nil {
+				t.lost = map[string]string{}
+			}
+			t.lost[r.Origin.Process] = strings.Clone(leaderAndTerm)
+		}
 		t.extend(r, semconv.StallNoLeader, arrived).afterStart = t.isStarting(r.Origin)
 	case record.LeaderElected, record.LeaderChanged:
 		t.elect(r, arrived)
@@ -229,7 +238,11 @@ func (t *stallTracker) elect(r *record.Record, arrived int64) {
 		s.Estimated, s.afterStart = true, afterStart
 	} else {
 		s.reach(r, arrived)
-		s.Note().StallType, s.Note().Merged = semconv.StallElection, r
+		s.Note().Merged = r
+		// The same leader in the same term was never gone. A follower that is asked to vote prints the new term in both lines, but at once.
+		if !strings.HasSuffix(r.Event.Message, " elected leader "+t.lost[r.Origin.Process]) || s.Duration() < kube.SlowCall && s.Notes().Lines == 2 {
+			s.Note().StallType = semconv.StallElection
+		}
 	}
 	t.close(s)
 }

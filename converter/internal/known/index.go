@@ -6,6 +6,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
+	"github.com/hindspan/hindspan/internal/base/attr"
 )
 
 // entry is a row that is ready for matching.
@@ -175,9 +176,12 @@ func FindBare(s string) int {
 
 // Bare reads a message by the distinctive rows of all programs. The result has no Component if none fits.
 func Bare(line *logline.Line) record.Parsed {
-	for from, component := range [families]record.Component{etcd: record.EtcdServer, klog: record.Klog, kine: record.Kine} {
+	for from, component := range [families]record.Component{etcd: record.EtcdServer, klog: record.Klog, kine: record.Kine, host: record.Host} {
 		if e, values := rows.find(family(from), line, strings.TrimPrefix(line.Message, `"`)); e != nil && e.distinctive {
 			p := record.Parsed{Component: component, Time: line.Time}
+			if component == record.Host {
+				p.Program = attr.UnknownService
+			}
 			e.apply(fields{line: line, values: values}, &p)
 			finish(line, &p)
 			return p

@@ -1,16 +1,21 @@
 package known
 
 import (
+	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/ascii"
 	"github.com/hindspan/hindspan/converter/internal/etcdlog"
+	"github.com/hindspan/hindspan/converter/internal/kubelog"
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // Etcd reads a line that may be etcd's. The result has no Component if nothing shows that it is.
@@ -58,11 +63,60 @@ func Klog(line *logline.Line) record.Parsed {
 	if e != nil {
 		e.apply(fields{line: line, values: values}, &p)
 	}
-	isUnderstood := e != nil && (e.harmless || e.saysMore())
+	isDial := e != nil && e.isDial
+	isUnderstood := e != nil && (e.harmless || e.saysMore()) && (!isDial || p.Record != nil)
 	if line.Level > logline.Info && !isUnderstood {
 		readWarning(line, &p)
 	}
 	finish(line, &p)
+	return p
+}
+
+// EtcdClient reads a complaint of an etcd client, which writes its own JSON among the lines of its program.
+func EtcdClient(at stamp.Time, text string) record.Parsed {
+	p, line := record.Parsed{Component: record.Klog, Time: at}, &logline.Line{Time: at, Message: text, Level: logline.Error}
+	kubelog.ReadDialFailure(line, &p)
+	endpoint := evidence.Subject{Type: evidence.SubjectAddress, Name: kubelog.BrokenEndpoint(text)}
+	switch kind := failure.Of(text); {
+	case p.Record != nil:
+	case kind.NamesFault():
+		p.AddSignal(record.Event{Signal: evidence.Failed, Message: logline.Quote(text)})
+	case kind.ShowsSickStorage() || kind == failure.Timeout:
+		p.AddSignal(record.Event{Signal: evidence.StorageFailed, Message: failure.MainPhrase(text), Subject: endpoint})
+	default:
+		readUnknown(line, &p)
+	}
+	finish(line, &p)
+	return p
+}
+
+// hostWords are those of a line that only k3s, RKE2, k0s or kine would write. It has no other mark of its writer.
+var hostWords = regexp.MustCompile(`(?i)\b(k3s|rke2|k0s|kine|starting kubernetes|data ?store|bootstrap data|compactRev|etcd cluster|kube-apiserver to|API server)\b`)
+
+// Host reads a line of logrus', which may be that of k3s, RKE2 or k0s.
+func Host(line *logline.Line) record.Parsed {
+	p := record.Parsed{Component: record.Host, Time: line.Time}
+	if hostWords.MatchString(line.Message) {
+		p.Program = cmp.Or(kube.Distribution(line.Message), attr.UnknownService)
+	}
+	if e, values := rows.find(host, line, line.Message); e != nil {
+		e.apply(fields{line: line, values: values}, &p)
+	} else if line.Level > logline.Info {
+		readWarning(line, &p)
+	}
+	finish(line, &p)
+	return p
+}
+
+// Headerless reads an error that has only a word for its level, such as the one with which a program refuses its flags.
+func Headerless(line *logline.Line) record.Parsed {
+	p := record.Parsed{Component: record.LastWriter, Time: line.Time, IsOfNamedOnly: failure.Of(line.Message) != failure.Configuration}
+	event := record.Event{Signal: evidence.Fatal, Message: quote(line)}
+	if line.Level < logline.Fatal {
+		event.Signal, p.IsOfNamedOnly = evidence.UnreadError, true
+		describeUnread(fields{line: line}, &event)
+	}
+	p.Record = record.NewEvent(p.Time, 0, event)
 	return p
 }
 
@@ -80,6 +134,7 @@ func finish(line *logline.Line, p *record.Parsed) {
 		}
 		p.AddSignal(event)
 	}
+	readLookup(line, p)
 	// Different errors can give the same signal in the same instant, above all where times are whole seconds.
 	for _, r := range [...]*record.Record{p.Record, p.Beside} {
 		if r != nil && r.IsEvidenceOnly() {
@@ -127,7 +182,7 @@ func (r *row) apply(f fields, p *record.Parsed) {
 		p.Component = record.APIServer
 	}
 	if r.identity != (identity{}) {
-		p.Identity, p.Program = r.identity.read(f), r.program
+		p.Identity, p.Program = r.identity.read(f), cmp.Or(r.program, p.Program)
 	}
 	if r.namesLeader {
 		p.AddSignal(record.Event{Signal: evidence.LeaderKnown, Subject: evidence.Subject{Type: evidence.SubjectMember, Name: f.get("leader")}})
@@ -170,6 +225,10 @@ func (r *row) makeEvent(f fields, p *record.Parsed) {
 	}
 	f.length = length
 	if r.refine != nil && !r.refine(f, &event) {
+		// kine's errors may hold a stored value, and a row for anywhere leaves the line to readWarning.
+		if f.line.Level > logline.Info && r.from != kine && !r.anywhere {
+			readDiscarded(f.line, event.Subject, p)
+		}
 		return
 	}
 	if event.Type == record.Compaction && length < kube.SlowCall { // which holds up nothing that is logged, and so is no stall

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,8 +66,34 @@ func readPublished(line *logline.Line, p *record.Parsed) {
 	}
 }
 
-func onlyNoSpace(f fields, _ *record.Event) bool {
-	return strings.Contains(f.line.Message+f.line.Member("alarm"), "NOSPACE")
+func byAlarm(f fields, event *record.Event) bool {
+	if strings.Contains(f.line.Message+f.line.Member("alarm"), "CORRUPT") {
+		event.Signal = evidence.CorruptionCleared
+	}
+	return true
+}
+
+// longBackOff matches the kubelet's wait before the fifth start in a row, or a later one. A healthy boot can take two or three.
+var longBackOff = regexp.MustCompile(`(?i)back-off \dm`)
+
+var podOfVolume = regexp.MustCompile(`\) pod \\?"([\w.-]+)`)
+
+// byPodAndReason tells a workload that does not run from a crash loop of the control plane.
+func byPodAndReason(f fields, event *record.Event) bool {
+	text := wholeText(f.line)
+	if found := podOfVolume.FindStringSubmatch(text); found != nil && strings.Contains(text, "not found") {
+		event.Subject = evidence.Subject{Type: evidence.SubjectPod, Name: found[1]}
+	}
+	reasons := slices.DeleteFunc(failure.Phrases(text), func(phrase string) bool { return failure.Of(phrase) != failure.Other })
+	if event.Subject.Name == "" || len(reasons) == 0 {
+		return false
+	}
+	event.Message = reasons[0]
+	if onlyControlPlanePod(f, event) {
+		event.Signal = evidence.CrashLooping
+		return longBackOff.MatchString(text) && reasons[0] == "CrashLoopBackOff"
+	}
+	return true
 }
 
 // nameBothClusters words the line as etcd's text log does. The peer's id is in a field that is named for something else.
@@ -110,6 +137,10 @@ func unlessDelegated(f fields, event *record.Event) bool {
 // onlyIfStorageIsSilent leaves out a refused connection, which k3s and RKE2 meet at every start.
 func onlyIfStorageIsSilent(_ fields, event *record.Event) bool {
 	kind := failure.Of(event.Message)
+	if kind.NamesFault() {
+		event.Signal = evidence.Failed
+		return true
+	}
 	event.Message = failure.MainPhrase(event.Message)
 	return kind == failure.Timeout || kind.ShowsSickStorage()
 }
@@ -140,7 +171,7 @@ func readAlarm(line *logline.Line, p *record.Parsed) {
 // lostIfRefused tells a peer that is not running from one that the network does not reach.
 func lostIfRefused(f fields, event *record.Event) bool {
 	reason := f.line.Message + " " + f.get("error")
-	if strings.Contains(reason, "connection refused") || strings.Contains(reason, "no such host") {
+	if failure.Read(reason).Marks.Has(failure.Refused) || slices.Contains(failure.Phrases(reason), "no such host") {
 		event.Signal = evidence.PeerLost
 	}
 	return true
@@ -158,6 +189,9 @@ func readDrift(f fields, event *record.Event) bool {
 // keepOnlyPhrases serves kine, whose errors may hold a stored value. A call that its client gave up is no failure of kine's.
 func keepOnlyPhrases(f fields, event *record.Event) bool {
 	event.Message = cmp.Or(failure.MainPhrase(f.line.Message), "its text is left out, since it may hold a stored value")
+	if task, _, _ := strings.Cut(f.line.Message, ": "); task == "Compact failed" {
+		event.Message = task + ": " + event.Message
+	}
 	isClientsOwn := failure.Of(event.Message) == failure.Cancelled || failure.Of(event.Message) == failure.EtcdOther
 	isByDesign := strings.Contains(f.line.Message, "has been compacted") || strings.Contains(f.line.Message, "code = Unimplemented")
 	return !isClientsOwn && !isByDesign
@@ -165,7 +199,7 @@ func keepOnlyPhrases(f fields, event *record.Event) bool {
 
 // judgeRefusedLogin tells an authenticator that does not answer from one that says no.
 func judgeRefusedLogin(_ fields, event *record.Event) bool {
-	if !gotNoAnswer(event.Message) {
+	if !gotNoAnswer(event.Message) && !failure.Read(event.Message).Marks.Has(failure.ProviderDown) {
 		event.Signal = evidence.LoginRefused
 	}
 	return failure.Of(event.Message) != failure.Cancelled

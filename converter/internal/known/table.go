@@ -39,13 +39,15 @@ type row struct {
 	// read handles a line that needs code of its own.
 	read func(*logline.Line, *record.Parsed)
 
+	// isDial is set for gRPC's lines, of which read knows only some.
+	isDial bool
 	// namesLeader is set if the value {leader} is the id of the new leader.
 	namesLeader bool
 	// identity names the fields in which the line says who wrote it.
 	identity identity
 	// harmless is set for a warning that every healthy cluster prints.
 	harmless bool
-	// apiServer is set if only an API server writes the line.
+	// apiServer is set if only kube-apiserver writes the line, and not the other servers that are built on its library.
 	apiServer bool
 	// program is set if the line is the start-up line of that program alone.
 	program string
@@ -63,6 +65,7 @@ const (
 	raft        // etcd's raft library, whose lines are matched after the member's id that opens them
 	klog        // Kubernetes' programs
 	kine
+	host // k3s, RKE2 and k0s themselves
 	families
 )
 
@@ -98,7 +101,7 @@ var table = []row{
 	{from: etcd, text: "read-only txn request", read: etcdlog.ReadTextWarning, distinctive: true},
 	{from: etcd, text: "apply entries took too long", read: etcdlog.ReadSlowEntries, distinctive: true},
 	{from: klog, text: `HTTP" verb=`, read: kubelog.ReadRequestLine, distinctive: true},
-	{from: klog, text: "WatchList initial events sent", read: kubelog.ReadWatchList, apiServer: true},
+	{from: klog, text: "WatchList initial events sent", read: kubelog.ReadWatchList},
 	{from: klog, file: "httplog.go", read: kubelog.ReadRequestLine},
 	{from: klog, text: `verb="{}" URI=`, read: kubelog.ReadRequestLine},
 	{from: klog, text: "GET /{}: (", read: kubelog.ReadRequestLine},
@@ -138,14 +141,14 @@ var table = []row{
 	{from: raft, text: "lost leader", event: record.LeaderLost},
 	{from: raft, text: "elected leader {leader}", event: record.LeaderElected, namesLeader: true},
 	{from: raft, text: "changed leader from {} to {leader}", event: record.LeaderChanged, namesLeader: true},
-	{from: klog, text: "[core]", read: kubelog.ReadDialFailure},
-	{from: klog, text: "grpc: addrConn", read: kubelog.ReadDialFailure},
+	{from: klog, text: "[core]", read: kubelog.ReadDialFailure, isDial: true},
+	{from: klog, text: "grpc: addrConn", read: kubelog.ReadDialFailure, isDial: true},
 
 	// Failures, which go on their request if it has a span.
-	{from: klog, text: "timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
-	{from: klog, text: "Timeout or abort while handling", read: kubelog.ReadTimeout, apiServer: true},
-	{from: klog, text: "Post-timeout activity", read: kubelog.ReadPostTimeout, apiServer: true},
-	{from: klog, text: "post-timeout activity", read: kubelog.ReadPostTimeout, apiServer: true},
+	{from: klog, text: "timeout or abort while handling", read: kubelog.ReadTimeout},
+	{from: klog, text: "Timeout or abort while handling", read: kubelog.ReadTimeout},
+	{from: klog, text: "Post-timeout activity", read: kubelog.ReadPostTimeout},
+	{from: klog, text: "post-timeout activity", read: kubelog.ReadPostTimeout},
 	{from: klog, text: "Failed calling webhook, failing {mode} {webhook}: ", event: record.WebhookFailed, about: subject{evidence.SubjectWebhook, "webhook"}, apiServer: true},
 
 	// What etcd says of its space, its disk and its leader.
@@ -155,8 +158,7 @@ var table = []row{
 	{from: etcd, text: "/health error due to", read: readAlarm},
 	{from: etcd, text: "alarm NOSPACE raised", signal: evidence.NoSpace, distinctive: true},
 	{from: etcd, text: "enabled backend quota", signal: evidence.DatabaseQuota, amount: "quota-size-bytes"},
-	{from: etcd, text: "alarm disarmed$", signal: evidence.SpaceFreed, refine: onlyNoSpace},
-	{from: etcd, text: "alarm disarmed ", signal: evidence.SpaceFreed, refine: onlyNoSpace},
+	{from: etcd, text: "alarm disarmed", signal: evidence.SpaceFreed, refine: byAlarm},
 	{from: etcd, text: "db file is flocked by another process", signal: evidence.DatabaseLocked},
 	{from: etcd, text: "another etcd process is using", signal: evidence.DatabaseLocked},
 	{from: etcd, text: "Failed compaction", signal: evidence.MaintenanceFailed},
@@ -168,6 +170,7 @@ var table = []row{
 	{from: etcd, text: "failed to publish local member to cluster through raft", signal: evidence.NoLeader},
 	{from: raft, text: "stepped down to follower since quorum is not active", signal: evidence.NoLeader},
 	{from: raft, text: "no leader at term", signal: evidence.NoLeader},
+	{from: raft, text: "[logterm: {}] ignored Msg{}Vote from {peer} ", signal: evidence.VoteIgnored, about: peer},
 	{from: etcd, text: "leadership transfer ", signal: evidence.LeadershipTransferred},
 	{from: raft, text: "[term {}] received MsgTimeoutNow", signal: evidence.LeadershipTransferred},
 	{from: raft, text: "starts leadership transfer", signal: evidence.LeadershipTransferred},
@@ -208,8 +211,10 @@ var table = []row{
 	{from: klog, text: "Failed to make webhook authenticator request", signal: evidence.AuthenticationFailed, refine: unlessDelegated},
 	{from: klog, text: "Unable to authenticate the request", signal: evidence.AuthenticationFailed, refine: judgeRefusedLogin},
 	{from: klog, text: "Failed to make webhook authorizer request", signal: evidence.AuthorizationFailed, refine: unlessDelegated},
-	{from: klog, text: "Failed to check local etcd status", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
-	{from: klog, text: "Failed to test data store connection", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
+	{from: klog, text: `oidc authenticator: initializing plugin: Get "https://{provider}/`, signal: evidence.AuthenticationFailed, about: subject{evidence.SubjectAddress, "provider"}, apiServer: true},
+	{from: host, text: "Failed to check local etcd status", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
+	{from: host, text: "Failed to test data store connection", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
+	{from: host, text: "Failed to test etcd connection", signal: evidence.StorageFailed, refine: onlyIfStorageIsSilent, distinctive: true},
 	{from: klog, text: "Cache consistency check failed", signal: evidence.CacheFailed, about: subject{evidence.SubjectResource, "resource"}},
 	{from: klog, text: "conversion webhook for {kind} failed", anywhere: true, signal: evidence.WebhookFailed, refine: nameConversion},
 	{from: klog, text: "cacher ({resource}): unexpected ListAndWatch error", anywhere: true, signal: evidence.CacheFailed, about: subject{evidence.SubjectResource, "resource"}, refine: unlessFaultIsNamed},
@@ -242,7 +247,9 @@ var table = []row{
 	{from: klog, text: "Housekeeping took longer than", signal: evidence.HostBusy},
 	{from: klog, text: "pleg was last seen active", anywhere: true, signal: evidence.HostBusy},
 
-	// Damage.
+	// Damage, and workloads that do not run.
+	{from: klog, text: "Error syncing pod", signal: evidence.WorkloadFailed, about: subject{evidence.SubjectPod, "pod"}, refine: byPodAndReason},
+	{from: klog, text: "Operation for ", file: "nestedpendingoperations.go", signal: evidence.WorkloadFailed, refine: byPodAndReason},
 	{from: klog, text: "Probe failed", signal: evidence.ProbeFailed, about: subject{evidence.SubjectPod, "pod"}, refine: onlyControlPlanePod},
 	{from: klog, text: "Message for Container of pod", signal: evidence.ProbeFailed, about: subject{evidence.SubjectPod, "pod"}, refine: onlyKillForProbe},
 	{from: klog, text: "Node is unresponsive", signal: evidence.NodeNotReady, about: subject{evidence.SubjectNode, "node"}},
@@ -257,13 +264,14 @@ var table = []row{
 
 	// Warnings that only repeat what another line says.
 	{from: klog, text: "FinishRequest: post-timeout activity", harmless: true},
+	{from: etcd, text: "failed to get version", harmless: true},
 	{from: etcd, text: "server is likely overloaded"},
 	{from: etcd, text: "ignored out-of-date read index response"},
 	{from: etcd, text: "closed TCP streaming connection"},
 	{from: etcd, text: "avoid queries with large range/delete range"},
 
 	// Warnings that mean nothing.
-	{from: klog, text: "Skipping API ", file: "genericapiserver.go", harmless: true, apiServer: true},
+	{from: klog, text: "Skipping API ", file: "genericapiserver.go", harmless: true},
 	{from: klog, text: "Resetting endpoints for master service", harmless: true},
 	{from: klog, text: "Found stale data, removed previous endpoints", harmless: true},
 	{from: klog, text: "Use tokens from the TokenRequest API", harmless: true},
@@ -298,6 +306,11 @@ var table = []row{
 	{from: klog, text: "Version: v{version}", file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}},
 	{from: klog, text: `Starting" version="v{version}"`, file: "controllermanager.go", signal: evidence.Started, identity: identity{version: "version"}, program: controllerManager},
 	{from: klog, text: `Starting Kubernetes Scheduler" version="v{version}"`, signal: evidence.Started, identity: identity{version: "version"}, program: scheduler},
+	{from: host, text: "Starting k3s v{version} ", signal: evidence.Started, identity: identity{version: "version"}},
+	{from: host, text: "Starting rke2 v{version} ", signal: evidence.Started, identity: identity{version: "version"}},
+	{from: host, text: "k3s is up and running", signal: evidence.Serving},
+	{from: host, text: "rke2 is up and running", signal: evidence.Serving},
+	{from: host, text: "Kube API server is now running", signal: evidence.Serving},
 	{from: klog, text: "Generated self-signed cert in-memory", signal: evidence.Started},
 	{from: klog, text: "Kubelet version", signal: evidence.Started},
 	{from: klog, text: "Started kubelet", signal: evidence.Serving},
@@ -307,10 +320,10 @@ var table = []row{
 	{from: klog, text: "all system priority classes are created", signal: evidence.Serving, apiServer: true},
 	{from: klog, text: "external host was not specified", apiServer: true},
 	{from: klog, text: "quota admission added", apiServer: true},
-	{from: klog, file: "genericapiserver.go", apiServer: true},
+	{from: klog, file: "available_controller.go", apiServer: true},
+	{from: klog, file: "remote_available_controller.go", apiServer: true},
+	{from: klog, file: "crdregistration_controller.go", apiServer: true},
 	{from: klog, file: "storage_rbac.go", apiServer: true},
-	{from: klog, text: "cacher (", file: "cacher.go", apiServer: true},
-	{from: klog, file: "apf_controller.go", apiServer: true},
 	{from: klog, text: "allocated clusterIPs", file: "alloc.go", apiServer: true},
 	{from: klog, file: "cidrallocator.go", apiServer: true},
 }

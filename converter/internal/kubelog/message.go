@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
@@ -47,12 +48,21 @@ func ReadTimeout(l *logline.Line, p *record.Parsed) {
 	if _, quoted, ok := strings.Cut(l.Message, ` "/`); uri == "" && ok {
 		uri, _, _ = strings.Cut("/"+quoted, `"`)
 	}
+	noteServer(uri, p)
 	p.SetEvent(0, record.Event{
 		Type:    record.RequestTimeout,
 		Message: "timeout or abort while handling",
 		Subject: evidence.Subject{Type: evidence.SubjectPath, Name: uri},
 		AuditID: record.Value(pairs, "audit-ID") + record.Value(pairs, "auditID"),
 	})
+}
+
+// noteServer takes a request for one of Kubernetes' own groups as proof of kube-apiserver. An aggregated server logs alike, about its own groups.
+func noteServer(uri string, p *record.Parsed) {
+	path, _, _ := strings.Cut(uri, "?")
+	if strings.HasPrefix(path, "/api") && kube.IsBuiltInGroup(kube.GroupOfPath(path)) && path != "/apis" {
+		p.Component = record.APIServer
+	}
 }
 
 var hostAndPort = regexp.MustCompile(`(\[[\da-f:]+\]|[\w.-]+):\d{2,5}\b`)
@@ -65,6 +75,7 @@ func ReadPostTimeout(l *logline.Line, p *record.Parsed) {
 		path, _, _ = strings.Cut("/"+quoted, `"`)
 	}
 	if path != "" && p.Time.Form != stamp.None {
+		noteServer(path, p)
 		p.SetEvent(0, record.Event{Signal: evidence.RequestAbandoned, Subject: evidence.Subject{Type: evidence.SubjectPath, Name: path}})
 	}
 }
@@ -98,16 +109,8 @@ func failedDial(message string) (address, reason string) {
 	return address, cmp.Or(failure.MainPhrase(message), "the connection broke as it was being made")
 }
 
-// ParseEtcdClient reads a complaint of an etcd client, which writes its own JSON among the lines of its program.
-func ParseEtcdClient(at stamp.Time, text string) record.Parsed {
-	p := record.Parsed{Component: record.Klog, Time: at}
-	ReadDialFailure(&logline.Line{Time: at, Message: text}, &p)
-	switch kind := failure.Of(text); {
-	case p.Record != nil:
-	case kind.NamesFault():
-		p.AddSignal(record.Event{Signal: evidence.Failed, Message: logline.Quote(text)})
-	case kind.ShowsSickStorage() || kind == failure.Timeout:
-		p.AddSignal(record.Event{Signal: evidence.StorageFailed, Message: failure.MainPhrase(text)})
-	}
-	return p
+// BrokenEndpoint returns the server of the connection that a Go error is about, or "".
+func BrokenEndpoint(text string) string {
+	_, after, _ := strings.Cut(text, "->")
+	return hostAndPort.FindString(after)
 }

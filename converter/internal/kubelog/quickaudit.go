@@ -119,7 +119,8 @@ func (c *cursor) readStatus(r *record.Request) {
 	if end := indexRare(value, receivedKey, 'T') - len("}"); end >= len(codeKey)+digits && strings.HasSuffix(value[:end-digits], codeKey) {
 		status, err := strconv.Atoi(value[end-digits : end])
 		hasBody := end > len(`{"metadata":{},"code":200`) && indexRare(value[:end], `Object":`, 'O') >= 0
-		if err == nil && status < http.StatusTooManyRequests && !hasBody {
+		mayBeOnQuota := status == http.StatusConflict && strings.Contains(value, "resourcequotas")
+		if err == nil && status < http.StatusTooManyRequests && !hasBody && !mayBeOnQuota {
 			r.Status, c.rest = status, value[end+len("}"):]
 			return
 		}

@@ -129,6 +129,7 @@ func (s *sum) histogram() evidence.Reading {
 	r.Count = int64(s.buckets[bounds[len(bounds)-1]])
 	r.Slow = max(r.Count-int64(s.buckets[bounds[first]]), 0)
 	r.Bound, r.SlowTime = seconds(bounds[first]), seconds(math.Min(most, s.total))
+	r.Total = seconds(s.total)
 	return r
 }
 

@@ -221,7 +221,7 @@ type metric struct {
 }
 
 var table = []metric{
-	{name: evidence.MetricSyncTime, service: attr.Etcd, slow: 0.1},
+	{name: evidence.MetricSyncTime, service: attr.Etcd, slow: 0.03},
 	{name: evidence.MetricCommitTime, service: attr.Etcd, slow: 0.25},
 	{name: evidence.MetricPeerRoundTripTime, service: attr.Etcd, slow: 0.05, label: "To", subject: evidence.SubjectMember},
 	{name: evidence.MetricDatabaseBytes, service: attr.Etcd},

@@ -64,8 +64,8 @@ func TestAHistogramCountsWhatWasSlowerThanItsBound(t *testing.T) {
 		r.Add("etcd_disk_wal_fsync_duration_seconds"+rest, n+1, true)
 	}
 	got := r.Finish()[0].Reading
-	// Five syncs of at most 2 s each cannot have taken all 30 s.
-	if got.Count != 100 || got.Slow != 5 || got.Bound != 128*time.Millisecond || got.SlowTime != 10*time.Second {
+	// Five syncs of at most 128 ms and five of at most 2 s cannot have taken all 30 s.
+	if got.Count != 100 || got.Slow != 10 || got.Bound != 64*time.Millisecond || got.SlowTime != 10640*time.Millisecond {
 		t.Errorf("got %+v", got)
 	}
 }

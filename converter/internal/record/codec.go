@@ -109,7 +109,7 @@ func (b *Calls) code(c *codec.Codec) {
 		c.Strings(&r.Client, &r.Agent, &r.User, &r.Address, &r.Verb, &r.Group, &r.Resource, &r.Subresource, &r.Namespace)
 		c.Strings(&r.Reason, &r.Webhook, &r.PriorityLevel)
 		codec.Int(c, &r.Status)
-		c.Bools(&r.IsStream, &r.IsUnpaged, &r.IsFailure)
+		c.Bools(&r.IsStream, &r.IsUnpaged, &r.IsFailure, &r.IsStreamedList)
 	}
 	codec.Len(c, &b.Calls)
 	codec.Len(c, &b.IDs)

@@ -15,6 +15,8 @@ const (
 	Kine
 	// LastWriter is whichever program wrote the line before. A Go panic has nothing else to show whose it is.
 	LastWriter
+	// Host is k3s, RKE2 or k0s. Many programs log alike, so the line counts only if its writer's name or its Program shows that.
+	Host
 	Overseer // systemd, the kernel or Kubernetes' own objects, which tell of other programs
 )
 
@@ -38,8 +40,10 @@ type Parsed struct {
 	About *Labels
 	// Identity holds what the line says about its writer, if anything.
 	Identity *Identity
-	// Program is set for a start-up line that only one program writes.
+	// Program is set for a line that only one program writes.
 	Program string
+	// IsOfNamedOnly is set for a last word that counts only if a container, a unit or a file is named after a program of the control plane.
+	IsOfNamedOnly bool
 	// Flaw says why a record could not be used.
 	Flaw Flaw
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/jsonscan"
 	"github.com/hindspan/hindspan/converter/internal/known"
 	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
@@ -26,7 +27,7 @@ func (l *lexer) bareMessage(c context, s string) bool {
 	}
 	at := known.FindBare(s)
 	if at < 0 {
-		return l.bareEtcdMessage(c, s)
+		return l.logrusLine(c, s) || l.bareEtcdMessage(c, s) || l.headerlessError(c, s) || l.tableRow(c, s)
 	}
 	if strings.HasSuffix(s[:at], `"`) && strings.HasPrefix(s[at:], `HTTP"`) {
 		at-- // the quote is the message's own
@@ -53,6 +54,59 @@ func (l *lexer) systemMessage(c context, s string) bool {
 		}
 	}
 	return false
+}
+
+// logrusOpening matches logrus' two text formats up to the message. The second is for terminals.
+var logrusOpening = regexp.MustCompile(`\blevel=(\w+) msg=|(?:^| )(INFO|WARN|ERRO|FATA)\[[^\]]*\] `)
+
+// logrusLine reads a line that may be k3s', RKE2's or k0s' own.
+func (l *lexer) logrusLine(c context, s string) bool {
+	if !strings.Contains(s, " msg=") && !strings.Contains(s, "ERRO[") && !strings.Contains(s, "FATA[") && !strings.Contains(s, "INFO[") {
+		return false
+	}
+	found := logrusOpening.FindStringSubmatchIndex(s)
+	if found == nil {
+		return false
+	}
+	level, message := s[max(found[2], found[4]):], s[found[1]:]
+	if strings.HasPrefix(message, `"`) {
+		if end := jsonscan.StringEnd(message, 0); end > 0 {
+			message = jsonscan.Unescape(message[1:end-1]) + message[end:]
+		}
+	}
+	c.ReadPrefix(strings.NewReplacer("ERRO[", " ", "FATA[", " ", "INFO[", " ", "WARN[", " ").Replace(s[:found[1]]))
+	l.timedByWrapper(&c, known.Host(&logline.Line{Time: c.wrapperTime(), Message: strings.TrimSpace(message), Level: logline.LevelOf(level)}))
+	return true
+}
+
+// errorOpenings matches how Go's and cobra's last words begin, and then any other error that has only a word for its level.
+var errorOpenings = regexp.MustCompile(`(Error: |error: |flag provided but not defined: |\[?(?:FATAL|Fatal|fatal)[\]: ])|\[?ERROR[\]: ]`)
+
+// headerlessError reads such a line. Like a panic, it goes to the program that wrote the line before.
+func (l *lexer) headerlessError(c context, s string) bool {
+	if !strings.Contains(s, "rror: ") && !strings.Contains(s, "ERROR") && !strings.Contains(s, "atal") && !strings.Contains(s, "FATAL") && !strings.Contains(s, "flag provided") {
+		return false
+	}
+	found := errorOpenings.FindStringSubmatchIndex(s)
+	if found == nil || !endOfPrefix.MatchString(s[:found[0]]) {
+		return false
+	}
+	c.ReadPrefix(s[:found[0]])
+	line := logline.Line{Time: c.wrapperTime(), Message: strings.TrimSpace(s[found[0]:]), Level: logline.Error}
+	if found[2] >= 0 {
+		line.Level = logline.Fatal
+	}
+	l.parsed(&c, known.Headerless(&line))
+	return true
+}
+
+// tableRow reads a row of a list of containers or of etcd's members.
+func (l *lexer) tableRow(c context, s string) bool {
+	state, isRow := statuslog.ReadRow(s)
+	if isRow {
+		l.add(&c, presentState).state = state
+	}
+	return isRow
 }
 
 // crashOpenings begin the line with which Go's runtime ends a process.

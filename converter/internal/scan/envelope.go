@@ -19,6 +19,10 @@ func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 		l.manifest(&c, raw)
 		return
 	}
+	if len(members) == 2 && members[0].Key == "header" && members[1].Key == "members" {
+		l.add(&c, presentState).state = statuslog.ReadMemberList(raw)
+		return
+	}
 	if unwrap.IsCloudAuditEntry(members) {
 		l.flaw(&c, record.CloudAuditLog)
 		return

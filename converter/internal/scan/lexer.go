@@ -17,6 +17,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/statuslog"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 )
 
@@ -31,6 +32,7 @@ const (
 	unfinishedLine
 	// metricLine is a line of a metrics dump. Its text is set only if it is wanted.
 	metricLine
+	presentState
 )
 
 // entry is what the lexer made of a line, or of a run of lines that only show the time.
@@ -47,6 +49,7 @@ type entry struct {
 	unfinished *unfinished
 	section    *unwrap.Section
 	metric     string
+	state      *statuslog.State
 	// isBatch is set for the entry that holds a batch of requests.
 	isBatch bool
 }
@@ -358,7 +361,7 @@ func (e *entry) takes(p *record.Parsed, labels *record.Labels) bool {
 	// Once a line has shown the writer to be an API server, its other klog lines add nothing but time.
 	sameProgram := first.Component == p.Component || first.Component == record.APIServer && p.Component == record.Klog
 	sameMinute := first.Time.SameClock(p.Time) && stamp.Abs(p.Time.Nanos-first.Time.Nanos) < stamp.Minute
-	sameWriter := sameProgram && e.labels == labels
+	sameWriter := sameProgram && e.labels == labels && first.Program == p.Program
 	mayBeOtherLog := e.until-p.Time.Nanos > record.FurthestOutOfOrder
 	return e.isRun() && sameWriter && sameMinute && !mayBeOtherLog
 }

@@ -154,13 +154,15 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 	case o.ts.Raw == "" && known.IsKines(o.message.Partial()): // logrus, whose fields belong to the message
 		at, _ := findMember(members, "time", 0)
 		l.parsed(c, known.Bare(&logline.Line{Time: stamp.Parse(at), Message: o.message.Partial(), Members: members}))
+	case o.ts.Raw == "" && o.hasLevel && o.message.Key == "msg" && len(members) == 3 && members[2].Key == "time" && !holdsRecord(o.message.Text()):
+		l.parsed(c, known.Host(&logline.Line{Time: stamp.Parse(members[2].Text()), Message: o.message.Text(), Level: logline.LevelOf(members[0].Text())}))
 	case !o.isLogLine():
 		l.envelope(*c, raw, members)
 	case o.isKlog():
 		l.klogObject(l.withSettings(c, members), stamp.Parse(o.ts.Partial()), o.caller.Partial(), o.message.Partial(), members)
 	case o.logger.Partial() == "etcd-client" || strings.Contains(o.caller.Raw, "retry_interceptor.go"):
 		failure, _ := findMember(members, "error", 0)
-		l.parsed(c, kubelog.ParseEtcdClient(stamp.Parse(o.ts.Partial()), failure))
+		l.parsed(c, known.EtcdClient(stamp.Parse(o.ts.Partial()), failure))
 	default:
 		line := logline.Line{Time: stamp.Parse(o.ts.Partial()), Caller: o.caller.Partial(), Message: o.message.Text(), Members: members, Cut: cut}
 		line.Level = logline.LevelOf(line.Member("level"))
@@ -174,6 +176,11 @@ func (l *lexer) recordOrEnvelope(c *context, raw string, members []jsonscan.Memb
 		}
 		l.parsed(l.withSettings(c, members), p)
 	}
+}
+
+func holdsRecord(text string) bool {
+	_, shape := unwrap.Find(text)
+	return shape != unwrap.NoShape || known.FindBare(text) >= 0
 }
 
 // withSettings adds the labels that a log shipper has merged into a record.

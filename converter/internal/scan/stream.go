@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
+	"github.com/hindspan/hindspan/converter/internal/statuslog"
 )
 
 // morePatience multiplies the patience for a line or a block that is sure to be unfinished.
@@ -25,6 +26,8 @@ type Stream struct {
 	IsStatus bool
 	// Metrics is set once a line of a metrics dump has.
 	Metrics *metrics.Reader
+	// Running holds the programs of the control plane that a table of containers lists.
+	Running []statuslog.Container
 	// Received is the time that a log shipper gave the lines being consumed, if any.
 	Received stamp.Time
 
@@ -149,6 +152,9 @@ func (s *Stream) apply(e *entry, line int) {
 		s.applyParsed(e, line)
 	case metricLine:
 		s.addMetric(e.metric, line)
+	case presentState:
+		s.File.NoteMembers(e.state.Members)
+		s.IsStatus, s.Running = true, e.state.AddTo(s.Running, line)
 	}
 }
 
@@ -169,6 +175,10 @@ func (s *Stream) applyParsed(e *entry, line int) {
 	}
 	switch p.Component {
 	case record.Unrecognised:
+	case record.Host:
+		if s.File.Writer(e.labels).TakeHosts(p, e.wrapperTime, max(e.until-p.Time.Nanos, 0), line) {
+			s.Known = true
+		}
 	case record.LastWriter:
 		if s.File.Writer(e.labels).TakeCrash(p, e.wrapperTime, line) == inventory.Undated {
 			s.Known = true

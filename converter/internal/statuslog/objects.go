@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/converter/internal/logline"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 )
 
 // object holds what is of use in a pod, a node, an event, or a list of any of them.
@@ -24,6 +26,9 @@ type object struct {
 	Status   struct {
 		ContainerStatuses []container
 		Conditions        []condition
+		HostIP, StartTime string
+		// RelatedObjects tells an OpenShift operator.
+		RelatedObjects *[]struct{}
 		// NodeInfo tells a node from a pod, which has a Ready condition too.
 		NodeInfo *struct{}
 	}
@@ -49,12 +54,12 @@ type termination struct {
 	Reason, FinishedAt string
 }
 
-type condition struct{ Type, Status, LastTransitionTime string }
+type condition struct{ Type, Status, LastTransitionTime, Reason string }
 
 // MayShowStatus reports, from a glance, a manifest in JSON or YAML that may hold a pod, a node or an event.
 func MayShowStatus(manifest string) bool {
 	mentions := func(word string) bool { return strings.Contains(manifest, word) }
-	return slices.ContainsFunc([]string{"containerStatuses", "nodeInfo", "involvedObject", "regarding"}, mentions)
+	return slices.ContainsFunc([]string{"containerStatuses", "nodeInfo", "involvedObject", "regarding", "relatedObjects"}, mentions)
 }
 
 // Read returns what a manifest in JSON shows. It never looks at a message that a container left.
@@ -80,7 +85,10 @@ func (f *findings) addObject(o *object) {
 	}
 	for _, c := range o.Status.ContainerStatuses {
 		if kube.IsControlPlaneProgram(c.Name) {
-			f.addContainer(&record.Labels{Namespace: o.Metadata.Namespace, Pod: o.Metadata.Name, Container: c.Name}, &c)
+			f.addContainer(&record.Labels{Namespace: o.Metadata.Namespace, Pod: o.Metadata.Name, Container: c.Name, Instance: o.Status.HostIP}, &c)
+		} else if reason := c.State.Waiting.Reason; failure.MainPhrase(reason) != "" {
+			pod := evidence.Subject{Type: evidence.SubjectPod, Name: o.Metadata.Name}
+			f.add(nil, o.Status.StartTime, record.Event{Signal: evidence.WorkloadFailed, Subject: pod, Message: reason, Amount: 1})
 		}
 	}
 	for _, c := range o.Status.Conditions {
@@ -88,7 +96,22 @@ func (f *findings) addObject(o *object) {
 			f.addNodeNotReady(o.Metadata.Name, c.LastTransitionTime)
 		}
 	}
+	if o.Status.RelatedObjects != nil && kube.IsControlPlaneProgram(o.Metadata.Name) {
+		f.addOperator(o)
+	}
 	f.addEvent(o)
+}
+
+// addOperator dates an operator's state by its latest change, since a bundle can hold several snapshots of it.
+func (f *findings) addOperator(o *object) {
+	event, changed := record.Event{Signal: evidence.OperatorChanged, Subject: evidence.Subject{Type: evidence.SubjectText, Name: o.Metadata.Name}}, ""
+	for _, c := range o.Status.Conditions {
+		changed = max(changed, c.LastTransitionTime)
+		if c.Type == "Degraded" && c.Status == "True" || c.Type == "Available" && c.Status == "False" {
+			event.Amount, event.Message = 1, logline.Quote(c.Type+"="+c.Status+", "+c.Reason)
+		}
+	}
+	f.add(nil, changed, event)
 }
 
 func (f *findings) addContainer(pod *record.Labels, c *container) {

@@ -77,6 +77,10 @@ func (b *Batcher) Add(c record.Counted, at stamp.Time, line int) {
 		Group: kube.GroupOfPath(path), Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
 		IsStream: isStream, IsUnpaged: verb == "list" && isUnpaged(query), PriorityLevel: record.Value(r.Fields, "apf_pl"),
 	}
+	request.IsStreamedList = verb == "watch" && kube.QueryValue(query, "sendInitialEvents") == "true" && !kube.IsListByName(query)
+	if r.Status == http.StatusConflict && failure.Read(r.Message).Marks.Has(failure.OnQuota) {
+		request.Reason = failure.MainPhrase(r.Message)
+	}
 	if isFailure(r.Status, path, object) {
 		request.IsFailure, request.Reason, request.Webhook = true, reasonOf(r.Message), failure.WebhookIn(r.Message)
 	}
@@ -107,7 +111,7 @@ func hostOf(address string) string {
 
 func isUnpaged(query string) bool {
 	limit := kube.QueryValue(query, "limit")
-	return limit == "" || limit == "0"
+	return (limit == "" || limit == "0" || kube.IsCachedList(query)) && !kube.IsListByName(query)
 }
 
 // excused is the time that Kubernetes' latency objectives leave out. Only slow requests have it logged.
@@ -139,7 +143,7 @@ func reasonOf(message string) string {
 }
 
 func (b *Batcher) index(r *evidence.Request) int {
-	key := append(b.key[:0], byte(r.Status), byte(r.Status>>8), flag(r.IsStream), flag(r.IsUnpaged), flag(r.IsFailure))
+	key := append(b.key[:0], byte(r.Status), byte(r.Status>>8), flag(r.IsStream), flag(r.IsUnpaged), flag(r.IsFailure), flag(r.IsStreamedList))
 	for _, text := range [...]string{
 		r.Agent, r.User, r.Address, r.Verb, r.Group, r.Resource, r.Subresource, r.Namespace, r.Reason, r.Webhook, r.PriorityLevel,
 	} {

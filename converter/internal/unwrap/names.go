@@ -56,7 +56,9 @@ func sectionTitled(title string) Section {
 		}
 		return Section{Labels: labels, File: title}
 	}
-	// minikube has titles such as "Last Start", over the log of its own command.
+	if title == "Last Start" {
+		title = "minikube" // the log of its own command
+	}
 	if name := strings.ReplaceAll(title, " ", "-"); isName(name) {
 		return Section{Labels: record.Labels{Program: name}}
 	}
@@ -78,9 +80,16 @@ func PathLabels(name string) record.Labels {
 		}
 		switch fields := strings.Split(folder, "_"); {
 		case folder == "kubernetes-logs" && i == len(folders)-2: // the same: namespace/container.log
-			l.Namespace, l.Container = folders[i+1], containerOfFile(Stem(file))
+			l.Namespace, l.Container = folders[i+1], Stem(file)
+			if program := kube.ProgramOfPod(l.Container); program != "" { // later versions name a static pod's file after the pod
+				l.Pod, l.Container = l.Container, program
+			}
 		case len(fields) == 3 && i == len(folders)-2 && isRestartCount(Stem(file)): // namespace_pod_uid/container/0.log
 			l.Namespace, l.Pod, l.Container = fields[0], fields[1], folders[i+1]
+		case folder == "logs" && i >= 2 && i == len(folders)-2 && folders[i-2] == "pod": // OpenShift's Insights
+			l.Namespace, l.Pod, l.Container = folders[i-1], folders[i+1], Stem(file)
+		case folder == "podlogs" && i == len(folders)-1:
+			return labelsOfRancher(Stem(file))
 		case folder == "namespaces" && i+4 < len(folders) && folders[i+2] == "pods": // must-gather
 			l.Namespace, l.Pod, l.Container = folders[i+1], folders[i+3], folders[i+4]
 		}
@@ -99,12 +108,13 @@ func PathLabels(name string) record.Labels {
 	return l
 }
 
-// containerOfFile takes off the node, which later versions of Talos put after a static pod's container.
-func containerOfFile(stem string) string {
-	if program := kube.ProgramOfPod(stem); program != "" {
-		return program
+// labelsOfRancher reads NAMESPACE-POD. Only for the control plane's own pods is it known where the one ends.
+func labelsOfRancher(stem string) record.Labels {
+	pod, isInSystem := strings.CutPrefix(stem, "kube-system-")
+	if program := kube.ProgramOfPod(pod); isInSystem && program != "" {
+		return record.Labels{Namespace: "kube-system", Pod: pod, Container: program}
 	}
-	return stem
+	return record.Labels{Container: stem}
 }
 
 func isRestartCount(stem string) bool { return stem != "" && strings.Trim(stem, "0123456789") == "" }

@@ -130,6 +130,8 @@ var Declared = map[string]Declaration{
 
 	semconv.QueueWait:            number,
 	semconv.LongRunning:          flag,
+	semconv.ListCached:           flag,
+	semconv.ListByName:           flag,
 	semconv.Unfinished:           flag,
 	semconv.Bystander:            flag,
 	semconv.TimedOut:             flag,

@@ -25,7 +25,7 @@ var (
 		networking.k8s.io node.k8s.io policy rbac.authorization.k8s.io resource.k8s.io scheduling.k8s.io storage.k8s.io
 		storagemigration.k8s.io`)
 	programs = wordSet(`kube-apiserver etcd kine unknown_service kubelet kubectl kubeadm kube-scheduler kube-controller-manager
-		cloud-controller-manager kube-proxy kube-probe coredns metrics-server admission-webhook Go-http-client`)
+		cloud-controller-manager kube-proxy kube-probe coredns k3s rke2 k0s metrics-server admission-webhook Go-http-client`)
 	etcdOperations = wordSet(`range put transaction delete_range compact linearizableReadLoop apply alarm authenticate
 		lease_grant lease_revoke lease_checkpoint SELECT INSERT UPDATE DELETE`)
 	otherOperations = map[string]bool{"Request": true, "Watch": true, "Connect": true, "Scheduling": true,
@@ -123,8 +123,30 @@ var helperPod = regexp.MustCompile(`^(backup|snapshot|defrag|operator|guard|quor
 
 // IsHostProgram reports the programs, such as k3s, whose output is that of the control plane's programs inside them.
 func IsHostProgram(name string) bool {
-	hosts := []string{"k3s", "k0s", "rke2", "kubelite", "hyperkube", "microshift", "syncer"}
-	return slices.ContainsFunc(hosts, func(host string) bool { return strings.Contains(name, host) })
+	hosts := []string{"k3s", "k0s", "rke2", "kubelite", "hyperkube", "microshift"}
+	isVirtualCluster := slices.Contains(strings.Fields(name), "syncer")
+	return isVirtualCluster || slices.ContainsFunc(hosts, func(host string) bool { return strings.Contains(name, host) })
+}
+
+// Distribution returns k3s, rke2 or k0s if a text mentions it, or else "". They run the control plane, and log about that themselves.
+func Distribution(text string) string {
+	for _, name := range [...]string{"rke2", "k3s", "k0s"} {
+		if strings.Contains(text, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// CallsOut reports a resource whose handler waits for something outside the cluster, such as an image registry.
+func CallsOut(resource string) bool { return resource == "imagestreamimports" }
+
+// IsCachedList reports the query of a list that the watch cache answers whole, whatever its limit.
+func IsCachedList(query string) bool { return QueryValue(query, "resourceVersion") == "0" }
+
+// IsListByName reports the query of a list or a watch of one object.
+func IsListByName(query string) bool {
+	return strings.HasPrefix(QueryValue(query, "fieldSelector"), "metadata.name") && !strings.Contains(query, "metadata.name%21")
 }
 
 // HowToShowRequests is the advice for an API server whose logs show no request.

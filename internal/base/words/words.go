@@ -55,7 +55,7 @@ func Percent(part, whole int64) string {
 func Count[N int | int64](n N, thing string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(thing, "sh"):
+	case strings.HasSuffix(thing, "sh"), strings.HasSuffix(thing, "ch"):
 		thing += "es"
 	default:
 		thing += "s"
@@ -66,18 +66,22 @@ func Count[N int | int64](n N, thing string) string {
 // Harm is what an incident did to requests. Unanswered ones are among the slow ones.
 type Harm struct {
 	Requests, EtcdCalls, Failed, Unanswered int
-	Worst                                   time.Duration
+	// Worst is the longest of those requests, or without any of those calls. Wait is the longest wait of any kind.
+	Worst, Wait time.Duration
 }
 
 // String says how much work was slow, the longest of it, and how many requests failed or had no answer. It is empty for no harm.
 func (h Harm) String() string {
 	var parts []string
+	if h.Wait > h.Worst {
+		parts = append(parts, "a wait of "+Duration(h.Wait))
+	}
 	switch {
 	case h.Requests > 0 && h.Worst > 0:
 		parts = append(parts, Count(h.Requests, "slow request"), "the worst "+Duration(h.Worst))
 	case h.EtcdCalls > 0 && h.Worst > 0:
 		parts = append(parts, Count(h.EtcdCalls, "slow etcd call"), "the worst "+Duration(h.Worst))
-	case h.Worst > 0:
+	case h.Worst > 0 && h.Wait <= h.Worst:
 		parts = append(parts, "a wait of "+Duration(h.Worst))
 	}
 	if h.Unanswered > 0 {
@@ -110,6 +114,9 @@ func List(things []string) string {
 
 // Period words a span of time in UTC, with the date once if that is enough.
 func Period(start, end time.Time) string {
+	if start.Unix() == end.Unix() {
+		return start.Format(time.DateTime) + " UTC"
+	}
 	layout := time.TimeOnly
 	if start.Format(time.DateOnly) != end.Format(time.DateOnly) {
 		layout = time.DateTime

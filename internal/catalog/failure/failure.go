@@ -41,6 +41,8 @@ const (
 	Disk Kind = "disk_error"
 	// Certificate is a certificate that has expired or is not trusted.
 	Certificate Kind = "certificate"
+	// Configuration is a process that refuses its flags, its configuration, its token or its address.
+	Configuration Kind = "configuration"
 	// TooLarge is a message that was refused for its size.
 	TooLarge Kind = "too_large"
 	// NoAgent is an API server's proxy to the nodes that has nobody at the other end.
@@ -85,6 +87,14 @@ const (
 	OwnCertificate
 	// KeyMissing is a stored object whose key is not in the encryption configuration.
 	KeyMissing
+	// Refused is a host that is up, and has nothing listening.
+	Refused
+	// ResolverFailed is a DNS server that gave an error or no answer. It did not say that the name does not exist.
+	ResolverFailed
+	// OnQuota is a conflict over the ResourceQuota that a request had to update.
+	OnQuota
+	// ProviderDown is an identity provider that the API server cannot use.
+	ProviderDown
 )
 
 // Has reports whether any of some marks is set.
@@ -148,7 +158,7 @@ func (k Kind) OutlastsAStart() bool { return k == NoSpace || k == Datastore || k
 
 // NamesFault reports the kinds whose phrase is a diagnosis by itself, whoever logs it.
 func (k Kind) NamesFault() bool {
-	return slices.Contains([]Kind{Corruption, Membership, Disk, Certificate, TooLarge, NoAgent, AuditLost, KMS}, k)
+	return slices.Contains([]Kind{Corruption, Membership, Disk, Certificate, Configuration, TooLarge, NoAgent, AuditLost, KMS}, k)
 }
 
 // Shorten cuts a message to about a length. It keeps the phrases that say what went wrong, which often come last.

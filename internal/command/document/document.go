@@ -39,6 +39,8 @@ const (
 	KindParagraph Kind = "paragraph"
 	KindField     Kind = "field"
 	KindTable     Kind = "table"
+	// KindCode is lines that are to be copied as they are.
+	KindCode Kind = "code"
 )
 
 // Tone says how much a block stands out.
@@ -87,6 +89,14 @@ func (d *Document) Heading(text string) { *d = append(*d, Block{Kind: KindHeadin
 func (d *Document) Paragraph(tone Tone, label, text string) {
 	if text != "" {
 		*d = append(*d, Block{Kind: KindParagraph, Tone: tone, Label: label, Text: text})
+	}
+}
+
+// Code adds some lines with a sentence before them, unless there are none. They must hold no text from a log that was not checked.
+func (d *Document) Code(lead, lines string) {
+	if lines != "" {
+		d.Paragraph("", "", lead)
+		*d = append(*d, Block{Kind: KindCode, Text: lines})
 	}
 }
 

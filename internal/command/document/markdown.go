@@ -27,6 +27,8 @@ func (d Document) WriteMarkdown(out io.Writer) error {
 			}
 		case KindParagraph:
 			fmt.Fprintf(&w, "%s%s\n", markdownLabel(b.Label), safeMarkdown(b.Text))
+		case KindCode:
+			fmt.Fprintf(&w, "```yaml\n%s```\n", b.Text)
 		case KindField:
 			writeMarkdownField(&w, &b)
 		case KindTable:

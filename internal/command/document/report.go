@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -139,7 +140,7 @@ func describeCoverage(all []diagnosis.Coverage) string {
 		case c.Audit:
 			name = "the audit log"
 		case name == attr.UnknownService:
-			name = "a program that does not say its name"
+			name = cmp.Or(c.Instance, "a program that does not say its name")
 		}
 		if instances[name] == nil {
 			names = append(names, name)
@@ -196,7 +197,8 @@ func (b *reportBuilder) notes(opening Document) (d Document) {
 		}
 	}
 	for _, w := range b.Unread {
-		if w.Alarming && !b.Everything && len(notes) < b.Rows/2 {
+		isInVerdict := w == b.Unread[0] && b.Verdict.Status == diagnosis.StatusInconclusive && strings.Contains(b.Verdict.Text, w.File)
+		if w.Alarming && !b.Everything && len(notes) < b.Rows/2 && !isInVerdict {
 			notes = append(notes, fmt.Sprintf("%s not understood: %s (%s:%d).", words.Count(w.Count, "line"), w.Text, w.File, w.Line))
 		}
 	}

@@ -33,23 +33,27 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	d.Heading(b.heading(n))
 	switch {
 	case worst.Undated:
-		d.Field("When", "Not known, since only a dump of metrics shows it")
+		d.Field("When", "Not known, since only a dump or a table shows it")
 	case f.Incidents == 1:
 		d.Field("When", words.Period(f.Start, f.End)+prefixed(": ", sizeOf(worst))+prefixed("; ", crashesOf(f)))
 	default:
 		b.times(&d, n)
 	}
-	what := worst.Summary
-	if f.Incidents > 1 {
+	d.Field("Recurs", f.Recurs)
+	what := f.Summary
+	if f.Joined > 0 {
+		what += " For " + words.Number(f.Joined) + " of these times the logs show only a vaguer cause, which fits this one."
+	}
+	if f.Incidents > 1 && f.Cause == worst.Cause {
 		what = "The worst of these began at " + worst.Start.Format(b.clock) + ". " + what
 	}
 	d.Field("What", what)
-	confidence := fmt.Sprintf("%s, with %s confidence", f.Cause, worst.Confidence)
-	if f.Confidence != worst.Confidence {
-		confidence += fmt.Sprintf(" (%s at some of the other times)", f.Confidence)
+	confidence := fmt.Sprintf("%s, with %s confidence", f.Cause, f.Confidence)
+	if f.Confidence != worst.Confidence && f.Cause == worst.Cause {
+		confidence = fmt.Sprintf("%s, with %s confidence (%s at some of the other times)", f.Cause, worst.Confidence, f.Confidence)
 	}
 	d.Field("Cause", confidence)
-	if f.Incidents == 1 {
+	if f.Incidents == 1 || scopeIfTelling(f, worst) == "" {
 		d.Field("Affected", worst.Scope)
 	}
 	d.Field("Chain", b.longestChain(n))
@@ -60,7 +64,10 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	d.Items("Evidence", evidence)
 	d.Field("Damage", b.damage(n)...)
 	d.Field("Failed", describeCounts("by client: ", worst.FailedClients), describeCounts("by resource: ", worst.FailedResources))
-	d.Field("Next", worst.Next)
+	d.Field("Next", f.Next)
+	if b.Everything && f.ActionNeeded {
+		d.Code("This caps all requests of the client's user. Apply it with kubectl apply -f, and undo it with kubectl delete -f.", f.FlowControl)
+	}
 	return d
 }
 
@@ -91,9 +98,6 @@ func sizeOf(i *diagnosis.Incident) string {
 func (b *reportBuilder) times(d *Document, n int) {
 	f := &b.Findings[n]
 	all := words.Count(f.Incidents, "time") + " from " + words.Period(f.Start, f.End)
-	if f.Every > 0 {
-		all += ", on average every " + words.Duration(f.Every)
-	}
 	d.Field("When", all+prefixed(": ", f.Size())+prefixed("; ", f.Signs))
 	var lines []string
 	for _, i := range b.gravest(n) {
@@ -101,12 +105,20 @@ func (b *reportBuilder) times(d *Document, n int) {
 		if i.End.Unix() != i.Start.Unix() {
 			when += " to " + i.End.Format(time.TimeOnly)
 		}
-		lines = append(lines, when+prefixed(": ", sizeOf(i))+prefixed("; on ", i.Scope))
+		lines = append(lines, when+prefixed(": ", sizeOf(i))+prefixed("; on ", scopeIfTelling(f, i)))
 	}
 	if left := f.Incidents - len(lines); left > 0 {
 		lines = append(lines, "and "+words.Count(left, "more time"))
 	}
 	d.Field("Times", lines...)
+}
+
+// scopeIfTelling leaves out the members that the finding's name gives already.
+func scopeIfTelling(f *diagnosis.Finding, i *diagnosis.Incident) string {
+	if f.Culprit != "" && i.Culprit == f.Culprit {
+		return ""
+	}
+	return i.Scope
 }
 
 // gravest returns the worst few of a finding's incidents, in order of time.

@@ -44,6 +44,8 @@ func (w *textWriter) block(b *Block) {
 		w.wrap(terminal.Bold, "", b.Text)
 	case KindParagraph:
 		w.wrap(styles[b.Tone], strings.TrimPrefix(b.Label+": ", ": "), b.Text)
+	case KindCode:
+		w.WriteString("\n" + b.Text)
 	case KindField:
 		label := b.Label
 		for _, item := range b.Items {

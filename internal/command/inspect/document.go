@@ -57,7 +57,10 @@ func instancesOf(inventory []evidence.Instance) []Instance {
 }
 
 func (i *Instance) describe() string {
-	component := strings.Replace(i.Component, attr.UnknownService, "a program that does not say its name", 1)
+	component := strings.TrimPrefix(i.Component, attr.UnknownService)
+	if component+i.Name == "" {
+		component = "a program that does not say its name"
+	}
 	text := strings.Join(strings.Fields(component+" "+i.Name+" "+i.Version), " ")
 	if i.Cluster != "" {
 		text += " in " + i.Cluster
@@ -119,7 +122,7 @@ func (r *Inspection) Document() (d document.Document) {
 		}
 		d.Field("Runs", runs...)
 	}
-	document.AddTable(&d, "Other files", r.Others,
+	document.AddTable(&d, "Other files", r.summedUpOthers(),
 		document.Words("File", func(o Other) string { return o.File }),
 		document.Words("Holds", func(o Other) string { return contentWords[o.Content] }))
 	if len(r.Missing) == 0 {
@@ -129,6 +132,19 @@ func (r *Inspection) Document() (d document.Document) {
 	d.Heading("For a firm verdict")
 	d.Field("Missing", r.Missing...)
 	return d
+}
+
+// summedUpOthers gives one row to the files that were passed over for one reason, if they are many.
+func (r *Inspection) summedUpOthers() []Other {
+	const mostListed = 10
+	rows := slices.Clone(r.Others)
+	for _, content := range []converter.Content{converter.ContentUnrelated, converter.ContentBinary, converter.ContentStatus} {
+		rest := slices.DeleteFunc(slices.Clone(rows), func(o Other) bool { return o.Content == content })
+		if count := len(rows) - len(rest); count > mostListed {
+			rows = append(rest, Other{words.Count(count, "file") + ", which --format json lists", content})
+		}
+	}
+	return rows
 }
 
 func (l *Log) describe() string {

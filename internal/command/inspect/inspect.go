@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/catalog"
 )
 
 // auditLog is the component of an audit log, which is not told from the API server's own by its service.
@@ -64,7 +65,7 @@ func (in *Inspector) AddSignals(_ context.Context, signals []evidence.Signal) er
 		in.unread = map[writer]int{}
 	}
 	for _, s := range signals {
-		if s.Kind == evidence.UnreadAlarm || s.Kind == evidence.UnreadError || s.Kind == evidence.UnreadWarning {
+		if catalog.Signals[s.Kind].Role == catalog.Unread {
 			in.unread[writer{s.File, s.Source.Cluster, s.Source.Service, s.Source.Instance}] += s.Count
 		}
 	}

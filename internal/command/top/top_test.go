@@ -53,7 +53,7 @@ func calculate(t *testing.T, files []string) map[string]*plainRow {
 		name, code := e.User.Username+" "+e.Verb, e.ResponseStatus.Code
 		rows[name] = cmp.Or(rows[name], &plainRow{})
 		row := rows[name]
-		if row.requests++; code == 429 || code >= 500 && strings.HasPrefix(e.RequestURI, "/api") {
+		if row.requests++; (code == 429 || code >= 500) && strings.HasPrefix(e.RequestURI, "/api") {
 			row.failed++
 		} else if code/100 == 4 {
 			row.clientErrors++

@@ -67,6 +67,14 @@ type Hypothesis struct {
 	// Members names the etcd members that were affected, and Scope says whether those are all.
 	Members []string
 	Scope   string
+	// Variant tells apart the hypotheses of a vague cause whose signs differ. They never make one finding.
+	Variant string
+	// RulesOut holds the causes that its evidence speaks against.
+	RulesOut []catalog.Cause
+	// AlwaysShowsFrom is the number of slow calls from which the cause cannot fail to show, or 0.
+	AlwaysShowsFrom int
+	// Client is the culprit, if that is a client.
+	Client string
 	// Links are the events that belong in a chain from cause to effect, in order.
 	Links []Link
 	// Signs are facts worth adding up over all of a finding's incidents, and SignName is what one is called.
@@ -113,7 +121,7 @@ func (h *Hypothesis) Cite(f *fact.Fact, text string) {
 
 // CiteLines adds evidence for lines or failures that say the same: how many there were, and the words of the first.
 func (h *Hypothesis) CiteLines(lines fact.List, what string) {
-	if len(lines) == 0 {
+	if lines = lines.Once(); len(lines) == 0 {
 		return
 	}
 	text, first := what, lines[0].Message
@@ -182,6 +190,11 @@ func (t *Table) rowOf(h *Hypothesis) *row {
 		return t.rows[r.WhenInferred]
 	}
 	return r
+}
+
+// Produces reports whether one cause can have another as its symptom.
+func (t *Table) Produces(cause, symptom catalog.Cause) bool {
+	return t.rows[cause].produces(t.rows[symptom])
 }
 
 func (r *row) produces(symptom *row) bool {

@@ -7,13 +7,16 @@
 package cluster
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -25,8 +28,7 @@ type Cluster struct {
 	Filtered  bool
 	Inventory Inventory
 	Metrics   Metrics
-	// Creations counts the objects that were made, over the whole input.
-	Creations *Creations
+	Answers   *Answers
 
 	Logs     Logs
 	Members  Members
@@ -39,7 +41,7 @@ type Cluster struct {
 
 // New returns a cluster that has seen no facts.
 func New(name string, instances []evidence.Instance, readings []evidence.Signal) *Cluster {
-	c := &Cluster{Name: name, Inventory: newInventory(name, instances), Metrics: newMetrics(readings), Creations: &Creations{}}
+	c := &Cluster{Name: name, Inventory: newInventory(name, instances), Metrics: newMetrics(readings), Answers: &Answers{}}
 	for _, i := range c.Inventory.Of(attr.Etcd) {
 		c.Members.addInstance(i)
 	}
@@ -62,6 +64,9 @@ func (c *Cluster) Survey(f *fact.Fact) {
 	if f.Kind == fact.Signal {
 		c.History.add(f)
 	}
+	if f.Signal == evidence.UnreadError || f.Signal == evidence.UnreadAlarm {
+		c.noteLastWords(f)
+	}
 }
 
 // EndSurvey ends the first pass.
@@ -69,34 +74,75 @@ func (c *Cluster) EndSurvey() {
 	c.Logs.finish()
 	c.Members.addGauges(c.Metrics)
 	c.Throttle.finish()
+	c.Usual.endSpell()
 }
 
-// Creations counts the objects that clients made, less those that they deleted. The zero value is ready to use.
-type Creations struct {
-	// BySender has names of the form "client resource".
-	BySender bounded.Tally
-	// Last is when the latest was made.
-	Last int64
+// IsLone reports an etcd of one member, which has no peer network. minikube cuts off the lines that say so, and has one unless a peer is mentioned.
+func (c *Cluster) IsLone() bool {
+	members := c.Members.All()
+	isMinikubes := c.Inventory.Platform() == evidence.PlatformMinikube && len(members) == 1 && members[0].PeerTrouble == 0
+	return c.Logs.MostVoters == 1 || c.Logs.MostVoters == 0 && isMinikubes
+}
+
+// noteLastWords keeps an error after which its process logged nothing more, and was gone.
+func (c *Cluster) noteLastWords(f *fact.Fact) {
+	own, run := c.Inventory.Writer(f), c.Inventory.WrittenIn(f)
+	if run == nil || run.End.UnixNano()-f.End > fact.Calm {
+		return
+	}
+	wasReplaced := run.Ending == evidence.EndUnknown && run != &own.Runs[len(own.Runs)-1] && run.End.UnixNano() == f.End
+	if EndedBadly(run) || wasReplaced {
+		if c.History.LastWords == nil {
+			c.History.LastWords = map[*evidence.Run]*fact.Fact{}
+		}
+		c.History.LastWords[run] = f
+	}
+}
+
+// Answers sums up the requests that succeeded, over the whole input. The zero value is ready to use.
+type Answers struct {
+	// Created counts the objects that clients made, less those that they deleted. Its names have the form "client resource".
+	Created bounded.Tally
+	// LastCreation is when the latest was made, and LastQuick when any request was last answered quickly.
+	LastCreation, LastQuick int64
+	lastQuick               map[[2]string]int64
+}
+
+// LastQuickFor returns when a read, or a write, of a resource or an API group was last answered quickly.
+func (a *Answers) LastQuickFor(isRead bool, resourceOrGroup string) int64 {
+	return a.lastQuick[[2]string{strconv.FormatBool(isRead), resourceOrGroup}]
 }
 
 // Add takes a batch of requests, in any order.
-func (c *Creations) Add(batch *evidence.Calls) {
-	made := make([]int64, len(batch.Requests))
+func (a *Answers) Add(batch *evidence.Calls) {
+	const mostNames = 4096
+	made, quick := make([]int64, len(batch.Requests)), make([]int64, len(batch.Requests))
 	for i := range batch.Calls {
 		call := &batch.Calls[i]
 		r := &batch.Requests[call.Request]
+		if call.Duration < kube.SlowRequest && r.Status/100 == 2 && !r.IsStream {
+			quick[call.Request] = max(quick[call.Request], call.End)
+		}
 		switch {
 		case r.Subresource != "":
 		case r.Status == http.StatusCreated && !kube.IsReview(r.Resource):
 			made[call.Request]++
-			c.Last = max(c.Last, call.End)
+			a.LastCreation = max(a.LastCreation, call.End)
 		case r.Status == http.StatusOK && r.Verb == "delete":
 			made[call.Request]--
 		}
 	}
-	for i, count := range made {
-		if r := &batch.Requests[i]; count != 0 {
-			c.BySender.Add(r.Client+" "+r.Resource, count, 0)
+	if a.lastQuick == nil {
+		a.lastQuick = map[[2]string]int64{}
+	}
+	for i := range batch.Requests {
+		r := &batch.Requests[i]
+		if made[i] != 0 {
+			a.Created.Add(r.Client+" "+r.Resource, made[i], 0)
+		}
+		key := [2]string{strconv.FormatBool(!r.IsWrite()), cmp.Or(r.Resource, r.Group)}
+		if quick[i] > a.lastQuick[key] && key[1] != "" && len(a.lastQuick) < mostNames {
+			a.lastQuick[key], a.LastQuick = quick[i], max(a.LastQuick, quick[i])
 		}
 	}
 }
@@ -115,9 +161,44 @@ type Usual struct {
 	lastSync          *fact.Fact
 	isLastSyncJoint   bool
 	stallTogether     []string
+	// Spells holds the times in which etcd was slow, and its log gives no reason. HadThrottling is set if a CPU limit explains one that is left out.
+	Spells        []Spell
+	HadThrottling bool
+	open          Spell
+}
+
+// Spell is a time in which etcd's calls were slow, with no calm in it.
+type Spell struct {
+	period.Period
+	Calls       int
+	isExplained bool
+	ends        samples
+}
+
+func (u *Usual) addToSpell(f *fact.Fact) {
+	if f.Start > u.open.End+fact.Calm {
+		u.endSpell()
+		u.open.Start = f.Start
+	}
+	u.open.End, u.open.isExplained = max(u.open.End, f.End), u.open.isExplained || f.Kind == fact.Stall
+	if f.Kind == fact.Call {
+		u.open.Calls++
+		u.open.ends.add(f)
+	}
+}
+
+func (u *Usual) endSpell() {
+	isThrottled := u.open.ends.phase().IsLocked
+	if u.open.Calls > 0 && !u.open.isExplained && !isThrottled && len(u.Spells) < mostRemembered {
+		u.Spells = append(u.Spells, Spell{Period: u.open.Period, Calls: u.open.Calls})
+	}
+	u.open, u.HadThrottling = Spell{}, u.HadThrottling || isThrottled
 }
 
 func (u *Usual) add(f *fact.Fact) {
+	if f.Kind == fact.Call || fact.IsLeaderless(f) || fact.IsMaintenance(f) && f.Duration() >= fact.Second {
+		u.addToSpell(f)
+	}
 	switch {
 	case f.Signal == evidence.Compacted:
 		u.Compactions++

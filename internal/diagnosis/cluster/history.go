@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
@@ -16,9 +17,15 @@ const mostRemembered = 4096
 type History struct {
 	// Leaders holds the first line to name each new leader of etcd. Its subject is that member's id.
 	Leaders fact.List
+	// Sightings holds every line in which a member names the leader.
+	Sightings fact.List
+	// LastWords holds the errors that are not understood, and after which a run was gone.
+	LastWords map[*evidence.Run]*fact.Fact
+	// Workloads holds the latest failure of each of some pods, and Operators the latest state of each OpenShift operator.
+	Workloads, Operators map[string]*fact.Fact
 	// Leases holds the leader leases that were lost and acquired.
 	Leases fact.List
-	// Transfers holds the deliberate changes of etcd's leader, and Disarms the ends of its space alarm.
+	// Transfers holds the deliberate changes of etcd's leader, and Disarms the ends of its alarms.
 	Transfers, Disarms fact.List
 	// FirstSights holds the controller manager's first passes over its nodes.
 	FirstSights fact.List
@@ -32,7 +39,12 @@ type History struct {
 
 func (h *History) add(f *fact.Fact) {
 	switch f.Signal {
+	case evidence.WorkloadFailed:
+		rememberLatest(&h.Workloads, f)
+	case evidence.OperatorChanged:
+		rememberLatest(&h.Operators, f)
 	case evidence.LeaderKnown:
+		remember(&h.Sightings, f)
 		if n := len(h.Leaders); n == 0 || h.Leaders[n-1].Subject != f.Subject {
 			remember(&h.Leaders, f)
 		}
@@ -41,8 +53,11 @@ func (h *History) add(f *fact.Fact) {
 	case evidence.LeadershipTransferred:
 		remember(&h.Transfers, f)
 	case evidence.PeerLost:
+		if h.followsHandover(f) {
+			remember(&h.Transfers, h.Leaders[len(h.Leaders)-1])
+		}
 		h.addAbsence(f)
-	case evidence.SpaceFreed:
+	case evidence.SpaceFreed, evidence.CorruptionCleared:
 		remember(&h.Disarms, f)
 	case evidence.NodeFirstSeen:
 		if n := len(h.FirstSights); n == 0 || f.Start > h.FirstSights[n-1].Start+fact.Calm {
@@ -59,6 +74,39 @@ func (h *History) add(f *fact.Fact) {
 			remember(&h.Removals, f)
 		}
 	default:
+	}
+}
+
+// followsHandover serves the logs of the members that only voted. A leader that hands over closes its
+// connections just after the election. One that dies does so before it, and one that freezes does not.
+func (h *History) followsHandover(lost *fact.Fact) bool {
+	n := len(h.Leaders)
+	if n == 0 || lost.GaveUp() || lost.Start-h.Leaders[n-1].Start > fact.Second || lost.Subject == h.Leaders[n-1].Subject {
+		return false
+	}
+	wasLeader := n == 1 || h.Leaders[n-2].Subject == lost.Subject
+	return wasLeader && len(h.Absences[lost.Subject].From(lost.Start)) == 0
+}
+
+// LeaderAt returns the id of etcd's leader at a time, or "".
+func (h *History) LeaderAt(t int64) string {
+	if n := sort.Search(len(h.Leaders), func(n int) bool { return h.Leaders[n].Start > t }); n > 0 {
+		return h.Leaders[n-1].Subject
+	}
+	return ""
+}
+
+// WasDisarmed reports whether an alarm was ended after some lines that show it.
+func (h *History) WasDisarmed(by evidence.Kind, lines fact.List) bool {
+	return h.Disarms.Has(func(f *fact.Fact) bool { return f.Signal == by && f.Start >= lines[len(lines)-1].Start-fact.Second })
+}
+
+func rememberLatest(bySubject *map[string]*fact.Fact, f *fact.Fact) {
+	if *bySubject == nil {
+		*bySubject = map[string]*fact.Fact{}
+	}
+	if len(*bySubject) < mostRemembered || (*bySubject)[f.Subject] != nil {
+		(*bySubject)[f.Subject] = f
 	}
 }
 

@@ -41,7 +41,7 @@ func newInventory(cluster string, instances []evidence.Instance) Inventory {
 		if slices.ContainsFunc(i.Runs, func(run evidence.Run) bool { return HasStartPhase(&run) || run.Ending == evidence.EndStopped }) {
 			inv.changing[i.Service] = append(inv.changing[i.Service], i)
 		}
-		inv.platform = cmp.Or(inv.platform, i.Platform)
+		inv.platform = cmp.Or(inv.platform, i.Platform, evidence.Platform(kube.Distribution(i.Service)))
 		inv.LacksEtcdLog = inv.LacksEtcdLog || i.Service == attr.Etcd && i.Missing
 		for _, id := range i.MemberIDs {
 			inv.byID[id] = i
@@ -153,14 +153,15 @@ func IsRestarting(i *evidence.Instance, t int64) bool {
 // reconnection is how long others may take to notice that a process is back. etcd's prober keeps its last result for 30 s.
 const reconnection = 30 * fact.Second
 
-// HasStopped reports whether an instance's last run was asked to stop, no longer ago than a restart takes. i may be nil.
+// HasStopped reports whether an instance was asked to stop, no longer ago than a restart takes. i may be nil.
 func HasStopped(i *evidence.Instance, t int64) bool {
-	if i == nil || len(i.Runs) == 0 {
+	n := RunAt(i, t+fact.Second)
+	if n < 0 {
 		return false
 	}
-	last := &i.Runs[len(i.Runs)-1]
-	since := t - last.Stopping.UnixNano()
-	return last.Ending == evidence.EndStopped && !last.Stopping.IsZero() && since >= -fact.Second && since <= LongestStart
+	run := &i.Runs[n]
+	since := t - run.Stopping.UnixNano()
+	return run.Ending == evidence.EndStopped && !run.Stopping.IsZero() && since >= -fact.Second && since <= LongestStart
 }
 
 // IsBooting reports whether an instance was about to serve for the first time since its host started. i may be nil.
@@ -186,7 +187,7 @@ func HasServed(run *evidence.Run) bool { return !run.Serving.IsZero() && run.End
 // DependencyOf returns the service without which another cannot start, or "".
 func DependencyOf(service string) string {
 	switch service {
-	case attr.Etcd, attr.Kine:
+	case attr.Etcd, attr.Kine, kube.Distribution(service):
 		return ""
 	case attr.APIServer:
 		return attr.Etcd

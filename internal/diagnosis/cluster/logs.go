@@ -26,6 +26,8 @@ type Logs struct {
 	// ShowsRequests is set if a log would have shown a slow request, and ShowsStorage if one would have shown a slow call to etcd.
 	ShowsRequests, ShowsStorage bool
 	HasKine                     bool
+	// MostVoters is the largest size that any log gives for the etcd cluster, or 0.
+	MostVoters int
 }
 
 type writer struct {
@@ -97,6 +99,7 @@ func (ls *Logs) of(f *fact.Fact) *Log {
 func (ls *Logs) cover(f *fact.Fact) {
 	l := ls.of(f)
 	l.Periods = l.Periods.Add(period.Period{Start: f.Start, End: f.End})
+	ls.MostVoters = max(ls.MostVoters, f.Voters)
 	l.voters, l.minorVersion = cmp.Or(f.Voters, l.voters), cmp.Or(f.MinorVersion, l.minorVersion)
 	ls.First, ls.Last = cmp.Or(ls.First, f.Start), max(ls.Last, f.End)
 	ls.ShowsRequests = ls.ShowsRequests || l.ShowsRequests()

@@ -91,7 +91,7 @@ func difference(readings []Reading) *Reading {
 	}
 	if last.Bound > 0 && last.Count > first.Count {
 		last.Count, last.Slow, last.SlowTime = last.Count-first.Count, last.Slow-first.Slow, max(last.SlowTime-first.SlowTime, 0)
-		last.isDifference = true
+		last.Total, last.isDifference = last.Total-first.Total, true
 	}
 	return &last
 }
@@ -99,7 +99,7 @@ func difference(readings []Reading) *Reading {
 // Has reports whether there is a dump of a service's.
 func (m Metrics) Has(service string) bool {
 	for _, readings := range m.byMetric {
-		if readings[0].Service == service {
+		if readings[0].Service == service && readings[0].Metric != evidence.MetricRunning {
 			return true
 		}
 	}
@@ -166,6 +166,9 @@ func (rs Readings) RunningAt(t int64) (found Readings) {
 	return found
 }
 
+// Mean is that of a histogram's observations.
+func (r *Reading) Mean() int64 { return int64(r.Total) / max(r.Count, 1) }
+
 // SlowFor returns the readings whose slow observations can add up to a length.
 func (rs Readings) SlowFor(length int64) Readings {
 	return rs.Where(func(r *Reading) bool { return r.Slow > 0 && int64(r.SlowTime) >= length })
@@ -204,7 +207,7 @@ func (m Metrics) IsAtQuota(size *Reading) bool {
 	return quota > 0 && fact.AtLeast(size.Count, full, quota)
 }
 
-// Alarms words the gauges that show the cluster to be broken at the moment of a dump.
+// Alarms words the gauges and conditions that show the cluster to be broken at the moment when they were saved.
 func (c *Cluster) Alarms() (alarms []fact.Citation) {
 	// mostUnapplied is the backlog from which etcd refuses writes.
 	const mostUnapplied = 5000
@@ -228,6 +231,11 @@ func (c *Cluster) Alarms() (alarms []fact.Citation) {
 			continue
 		}
 		alarms = append(alarms, fact.Citation{Text: text, File: r.File, Line: r.Line})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.History.Operators)) {
+		if f := c.History.Operators[name]; f.Amount > 0 {
+			alarms = append(alarms, f.Cite("the operator of "+name+" said "+f.Message))
+		}
 	}
 	return alarms
 }

@@ -15,8 +15,9 @@ const (
 	// cycleLength is the default period of Linux's CPU quota, and phaseWidth the part of it in which the ends must fall.
 	cycleLength = 100 * fact.Millisecond
 	phaseWidth  = cycleLength/3 + fact.Millisecond
-	// Twelve ends with 85% in one third come by chance about once in a thousand.
-	fewestEnds, shareInPhase = 12, 0.85
+	// FewestEnds is what a pattern needs. So many ends with shareInPhase in one third come by chance about once in a thousand.
+	FewestEnds   = 12
+	shareInPhase = 0.85
 	// mostSamples bounds what a pattern is judged on.
 	mostSamples = 2048
 )
@@ -54,7 +55,7 @@ func CycleOf(fs fact.List) Cycle {
 
 func (c *samples) phase() Cycle {
 	p := Cycle{Total: len(c.all)}
-	if p.Total < fewestEnds {
+	if p.Total < FewestEnds {
 		return p
 	}
 	var endsAt [cycleLength / fact.Millisecond]int

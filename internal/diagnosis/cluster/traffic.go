@@ -90,6 +90,20 @@ func (t *Traffic) ByClient(start, end int64, chooses Choice) *bounded.Tally {
 	return byClient
 }
 
+// UserOf returns the user that sent most of a client's requests in the seconds from start to end, or "".
+func (t *Traffic) UserOf(client string, start, end int64) string {
+	var users bounded.Tally
+	t.Each(start, end, func(_ string, s fact.Sent) {
+		if s.Client == client {
+			users.Add(s.User, s.Count, 0)
+		}
+	})
+	if most := users.Commonest(); fact.AtLeast(most.Count, fact.Most, users.Count) {
+		return most.Name
+	}
+	return ""
+}
+
 // past returns from when on there are counts in the [LookBack] before a time, and whether they are enough for a rate.
 func (t *Traffic) past(start int64) (from int64, isEnough bool) {
 	at := slices.IndexFunc(t.batches, func(b *batch) bool { return b.End >= start-LookBack })

@@ -23,11 +23,16 @@ func howToCap(client string) string {
 
 // howToRead says where the log of a program's last run is.
 func (e *Episode) howToRead(service string) string {
+	if kube.Distribution(service) != "" {
+		return "journalctl -u '" + service + "*'"
+	}
 	switch platform := e.Inventory.Platform(); platform {
 	case evidence.PlatformK3s, evidence.PlatformK0s:
 		return "journalctl -u '" + string(platform) + "*'"
 	case evidence.PlatformMicroK8s:
 		return "journalctl -u 'snap.microk8s.*'"
+	case evidence.PlatformMinikube:
+		return "minikube logs"
 	case evidence.PlatformSystemd:
 		return "journalctl -u " + service
 	case evidence.PlatformTalos:

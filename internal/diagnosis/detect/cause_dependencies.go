@@ -33,7 +33,7 @@ func showsFailedWebhook(f *fact.Fact) bool {
 }
 
 func (e *Episode) blameWebhook(run list) *hypothesis {
-	requests, failures := run.Where(fact.IsRequest), run.Where(showsFailedWebhook)
+	requests, failures := run.Where(fact.IsRequest), run.Where(showsFailedWebhook).Once()
 	h := measured(high, "")
 	h.Culprit = run[0].Subject
 	h.UrgentIf(failures.Times() >= ManyRefusals || failures.Times() >= repeatedFailures && failures.Lasted() >= persistent)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
@@ -25,8 +26,6 @@ func (e *Episode) detectEtcdUnavailable() []*hypothesis {
 		offer(e.Where(fact.IsSignal(evidence.DatabaseLocked)), blameLock))
 }
 
-var showsNoLeader = fact.Either(fact.IsSignal(evidence.NoLeader), fact.FailedWith(failure.NoLeader))
-
 func (e *Episode) outage(summary string) *hypothesis {
 	h := stated(high, summary)
 	h.Urgency = arbiter.Urgent
@@ -38,10 +37,17 @@ func (e *Episode) blameLostQuorum(stalls, lost list) *hypothesis {
 	// Even votes that are split again and again are over within longElection, if there is a quorum.
 	const longElection = 10 * fact.Second
 	unended, elections := stalls.Where(fact.Not(fact.IsElection)), stalls.Where(fact.IsElection)
-	if unended.Covered() < noQuorum && elections.Longest() < longElection {
+	endsSo := len(unended) > 0 && len(elections) == 0 && e.stillGoing(unended)
+	if unended.Covered() < noQuorum && elections.Longest() < longElection && !endsSo {
 		return nil
 	}
 	h := e.outage("etcd had no quorum, so nothing could be read or written.")
+	// It takes a majority to show that. One member may only have lost sight of the others.
+	without, voters := len(stalls.Names(fact.ByMember))+len(lost.Around(stalls).Names(fact.BySubject)), stalls.Voters()
+	if without <= max(voters/2, 1) && voters != 1 {
+		h.Confidence, h.Summary = medium, members(stalls)+" had no leader, and could not serve. These logs do not show whether the other members had one."
+		h.Advice = "etcdctl endpoint status --cluster shows which members have a leader. Check the hosts of the others, and the network between them."
+	}
 	h.Explains = e.heldUpByEtcd(stalls).With(e.Around(stalls).Where(showsNoLeader))
 	e.blameThoseGone(h, stalls, lost)
 	if len(elections) > 0 {
@@ -68,7 +74,7 @@ func (e *Episode) blameNoLeader(refusals, lost list) *hypothesis {
 	if refusals.Lasted() < noQuorum || e.During(refusals).Has(fact.IsLeaderless) {
 		return nil
 	}
-	h := e.outage("etcd had no leader, so nothing could be read or written.")
+	h := e.outage("An etcd member said that it had no leader, so nothing could be read or written through it.")
 	h.Explains = e.heldUpAround(refusals)
 	e.blameThoseGone(h, refusals, lost)
 	h.CiteLines(refusals, "work was refused over "+length(refusals.Lasted()))
@@ -82,7 +88,7 @@ func (e *Episode) blameUnreachable(stalls list) *hypothesis {
 	noneGaveUp := !requests.Has(fact.FailedWith(failure.Unreachable, failure.Timeout, failure.Cancelled))
 	isBrief := stalls.Lasted() < fact.Calm && !stalls[0].GaveUp() // a dial that timed out has waited for long
 	switch {
-	case len(requests)+len(calls) == 0 && isBrief:
+	case len(requests)+len(calls) == 0 && isBrief && !meanwhile.Has(fact.IsSignal(evidence.StorageFailed)):
 		return nil // a restart that held up nothing
 	case isBrief && noneGaveUp && servesWaits(meanwhile.Where(fact.Either(fact.IsCall, fact.IsStatement)), requests):
 		return nil // storage was back at once, and then slow for a reason of its own
@@ -100,7 +106,7 @@ func (e *Episode) blameUnreachable(stalls list) *hypothesis {
 		h.Title, h.Advice = "kine unavailable", "Read kine's log and the journal for this time, for a restart or a lost connection to its database."
 		h.Summary = "kine was down or unreachable. The durations are waits and deadlines, not slow storage."
 	}
-	text := "the API server could not connect to etcd"
+	text := strings.TrimSuffix("the API server could not connect to etcd at "+listAll(stalls.Names(fact.BySubject)), " at ")
 	if stalls.Lasted() >= kube.SlowCall {
 		text += " for " + length(stalls.Lasted())
 	}
@@ -125,7 +131,7 @@ func (e *Episode) blameOneEndpoint(stalls list) *hypothesis {
 	}
 	h := e.outage("One of the API server's etcd addresses stayed away, while the others served its requests.")
 	h.Title = "An etcd member is down"
-	h.Cite(stalls.Worst(), "the API server could not connect to it for "+length(stalls.Lasted())+" ("+stalls.Worst().Message+")")
+	h.Cite(stalls.Worst(), "the API server could not connect to "+cmp.Or(listAll(stalls.Names(fact.BySubject)), "it")+" for "+length(stalls.Lasted())+" ("+stalls.Worst().Message+")")
 	return h
 }
 
@@ -168,6 +174,9 @@ func (e *Episode) detectEtcdLeaderChange() []*hypothesis {
 }
 
 func (e *Episode) blameElection(stalls list) *hypothesis {
+	if !stalls.Has(fact.IsElection) {
+		return nil
+	}
 	h := stated(high, "etcd lost its leader, and requests waited for a new one.")
 	h.Urgency = arbiter.Urgent
 	h.Cite(stalls.Worst(), "a leader election at "+period.At(stalls.Start()).Format("15:04:05.000"))
@@ -198,81 +207,4 @@ func (e *Episode) blameElection(stalls list) *hypothesis {
 		h.Summary = "etcd lost its leader, and elected a new one."
 	}
 	return h
-}
-
-func (e *Episode) detectEtcdPeerNetwork() []*hypothesis {
-	return slices.Concat(
-		offer(e.slowPeerComplaints(), e.blamePeer),
-		offer(e.slowEtcd(), e.blameRoundTrips))
-}
-
-func (e *Episode) blamePeer(complaints list) *hypothesis {
-	held := e.heldUpAround(complaints)
-	if len(held) == 0 && complaints.Times() < repeatedFailures {
-		return nil
-	}
-	h := stated(medium, "etcd's messages did not get through to a peer.")
-	h.Explains = held
-	h.UrgentIf(complaints.Lasted() >= persistent)
-	h.Link(complaints.Start(), "a peer was hard to reach")
-	peers := e.peersIn(complaints)
-	// A member that reaches none of its peers may be the one that is cut off.
-	if len(complaints.Names(fact.BySubject)) == 1 {
-		h.Culprit = peers
-	}
-	h.CiteLines(complaints, members(complaints)+" complained of "+cmp.Or(peers, "a peer"))
-	return h
-}
-
-func (e *Episode) blameRoundTrips(run list) *hypothesis {
-	r := e.weighRaft(run)
-	if !r.showsNetwork() {
-		return nil
-	}
-	h := e.judgeSlowEtcd(run)
-	if h != nil {
-		h.Culprit, h.Summary = "", "Raft was slow. Every member's syncs were quick, and round trips between them were not."
-		e.citeReading(h, r.slowLinks[0])
-		e.citeReading(h, r.syncs[0])
-	}
-	return h
-}
-
-var (
-	isPeerSlow = fact.IsSignal(evidence.PeerSlow)
-	isPeerLost = fact.IsSignal(evidence.PeerLost)
-)
-
-// isAboutDeadPeer returns a test for the complaints about a peer that was not running. Its probes time out and
-// the messages for it pile up, just as on a slow network. But it also refuses connections, or its own log shows its end.
-func (e *Episode) isAboutDeadPeer() fact.Test {
-	refusing := map[string]period.List{}
-	for _, own := range e.Where(isPeerLost).Where(fact.FailedWith(failure.Unreachable)).By(fact.BySubject) {
-		for _, run := range own.Where(fact.Not((*fact.Fact).GaveUp)).Runs() {
-			peer := run[0].Subject
-			refusing[peer] = refusing[peer].Add(period.Period{Start: run.Start() - fact.Calm, End: run.End() + persistent})
-		}
-	}
-	return func(f *fact.Fact) bool {
-		peer := e.Inventory.Member(f.Subject)
-		n := cluster.RunAt(peer, f.Start)
-		hasEnded := n >= 0 && peer.Runs[n].Ending != evidence.EndUnknown && peer.Runs[n].End.UnixNano() <= f.Start
-		return isPeerSlow(f) && (hasEnded || refusing[f.Subject].Holds(f.Start, f.Start))
-	}
-}
-
-// slowPeerComplaints returns the complaints about peers that may have been running.
-func (e *Episode) slowPeerComplaints() list {
-	if !e.Has(isPeerSlow) {
-		return nil
-	}
-	return e.Where(isPeerSlow).Where(fact.Not(e.isAboutDeadPeer()))
-}
-
-// lostPeerComplaints returns the complaints about peers that were gone.
-func (e *Episode) lostPeerComplaints() list {
-	if !e.Has(isPeerSlow) {
-		return e.Where(isPeerLost)
-	}
-	return e.Where(fact.Either(isPeerLost, e.isAboutDeadPeer()))
 }

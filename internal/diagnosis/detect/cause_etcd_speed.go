@@ -9,6 +9,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
@@ -89,6 +90,11 @@ func (e *Episode) blameCommits(run list) *hypothesis {
 		h.Culprit = instances(r.loggedSyncs)
 		h.Summary = "Raft stayed slow between syncs of over a second, which are the only ones that etcd logs."
 		h.Cite(nil, words.Count(len(r.loggedSyncs), "slow sync")+" came during or just before this time")
+	case r.voters == 1 && run.Voters() == 0:
+		h.Culprit = instances(run)
+		h.Summary = "Commit latency on what seems to be a single member: etcd waited for its disk, or for a CPU."
+		h.Cite(nil, "no line speaks of a peer, and this cluster has one member by its other logs or by minikube's default")
+		doubtDisk(h, run)
 	case r.voters == 1:
 		h.Culprit = instances(run)
 		h.Summary = "Commit latency on a single member: etcd waited for its disk, or less likely for a CPU."
@@ -137,7 +143,7 @@ func (e *Episode) blameRaft(run list) *hypothesis {
 	switch {
 	case h == nil:
 	case r.disksWereQuick:
-		h.Summary = "etcd was slow, but its metrics show no slow fsync."
+		h.Summary, h.RulesOut = "etcd was slow, but its metrics show too few slow fsyncs to explain that.", []catalog.Cause{catalog.EtcdDisk}
 		h.Advice = "Check the CPU of etcd's hosts, and the size of what is read and written."
 		e.citeReading(h, r.syncs[0])
 	case len(r.late) > 0:
@@ -251,7 +257,8 @@ func (e *Episode) detectEtcdOverloaded() []*hypothesis {
 
 func (e *Episode) blameBacklog(refusals list) *hypothesis {
 	h := stated(high, "etcd refused writes, because more than 5,000 were waiting to be applied.")
-	h.Urgency, h.Culprit = arbiter.Urgent, cmp.Or(e.Traffic.Riser(refusals, cluster.Writes).Client, e.Traffic.Riser(refusals, cluster.Any).Client)
+	h.Urgency, h.Client = arbiter.Urgent, cmp.Or(e.Traffic.Riser(refusals, cluster.Writes).Client, e.Traffic.Riser(refusals, cluster.Any).Client)
+	h.Culprit = h.Client
 	h.Explains = e.During(refusals).Where(fact.MayWaitForStorage)
 	if h.Culprit != "" {
 		h.Advice = floodAdvice(h.Culprit)
@@ -280,7 +287,7 @@ func (e *Episode) blameFlood(slow list) *hypothesis {
 		return nil
 	}
 	h := measured(medium, "A flood of writes from "+rise.Client+" slowed storage.")
-	h.Culprit, h.HasOwnReason, h.Advice = rise.Client, true, floodAdvice(rise.Client)
+	h.Culprit, h.Client, h.HasOwnReason, h.Advice = rise.Client, rise.Client, true, floodAdvice(rise.Client)
 	h.Cite(slow.Worst(), fmt.Sprintf("%s sent %s of all writes in this time, up from %.1f to %.1f a second",
 		rise.Client, words.Percent(most.Count, writes.Count), rise.Before, rise.After))
 	return h

@@ -32,6 +32,7 @@ func (e *Episode) blameData(run list) *hypothesis {
 		h.Culprit = instances(ownFiles)
 		return h
 	}
+	h.IsUnresolved = !e.History.WasDisarmed(evidence.CorruptionCleared, run) && e.Answers.LastCreation < run.End()+fact.Second
 	differences := lines.Where(isDifferingHash)
 	outvotedByEtcdsCount := e.peersIn(lines.Where(fact.Not(isDifferingHash)))
 	h.Culprit = cmp.Or(outvotedByEtcdsCount, instances(outvoted(differences)))
@@ -94,8 +95,7 @@ func (e *Episode) detectEtcdQuota() []*hypothesis {
 func (e *Episode) blameQuota(run list) *hypothesis {
 	isAlarm := fact.IsSignal(evidence.NoSpace)
 	h := e.fullDatabase()
-	wasDisarmed := e.History.Disarms.Has(func(f *fact.Fact) bool { return f.Start >= run[len(run)-1].Start-fact.Second })
-	h.IsUnresolved = !wasDisarmed && e.Creations.Last < run.End()+fact.Second
+	h.IsUnresolved = !e.History.WasDisarmed(evidence.SpaceFreed, run) && e.Answers.LastCreation < run.End()+fact.Second
 	if alarms := run.Where(isAlarm); len(alarms) > 0 {
 		h.Culprit = alarms[0].Instance // the others only repeat it
 		h.CiteLines(alarms, "etcd said that its quota was exceeded")
@@ -142,7 +142,7 @@ func (e *Episode) citeFiller(h *hypothesis) {
 	if resource != "" {
 		h.Evidence = append(h.Evidence, citation)
 	}
-	for _, row := range e.Creations.BySender.ByCount() {
+	for _, row := range e.Answers.Created.ByCount() {
 		client, own, _ := strings.Cut(row.Name, " ")
 		// Events expire after an hour, and the API server makes only the objects that every cluster has.
 		isLikely := own == resource || resource == "" && !kube.HasTimeToLive(own) && client != attr.APIServer

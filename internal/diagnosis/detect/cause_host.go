@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -42,7 +43,7 @@ func (e *Episode) blameCPULimit(run list) *hypothesis {
 		return nil // the disk explains most of it, and its syncs may well be regular
 	}
 	h := measured(high, "The process was being throttled by a CPU limit.")
-	h.Culprit = e.whoWasThrottled(sampled)
+	h.Culprit, h.AlwaysShowsFrom = e.whoWasThrottled(sampled), cluster.FewestEnds
 	e.describeMembers(h, run.Where(fact.IsEtcdWork))
 	h.Cite(sampled.Worst(), fmt.Sprintf("%d of %d slow operations ended at about the same point of a 100 ms cycle, as when a CPU limit releases a process every 100 ms",
 		cycle.Inside, cycle.Total))
@@ -52,7 +53,7 @@ func (e *Episode) blameCPULimit(run list) *hypothesis {
 // whoWasThrottled takes etcd's calls, or else requests. Those end in step with a throttled etcd too, so something must rule that out.
 func (e *Episode) whoWasThrottled(sampled list) string {
 	if fact.IsCall(sampled[0]) {
-		return sampled.Tally(fact.ByInstance).Heaviest().Name
+		return e.throttledMember(sampled)
 	}
 	if server := e.loneServer(sampled); server != "" {
 		return server
@@ -61,6 +62,21 @@ func (e *Episode) whoWasThrottled(sampled list) string {
 		return attr.APIServer
 	}
 	return ""
+}
+
+// throttledMember takes calls that ended in step. Every member waits for the leader, so only a follower is ever slow alone.
+func (e *Episode) throttledMember(calls list) string {
+	heaviest := calls.Tally(fact.ByInstance).Heaviest()
+	switch late := e.During(calls).Where(fact.IsLateBeat); {
+	case len(late) > 0:
+		return late.Tally(fact.ByInstance).Heaviest().Name
+	case fact.AtLeast(heaviest.Total, fact.NearlyAll, calls.Total()):
+		return heaviest.Name
+	}
+	if computing := calls.Where(isSlowAtComputing).Names(fact.ByInstance); len(computing) == 1 {
+		return computing[0]
+	}
+	return e.Members.NameOf(e.History.LeaderAt(calls.Start()))
 }
 
 func isSlowAtComputing(call *fact.Fact) bool {
@@ -123,7 +139,8 @@ func (e *Episode) blameProcess(end *fact.Fact) *hypothesis {
 	h := stated(high, "")
 	h.Culprit, h.Signs, h.SignName = cmp.Or(end.Subject, end.Actor()), list{end}, "crash"
 	h.Advice = "Read the end of that run's log, with " + e.howToRead(end.Service) + "."
-	h.IsUnresolved = end.Signal == evidence.CrashLooping
+	h.IsUnresolved = end.Signal == evidence.CrashLooping && end.Amount > 0
+	lastWords := e.History.LastWords[e.Inventory.WrittenIn(end)]
 	switch {
 	case fact.IsLastWord(end):
 		h.Summary = end.Actor() + " crashed: " + strings.TrimSuffix(end.Message, ".") + "."
@@ -131,7 +148,15 @@ func (e *Episode) blameProcess(end *fact.Fact) *hypothesis {
 		h.Cite(end, "its last words: "+end.Message)
 	case end.Signal == evidence.CrashLooping:
 		h.Summary, h.Signs = "The pod keeps exiting, and the kubelet waits longer and longer to start it again.", nil
-		h.Cite(end, fmt.Sprintf("it is in CrashLoopBackOff after %s", words.Count(end.Amount, "restart")))
+		h.Cite(end, strings.TrimSuffix("it is in CrashLoopBackOff after "+words.Count(end.Amount, "restart"), " after 0 restarts"))
+	case end.Signal == catalog.StoppedAgain:
+		h.Title, h.Signs = "Stopped again and again", nil
+		h.Summary = "It keeps being told to stop, minutes after each start. These logs do not say by whom."
+		h.Advice = "Read the kubelet's log or the journal for these times. A failing probe does this, and so do a kubelet and a runtime with different cgroup drivers."
+		h.Cite(end, "its third stop in a row so soon after a start")
+	case end.Signal == evidence.Exited && end.Amount != 0 && lastWords != nil:
+		h.Confidence, h.Summary = medium, fmt.Sprintf("It exited with code %d, just after an error.", end.Amount)
+		h.Cite(lastWords, "its last error: "+lastWords.Message)
 	case end.Signal == evidence.StartTimedOut:
 		h.Title, h.Summary, h.SignName = "Start timed out", "systemd ended it, because its start took too long.", "failed start"
 		h.Cite(end, "systemd timed its start out")
@@ -142,6 +167,33 @@ func (e *Episode) blameProcess(end *fact.Fact) *hypothesis {
 		return nil
 	}
 	return h
+}
+
+// blameStoppedContainers goes by a runtime's table, which is of the moment when the bundle was made.
+func (e *Episode) blameStoppedContainers() *hypothesis {
+	h := stated(medium, "When the containers were listed, these had none that was running. The list does not say why, or since when.")
+	var programs []string
+	for _, r := range e.Metrics.Of(evidence.MetricRunning).Where(func(r *cluster.Reading) bool { return r.Count == 0 }) {
+		programs = append(programs, r.Service)
+		h.Evidence = append(h.Evidence, fact.Citation{Text: "no container of " + r.Service + " is running", File: r.File, Line: r.Line})
+	}
+	if len(programs) == 0 {
+		return nil
+	}
+	h.Title, h.Culprit, h.IsUnresolved = "Not running", strings.Join(slices.Compact(slices.Sorted(slices.Values(programs))), ", "), true
+	h.Advice = "Read the end of the last run's log, with " + e.howToRead(programs[0]) + "."
+	return h
+}
+
+func (e *Episode) detectConfiguration() []*hypothesis {
+	return offerBy((*fact.Fact).Actor, e.namedFaults(failure.Configuration), func(run list) *hypothesis {
+		h := byItsOwnWords(run, run[0].Actor()+" refuses to run as it is set up: "+strings.TrimSuffix(run[0].Message, ".")+".")
+		h.Culprit = run[0].Actor()
+		if run.Times() < repeatedFailures && !run.Has(fact.IsLastWord) {
+			h.Urgency = arbiter.ByItsEffects
+		}
+		return h
+	})
 }
 
 func (e *Episode) detectClockDrift() []*hypothesis {

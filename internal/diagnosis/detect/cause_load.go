@@ -8,8 +8,10 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/catalog"
+	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
@@ -17,6 +19,7 @@ import (
 func (e *Episode) detectLargeList() []*hypothesis {
 	return slices.Concat(
 		offer(e.costlyLists(), e.blameLists),
+		offer(e.requests().With(e.Where(wasRefusedByQueue)), e.blameStreamedLists),
 		offer(e.Where(fact.IsCall).Where(isLarge), e.blameRanges))
 }
 
@@ -31,14 +34,14 @@ func (e *Episode) costlyLists() list {
 		isQueued[f] = true
 	}
 	didNoWork := fact.Either(waitedForCache, wasTurnedAwayByAggregator, fact.Mostly(fact.OnAggregatedAPI))
-	return lists.Where(func(f *fact.Fact) bool { return !isQueued[f] && !didNoWork(f) })
+	return lists.Where(func(f *fact.Fact) bool { return !isQueued[f] && !didNoWork(f) && !f.IsByName })
 }
 
 func (e *Episode) blameLists(lists list) *hypothesis {
 	// The less that is known of the lists' size, the more of the slow time they must have.
 	const shareOfLarge, shareOfStorm, shareOfUnsized = 0.3, 0.6, fact.NearlyAll
 	meanwhile := e.During(lists)
-	if areVictims(lists, meanwhile) {
+	if areVictims(lists, meanwhile) || !lists.Has(isLarge) && beganInEtcd(lists, e.Around(lists)) {
 		return nil
 	}
 	requests := meanwhile.Where(fact.IsRequest).Where(fact.Not(fact.Mostly(fact.OnWebhook)))
@@ -64,15 +67,87 @@ func (e *Episode) blameLists(lists list) *hypothesis {
 	}
 	if client.Name != "" {
 		h.Summary += " from " + client.Name
-		h.Advice = catalog.ListAdvice + howToCap(client.Name)
-		h.Cite(nil, fmt.Sprintf("%s sent %d of the %s; %s had no limit",
-			client.Name, client.Count, words.Count(len(requests), "slow request"), words.Count(len(lists.Where(isUnpaginated)), "list")))
+		own := lists.Where(func(f *fact.Fact) bool { return f.Client == client.Name })
+		h.Client, h.Advice = client.Name, adviceOnLists(own)+howToCap(client.Name)
+		h.Cite(nil, fmt.Sprintf("%s sent %s of the %s; %s of its lists were not paged",
+			client.Name, words.Number(len(own)), words.Count(len(requests), "slow request"), words.Number(len(own.Where(isUnpaginated)))))
 	}
 	h.Summary += " took the time."
 	return h
 }
 
 func isUnpaginated(f *fact.Fact) bool { return f.Unpaginated }
+
+// relistAdvice is for a client that has an informer already, so that paging cannot help.
+const relistAdvice = "Find out why it lists again so often, as after restarts or broken watches. Have it select by label or field, or ask for metadata only."
+
+func adviceOnLists(own list) string {
+	are := func(test fact.Test) bool { return fact.AtLeast(len(own.Where(test)), fact.Half, len(own)) }
+	switch {
+	case are(func(f *fact.Fact) bool { return f.Verb == "watch" }):
+		return relistAdvice
+	case are(func(f *fact.Fact) bool { return f.IsCached }):
+		return "The client lists at resourceVersion=0, as an informer does, and the watch cache then ignores its limit. " + relistAdvice
+	case are(isUnpaginated):
+		return catalog.LargeList.Row().Advice
+	}
+	return "The client pages its lists already. Have it list less often, select by label or field, or use an informer."
+}
+
+// blameStreamedLists takes the requests that were slow meanwhile. A streamed list is a watch, so its own time is not logged.
+func (e *Episode) blameStreamedLists(slow list) *hypothesis {
+	// storm is more informers for one resource than a client's replicas have, unless it runs on every node or is stuck in a loop.
+	const storm = 4 * crowd
+	var streams bounded.Tally
+	e.Traffic.Each(slow.Start()-fact.Calm, slow.End(), func(_ string, s fact.Sent) {
+		if s.IsStreamedList {
+			streams.Add(s.Client+" "+s.Resource, s.Count, 0)
+		}
+	})
+	most := streams.Commonest()
+	cameBefore := e.Traffic.ByClient(slow.Start()-fact.Calm, slow.Start()+fact.Second, func(s *fact.Sender) bool { return s.IsStreamedList }).Count > 0
+	if most.Count < storm || !cameBefore || beganInEtcd(slow, e.Around(slow)) {
+		return nil
+	}
+	client, resource, _ := strings.Cut(most.Name, " ")
+	h := measured(medium, "A storm of streamed lists of "+resource+" from "+cmp.Or(client, "one client")+" began as other requests slowed.")
+	h.Culprit, h.Client, h.HasOwnReason, h.Advice = client, client, true, relistAdvice+howToCap(client)
+	h.Cite(slow.Worst(), fmt.Sprintf("it opened %s with sendInitialEvents=true, each of which is sent every object", words.Count(most.Count, "watch")))
+	return h
+}
+
+// beganInEtcd reports requests that were slow only once etcd's other work was, for most of their time.
+func beganInEtcd(requests, meanwhile list) bool {
+	others := meanwhile.Where(fact.Either(fact.IsEtcdWork, fact.IsSync, fact.IsLateBeat)).Where(fact.Not(fact.IsList))
+	return len(others) > 0 && others.Start() <= requests.Start()+arbiter.Simultaneous && fact.AtLeast(others.Covered(), fact.Half, requests.Covered())
+}
+
+func (e *Episode) detectWriteConflict() []*hypothesis {
+	return offerBy(func(f *fact.Fact) string { return f.Object }, e.Where(fact.IsSignal(catalog.Conflicted)), blameConflicts)
+}
+
+func blameConflicts(run list) *hypothesis {
+	// A rollout gives its Deployment some dozens of conflicts within seconds. A fight has more, and at least one a second for longer.
+	const manyConflicts, shortestFight = 60, 10 * fact.Second
+	if run.Times() < manyConflicts || run.Lasted() < shortestFight || int64(run.Times()) < run.Lasted()/fact.Second {
+		return nil
+	}
+	first := run[0]
+	h := measured(high, "Writes to "+first.Resource+" "+first.Subject+" kept getting 409, because another write had come first.")
+	h.Culprit, h.Urgency, h.Signs, h.SignName = first.Resource+" "+first.Subject, arbiter.Urgent, run, "conflict"
+	if first.Resource == "resourcequotas" {
+		h.Title, h.Culprit = "A contended ResourceQuota", first.Subject
+		h.Summary = "Each creation in the namespace " + first.Subject + " must update its ResourceQuota, and those updates kept conflicting."
+		h.Advice = "Have the client create objects more slowly, or over several namespaces. Ask the quota's owner before you narrow what it counts."
+	}
+	clients := run.By(fact.ByClient)
+	slices.SortStableFunc(clients, func(a, b list) int { return b.Times() - a.Times() })
+	for _, own := range clients[:min(len(clients), mostNames)] {
+		who := strings.TrimSuffix(cmp.Or(own[0].Client, "a client")+", as "+own[0].User, ", as ")
+		h.Cite(own[0], words.Count(own.Times(), "write")+" conflicted from "+who)
+	}
+	return h
+}
 
 // areVictims reports lists that waited for raft, or were released together with everything else.
 func areVictims(lists, meanwhile list) bool {
@@ -180,7 +255,7 @@ func (e *Episode) blameFiller(h *hypothesis, run list) {
 		h.Culprit = busiestWaiter(run)
 	}
 	if h.Culprit != "" {
-		h.Advice = "Find out why this client sends so much." + howToCap(h.Culprit)
+		h.Client, h.Advice = h.Culprit, "Find out why this client sends so much."+howToCap(h.Culprit)
 	}
 }
 

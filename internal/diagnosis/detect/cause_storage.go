@@ -57,6 +57,9 @@ func (e *Episode) blameStorage(requests list) *hypothesis {
 func (e *Episode) blameErrors(errors list) *hypothesis {
 	h := inferred(medium, "Calls to storage failed. These logs do not show why.")
 	h.Advice = e.storageAdvice()
+	if endpoints := errors.Names(fact.BySubject); len(endpoints) > 0 {
+		h.Summary = "Calls to storage failed, on connections to " + listAll(endpoints) + "."
+	}
 	// One change of leader fails whatever was under way, and the clients retry.
 	h.UrgentIf(errors.Times() > 1 && errors.Has(fact.Not(fact.FailedWith(failure.LeaderChanged))))
 	h.CiteLines(errors, "a call was reported as failed")

@@ -49,9 +49,10 @@ func (e *Episode) blameNothing(run list) *hypothesis {
 }
 
 func (e *Episode) blameUnreachableAPI(run list) *hypothesis {
-	h := e.unexplained("Heartbeats or lease renewals got no answer, and the logs do not say why.")
+	h := e.unexplained("Calls to the API server got no answer, and the logs do not say why.")
 	h.Title = "No answer from the API server"
-	h.UrgentIf(run.Times() >= repeatedFailures && run.Lasted() >= kube.LeaseDeadline)
+	isStillRefused := run.Has(fact.Marked(failure.Refused)) && e.stillGoing(run) // which lasts until a connection succeeds
+	h.UrgentIf(run.Times() >= repeatedFailures && run.Lasted() >= kube.LeaseDeadline || run.Times() >= ManyRefusals && isStillRefused)
 	h.CiteLines(run, "a call from "+run[0].Actor()+" failed")
 	return h
 }
@@ -88,7 +89,8 @@ func (e *Episode) blameHang(hung list) *hypothesis {
 		words.Count(len(hung), "request"), length(hung.Longest())))
 	resources := listAll(hung.Names(fact.ByResource))
 	otherWrites := e.Traffic.ByClient(hung.End()-min(hung.Median(), fact.Calm), hung.End(), cluster.Writes).Count
-	switch areWrites := !hung.Has(func(f *fact.Fact) bool { return f.Read }); {
+	areWrites := !hung.Has(func(f *fact.Fact) bool { return f.Read })
+	switch {
 	case areWrites && otherWrites > 0:
 		h.Summary += " All were writes of " + resources + ", while other writes went through. That fits an admission webhook for them."
 		h.Advice = "List the webhooks whose rules match " + resources + ", and check their pods."
@@ -100,12 +102,16 @@ func (e *Episode) blameHang(hung list) *hypothesis {
 	default:
 		h.Summary += " They were for " + cmp.Or(resources, hung[0].Object) + "."
 	}
+	h.Variant = fmt.Sprint(areWrites, otherWrites > 0)
 	return h
 }
 
 func blameOtherProgram(run list) *hypothesis {
 	h := inferred(low, run.Worst().Actor()+" logged slow work, and no log of the control plane explains it.")
 	h.Advice = "Run hindspan again with the API server's and etcd's logs for this time."
+	if run[0].Bystander {
+		h.Urgency, h.Summary = arbiter.Harmless, run.Worst().Actor()+" logged slow work. It is no part of the control plane, whose own logs show none."
+	}
 	// Only an informer's list is a call to the API server.
 	if !run.Has(func(f *fact.Fact) bool { return strings.HasPrefix(f.Name, "Reflector") }) {
 		h.Urgency, h.Summary = arbiter.Harmless, run.Worst().Actor()+" logged slow work of its own, which involves no request to the control plane."

@@ -8,6 +8,7 @@ package detect
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/hindspan/hindspan/evidence"
@@ -123,6 +124,9 @@ var detectors = map[catalog.Cause]func(*Episode) []*hypothesis{
 	catalog.Certificate:      (*Episode).detectCertificate,
 	catalog.ClientThrottling: (*Episode).detectClientThrottling,
 	catalog.ClockDrift:       (*Episode).detectClockDrift,
+	catalog.Configuration:    (*Episode).detectConfiguration,
+	catalog.NameLookup:       (*Episode).detectNameLookup,
+	catalog.WriteConflict:    (*Episode).detectWriteConflict,
 	catalog.EtcdConsensus:    (*Episode).detectEtcdConsensus,
 	catalog.EtcdCorruption:   (*Episode).detectEtcdCorruption,
 	catalog.EtcdDisk:         (*Episode).detectEtcdDisk,
@@ -161,11 +165,15 @@ func OfDamage(damage *fact.Fact, c *cluster.Cluster) *arbiter.Hypothesis {
 	return h
 }
 
-// OfDumps returns the cause that a dump of metrics proves by itself, or nil. It has no facts, and so no time.
-func OfDumps(c *cluster.Cluster) *arbiter.Hypothesis {
+// OfDumps returns the causes that a dump of metrics or a table proves by itself. They have no facts, and so no time.
+func OfDumps(c *cluster.Cluster) []*arbiter.Hypothesis {
 	e := NewEpisode(nil, c)
-	return e.as(catalog.EtcdQuota, e.blameQuotaByDump())
+	all := []*hypothesis{e.as(catalog.EtcdQuota, e.blameQuotaByDump()), e.as(catalog.Crash, e.blameStoppedContainers())}
+	return slices.DeleteFunc(all, func(h *hypothesis) bool { return h == nil })
 }
+
+// Produces reports whether one cause can have another as its symptom.
+var Produces = rules.Produces
 
 // as gives a hypothesis its cause, and the words that it leaves to that. h may be nil.
 func (e *Episode) as(cause catalog.Cause, h *hypothesis) *hypothesis {

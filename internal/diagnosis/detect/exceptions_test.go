@@ -48,7 +48,7 @@ func TestOutages(t *testing.T) {
 		"but a lone member has no other":                                            {list{dials(30), ft.Call(28, 29, lone), ft.Request(fact.OnStorage, 28, 29)}, "etcd-unavailable"},
 		"an address that stays away for longer than a restart is a member down":     {list{dials(300), ft.Traffic("app", 0, 300, 1)}, "An etcd member is down"},
 		"kine is not called etcd":                                                   {list{kine, dials(30)}, "kine unavailable"},
-		"the API server's log alone shows a lost leader":                            {ft.Lines(5, attr.APIServer, evidence.StorageFailed, ft.Saying("etcdserver: no leader")), "etcd had no leader"},
+		"the API server's log alone shows a lost leader":                            {ft.Lines(5, attr.APIServer, evidence.StorageFailed, ft.Saying("etcdserver: no leader")), "it had no leader"},
 		"a member without a log that came back may have been restarted":             {append(lostPeer(40), ft.Covered(attr.Etcd, 0, 300)), "etcd-unavailable(b1) high by effects"},
 		"one that has not come back is down":                                        {append(lostPeer(40), ft.Covered(attr.Etcd, 0, 41)), "etcd-unavailable(b1) high urgent"},
 		"a peer that refuses connections is dead, not slow": {slices.Concat(

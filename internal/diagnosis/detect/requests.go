@@ -18,12 +18,13 @@ import (
 func judgeFilter(run list, name string, kind fact.Spent) *hypothesis {
 	requests, failures := run.Where(fact.IsRequest), run.Where(fact.Is(fact.Signal))
 	h := measured(high, "Requests waited for "+name+", before any handler or storage.")
+	h.Culprit = names(failures, fact.BySubject)
 	if len(requests) == 0 {
-		h.Summary = "Calls to the " + name + " webhook failed."
+		h.Summary = "Calls to the " + name + " webhook or provider failed."
 	}
 	h.UrgentIf(failures.Times() >= repeatedFailures)
 	h.CiteShare(requests, kind, "in "+name)
-	h.CiteLines(failures, "a call to its webhook failed")
+	h.CiteLines(failures, "a call to it failed")
 	return h
 }
 
@@ -76,7 +77,7 @@ func isLarge(f *fact.Fact) bool {
 		someObjects, slowToSend = 100, 250 * fact.Millisecond
 	)
 	isSlowToSend := f.Size == 0 && f.Count >= someObjects && f.Time[fact.OnResponse] >= slowToSend
-	return f.List && (f.Count >= manyObjects || f.Size >= manyBytes || isSlowToSend)
+	return f.List && !f.IsByName && (f.Count >= manyObjects || f.Size >= manyBytes || isSlowToSend)
 }
 
 // freezes counts requests that began at different times but ended in the same

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -103,7 +104,7 @@ func (e *Episode) describeMembers(h *hypothesis, facts list) {
 	case quiet > 0:
 		h.Scope = fmt.Sprintf("%s, and not the other %d with a log for this time", counted, quiet)
 	default:
-		h.Scope = counted + "; no other member's log has lines for this time"
+		h.Scope = counted
 	}
 }
 
@@ -111,7 +112,7 @@ func (e *Episode) describeMembers(h *hypothesis, facts list) {
 type raftEvidence struct {
 	late                        list
 	syncs, slowDisks, slowLinks cluster.Readings
-	// disksWereQuick is set if every member has a dump from a process that was running, and none has slow syncs.
+	// disksWereQuick is set if every member has a dump from a process that was running, and none has enough slow syncs.
 	disksWereQuick bool
 	// local holds the records that waited for their own member, with no peer involved.
 	local list
@@ -121,22 +122,55 @@ type raftEvidence struct {
 }
 
 func (e *Episode) weighRaft(run list) raftEvidence {
-	// A disk must have had slow syncs for this much of the run to be its cause. Each one holds up the next few calls too.
-	const leastShare = 4
-	running := func(names ...evidence.Metric) cluster.Readings { return e.Metrics.Of(names...).RunningAt(run.Start()) }
-	r := raftEvidence{late: run.Where(fact.IsLateBeat), syncs: running(evidence.MetricSyncTime), voters: run.Voters(), local: slowLocally(run)}
-	disks := running(evidence.MetricSyncTime, evidence.MetricCommitTime)
-	r.slowDisks = disks.SlowFor(run.Covered() / leastShare)
-	r.slowLinks = running(evidence.MetricPeerRoundTripTime).SlowFor(0)
-	r.disksWereQuick = r.voters > 0 && len(r.syncs) >= r.voters && len(disks.SlowFor(0)) == 0
+	r := raftEvidence{late: run.Where(fact.IsLateBeat), voters: run.Voters(), local: slowLocally(run)}
+	if r.voters == 0 && e.IsLone() {
+		r.voters = 1
+	}
+	e.weighDumps(&r, run)
 	if syncs := e.Between(run.Start()-fact.Minute, run.End()).Where(fact.IsSync); len(syncs) > 1 && run.Lasted() <= int64(len(syncs))*fact.Minute {
 		r.loggedSyncs = syncs
 	}
-	if len(r.late) > 0 { // which only the leader's own disk can explain
-		leader := r.late.Worst().Member()
-		r.slowDisks = r.slowDisks.Where(func(disk *cluster.Reading) bool { return e.MemberOf(disk) == leader })
-	}
 	return r
+}
+
+// weighDumps asks totals, which have no time. They decide a run only if no other time in the logs could have produced them.
+func (e *Episode) weighDumps(r *raftEvidence, run list) {
+	const (
+		// A disk must have had slow syncs for this much of the run to be its cause. Each one holds up the next few calls too.
+		leastShare = 4
+		// slowLink is a mean round trip that no network within a region has, and that a few bad probes do not give.
+		slowLink = 50 * fact.Millisecond
+	)
+	running := func(names ...evidence.Metric) cluster.Readings { return e.Metrics.Of(names...).RunningAt(run.Start()) }
+	r.syncs = running(evidence.MetricSyncTime)
+	// Any disk has a tail. A sick one misses etcd's own limit for the 99th percentile, or has syncs that etcd's slow calls could be.
+	slowDisks := running(evidence.MetricSyncTime, evidence.MetricCommitTime).SlowFor(run.Covered() / leastShare).Where(func(disk *cluster.Reading) bool {
+		return 100*disk.Slow >= disk.Count || int64(disk.SlowTime) >= disk.Slow*kube.SlowCall
+	})
+	r.disksWereQuick = r.voters > 0 && len(r.syncs) >= r.voters && len(slowDisks) == 0
+	if e.hasRivalSpell(run) {
+		return
+	}
+	isLeaders := func(disk *cluster.Reading) bool { return e.MemberOf(disk) == r.late.Worst().Member() }
+	if len(r.late) == 0 || slices.ContainsFunc(slowDisks, isLeaders) { // only the leader's own disk can make it late
+		r.slowDisks = slowDisks
+	}
+	// A member that is short of CPU answers probes late too.
+	r.slowLinks = running(evidence.MetricPeerRoundTripTime).SlowFor(0).Where(func(link *cluster.Reading) bool {
+		return link.Mean() >= slowLink || r.disksWereQuick && !e.Usual.HadThrottling
+	})
+}
+
+// hasRivalSpell reports another time at which etcd was about as slow. Many such times are one chronic trouble, of which totals can speak.
+func (e *Episode) hasRivalSpell(run list) bool {
+	const chronic, negligible = 6, 4
+	calls, rivals := len(run.Where(fact.IsCall)), 0
+	for _, s := range e.Usual.Spells {
+		if (s.End < run.Start() || s.Start > run.End()) && s.Calls*negligible >= calls {
+			rivals++
+		}
+	}
+	return rivals > 0 && rivals < chronic
 }
 
 // slowLocally returns the records that show a run's time to have gone on a member's own database, or nil.
@@ -169,5 +203,5 @@ func (r raftEvidence) showsDisk() bool {
 }
 
 func (r raftEvidence) showsNetwork() bool {
-	return r.disksWereQuick && len(r.slowLinks) > 0 && len(r.late) == 0
+	return len(r.slowDisks) == 0 && len(r.slowLinks) > 0 && len(r.late) == 0 && len(r.syncs) > 0 && len(r.loggedSyncs)+len(r.local) == 0
 }

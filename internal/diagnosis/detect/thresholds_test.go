@@ -76,8 +76,10 @@ func TestSharedThresholds(t *testing.T) {
 		"leastFlood": {Without: 40, With: 60, Shown: "etcd-overloaded(app)", Facts: func(x float64) list {
 			return list{ft.Traffic("other", -60, 0, 1), ft.Traffic("app", 0, 10, x), ft.Call(0, 9.5)}
 		}},
-		"noQuorum": {Without: 2.9, With: 3, Shown: "etcd-unavailable", Facts: func(x float64) list { return list{ft.Stall(semconv.StallNoLeader, 0, x)} }},
-		"instant":  {Without: 0.016, With: 0.014, Shown: "Something froze", Facts: func(x float64) list { return releasedTogether(3, x) }},
+		"noQuorum": {Without: 2.9, With: 3, Shown: "etcd-unavailable", Facts: func(x float64) list {
+			return list{ft.Stall(semconv.StallNoLeader, 0, x), ft.Covered(attr.Etcd, 0, 100)}
+		}},
+		"instant": {Without: 0.016, With: 0.014, Shown: "Something froze", Facts: func(x float64) list { return releasedTogether(3, x) }},
 		"fewestUnrelatedLists": {Without: 2, With: 3, Shown: "Something froze", Facts: func(x float64) list {
 			other := releasedTogether(2, 0)
 			for _, f := range other {

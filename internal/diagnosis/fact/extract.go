@@ -18,7 +18,7 @@ import (
 func OfTrace(root *spantree.Node) (found []Fact) {
 	if root.Kind == semconv.KindStall {
 		f := newFact(Stall, root)
-		f.Stall = root.Str(semconv.StallType)
+		f.Stall, f.Subject = root.Str(semconv.StallType), root.Str(attr.PeerAddress)
 		return []Fact{f}
 	}
 	root.Walk(func(n *spantree.Node) {
@@ -30,7 +30,7 @@ func OfTrace(root *spantree.Node) (found []Fact) {
 		}
 	})
 	switch role := root.Trace().Role; {
-	case root.IsStorage() || root.Bool(semconv.LongRunning):
+	case root.IsStorage() || root.Bool(semconv.LongRunning) || kube.CallsOut(root.Str(semconv.K8sResource)):
 	case root.Kind == semconv.KindTrace && role == kube.Foreign:
 		f := newFact(Program, root)
 		f.NoIO = !kube.WaitsForIO(root.Trace().Base)
@@ -101,6 +101,7 @@ func ofRequest(root *spantree.Node) Fact {
 	f.Read = verb == "get" || verb == "list"
 	f.List = verb == "list" || root.Str(semconv.Operation) == "WatchList" || role == kube.StorageList || role == kube.CacheList
 	f.IsProbe = kube.IsProbe(root.Str(attr.URLPath))
+	f.User, f.IsCached, f.IsByName = Clip(root.Str(attr.UserName)), root.Bool(semconv.ListCached), root.Bool(semconv.ListByName)
 	f.Verb, f.Unfinished = verb, root.Bool(semconv.Unfinished)
 	f.PriorityLevel = root.Str(semconv.FieldPrefix + "apf_pl")
 	f.RenewsLease = !f.List && renewsLeadership(root)
@@ -155,7 +156,7 @@ func (f *Fact) readResponse(root *spantree.Node) {
 			f.Count = max(f.Count, attr.Int(event.Attributes(), semconv.ResponseCount))
 		}
 	})
-	f.Unpaginated = f.List && !paged
+	f.Unpaginated = f.List && (!paged || f.IsCached) && !f.IsByName
 }
 
 func (f *Fact) readFailure(root *spantree.Node) {

@@ -67,14 +67,16 @@ type Fact struct {
 	Line                int
 
 	// These describe a request or a call.
-	Client, Verb, Object, Group, Resource, PriorityLevel string
-	Status                                               int
-	Time                                                 Split
+	Client, User, Verb, Object, Group, Resource, PriorityLevel string
+	Status                                                     int
+	Time                                                       Split
 	// Released is when a request's longest wait for storage ended.
 	Released int64
 	// Count and Size are those of the response.
 	Count, Size             int64
 	Read, List, Unpaginated bool
+	// IsCached is set for a list at resourceVersion=0, and IsByName for a list of one object.
+	IsCached, IsByName bool
 	// Unfinished is set if the request was never answered.
 	Failed, Unfinished bool
 	// IsProbe is set for a health check or a scrape of metrics. Nobody's work waits for it, and its 500 is an answer.
@@ -115,9 +117,9 @@ func (f *Fact) Code(c *codec.Codec) {
 		codec.Int(c, &f.Time[i])
 	}
 	c.Strings(&f.Stall, (*string)(&f.Signal), &f.Cluster, &f.Service, &f.Instance, &f.MemberID, &f.ClusterID)
-	c.Strings(&f.File, &f.TraceID, &f.Name, &f.Client, &f.Verb, &f.Object, &f.Group, &f.Resource, &f.PriorityLevel)
+	c.Strings(&f.File, &f.TraceID, &f.Name, &f.Client, &f.User, &f.Verb, &f.Object, &f.Group, &f.Resource, &f.PriorityLevel)
 	c.Strings(&f.Subject, &f.Message, (*string)(&f.Failure), (*string)(&f.Fault), &f.Packed)
-	c.Bools(&f.Audit, &f.Bystander, &f.Read, &f.List, &f.Unpaginated, &f.Failed, &f.Unfinished,
+	c.Bools(&f.Audit, &f.Bystander, &f.Read, &f.List, &f.Unpaginated, &f.IsCached, &f.IsByName, &f.Failed, &f.Unfinished,
 		&f.IsProbe, &f.RenewsLease, &f.IsRoot, &f.IsPart, &f.HasSteps, &f.SlowReader, &f.NoIO)
 }
 

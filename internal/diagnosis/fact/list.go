@@ -172,6 +172,15 @@ func (l List) Times() (times int) {
 	return times
 }
 
+// Once takes lines and counted requests that may tell of the same events, and keeps whichever kind tells of more.
+func (l List) Once() List {
+	lines, requests := l.Where(Is(Signal)), l.Where(Not(Is(Signal)))
+	if lines.Times() >= requests.Times() {
+		return lines
+	}
+	return requests
+}
+
 // Lasted is the time from the first start to the last end.
 func (l List) Lasted() int64 { return l.End() - l.Start() }
 

@@ -2,10 +2,13 @@ package fact
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog"
 )
 
 // OfSignal returns the fact of any signal but a count of requests.
@@ -16,6 +19,7 @@ func OfSignal(s *evidence.Signal) Fact {
 	switch s.Subject.Type {
 	case evidence.SubjectPath:
 		object, _ := kube.ParsePath(s.Subject.Name)
+		f.IsProbe = kube.IsProbe(s.Subject.Name)
 		f.Object, f.Group, f.Resource, f.Subject = Clip(s.Subject.Name), object.Group, object.Resource, ""
 	case evidence.SubjectResource:
 		f.Resource = s.Subject.Name
@@ -36,7 +40,7 @@ func fromSource(kind Kind, s *evidence.Signal) Fact {
 	}
 }
 
-// OfCounts returns the facts of a count of requests: first the traffic, and then the refusals and the refused logins.
+// OfCounts returns the facts of a count of requests: first the traffic, and then the refusals, the refused logins and the conflicts.
 func OfCounts(s *evidence.Signal) []Fact {
 	type key struct {
 		request int
@@ -59,7 +63,39 @@ func OfCounts(s *evidence.Signal) []Fact {
 		indexOf[k] = len(found)
 		found = append(found, ofRefusal(s, request, call))
 	}
-	return found
+	return append(found, conflictsIn(s)...)
+}
+
+// conflictsIn returns a fact for each client, object and second. It leaves out the objects that had only the conflicts that any has now and then.
+func conflictsIn(s *evidence.Signal) (found []Fact) {
+	const fewest = 3 // in a batch, which is some seconds
+	type key struct {
+		object, client string
+		second         int64
+	}
+	indexOf, counts := map[key]int{}, map[string]int{}
+	for i := range s.Calls.Calls {
+		call := &s.Calls.Calls[i]
+		r := &s.Calls.Requests[call.Request]
+		isQuota := r.Resource == "resourcequotas" || r.Reason != ""
+		if r.Status != http.StatusConflict || r.Verb == "create" && !isQuota {
+			continue
+		}
+		resource, name := r.QualifiedResource(), strings.TrimPrefix(r.Namespace+"/"+call.Name, "/")
+		if isQuota {
+			resource, name = "resourcequotas", r.Namespace
+		}
+		k := key{resource + " " + name, r.Client, call.End / Second}
+		if _, isKnown := indexOf[k]; !isKnown {
+			f := fromSource(Signal, s)
+			f.Signal, f.Start, f.End, f.Line, f.Times = catalog.Conflicted, call.End, call.End, call.Line, 0
+			f.Client, f.User, f.Resource, f.Subject, f.Object = r.Client, r.User, resource, Clip(name), k.object
+			indexOf[k], found = len(found), append(found, f)
+		}
+		found[indexOf[k]].Times++
+		counts[k.object]++
+	}
+	return slices.DeleteFunc(found, func(f Fact) bool { return counts[f.Object] < fewest })
 }
 
 func ofRefusal(s *evidence.Signal, r *evidence.Request, call *evidence.Call) Fact {
@@ -79,8 +115,8 @@ func ofRefusal(s *evidence.Signal, r *evidence.Request, call *evidence.Call) Fac
 
 // Sender is what the diagnosis tells requests apart by.
 type Sender struct {
-	Client, Resource string
-	IsWrite          bool
+	Client, User, Resource  string
+	IsWrite, IsStreamedList bool
 	// IsLoggedOut is set for a 401.
 	IsLoggedOut bool
 }
@@ -101,7 +137,7 @@ func ofTraffic(s *evidence.Signal) Fact {
 	codec.Int(&c, &senders)
 	for i := range batch.Requests {
 		r := &batch.Requests[i]
-		sender := Sender{r.Client, r.Resource, r.IsWrite() && !kube.IsReview(r.Resource), r.Status == http.StatusUnauthorized}
+		sender := Sender{r.Client, r.User, r.Resource, r.IsWrite() && !kube.IsReview(r.Resource), r.IsStreamedList, r.Status == http.StatusUnauthorized}
 		sender.code(&c)
 	}
 	for i := range batch.Calls {
@@ -114,8 +150,8 @@ func ofTraffic(s *evidence.Signal) Fact {
 }
 
 func (s *Sender) code(c *codec.Codec) {
-	c.Strings(&s.Client, &s.Resource)
-	c.Bools(&s.IsWrite, &s.IsLoggedOut)
+	c.Strings(&s.Client, &s.User, &s.Resource)
+	c.Bools(&s.IsWrite, &s.IsStreamedList, &s.IsLoggedOut)
 }
 
 // Unpack returns the requests in a fact of the kind [Traffic].

@@ -103,6 +103,9 @@ func IsFailedRequest(f *Fact) bool {
 	return IsWholeRequest(f) && f.Failed || f.Kind == Refusal || IsTimeout(f)
 }
 
+// IsProbe reports a health check or a scrape of metrics.
+func IsProbe(f *Fact) bool { return f.IsProbe }
+
 // ByMember is a name for [List.By], as the next five are.
 func ByMember(f *Fact) string { return f.Member() }
 

@@ -140,6 +140,8 @@ var kindOfActivity = map[string]Spent{
 func kindOfTime(n *spantree.Node) Spent {
 	verb := n.Str(semconv.K8sVerb)
 	switch kind := kindOfActivity[n.Activity()]; {
+	case kind == OnStorage && !n.IsStorage() && callsOut(n):
+		return OnOther
 	case n.IsStorage(), kind != OnWebhook && kind != OnKMS && n.HasLink(semconv.LinkCandidate):
 		return OnStorage
 	case n.Trace().Role != kube.Handler:
@@ -150,6 +152,10 @@ func kindOfTime(n *spantree.Node) Spent {
 		return OnStorage // a handler prints no step when storage returns an error
 	}
 	return OnOther
+}
+
+func callsOut(n *spantree.Node) bool {
+	return n != nil && (kube.CallsOut(n.Str(semconv.K8sResource)) || callsOut(n.Parent))
 }
 
 // looksLikeTimeout reports a wait of whole seconds and a little more, as a webhook's time-out gives.

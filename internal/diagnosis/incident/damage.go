@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -23,14 +24,14 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 	if signal.Row().Trigger != 0 {
 		r.triggers = append(r.triggers.Between(signal.Start-cluster.LongestStart, signal.Start), signal)
 	}
-	if signal.Signal == evidence.MemberAdded {
+	if signal.Signal == evidence.MemberAdded || signal.Signal == evidence.CrashLooping && r.isKnownLoop(signal) {
 		return
 	}
 	own := r.ownCause(signal)
 	likeliest := r.likeliestCause(signal)
-	// A panic is a fault of its own whatever went before, as is any fatal error of etcd's, which depends on nothing. Each exit of a crash loop counts.
-	isIndependent := signal.Signal == evidence.Crashed || signal.Signal == evidence.Fatal && signal.Service == attr.Etcd
-	isOwnFault := own != nil && (isIndependent || likeliest != nil && likeliest.finding() == own.finding())
+	// A panic is a fault of its own whatever went before, as is a fatal error of a program that depends on nothing. Each exit of a crash loop counts.
+	isIndependent := signal.Signal == evidence.Crashed || signal.Signal == evidence.Fatal && cluster.DependencyOf(signal.Service) == ""
+	isOwnFault := own != nil && (isIndependent || likeliest != nil && likeliest.Key() == own.Key())
 	switch {
 	case likeliest != nil && !isOwnFault:
 		likeliest.addDamage(signal)
@@ -43,6 +44,13 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 	default:
 		r.MoreStrayDamage++
 	}
+}
+
+// isKnownLoop takes the kubelet's word of a crash loop, which adds nothing to a program's own last words.
+func (r *recentIncidents) isKnownLoop(loop *fact.Fact) bool {
+	return slices.ContainsFunc(r.incidents, func(i *Incident) bool {
+		return loop.Amount == 0 && fact.IsLastWord(i.Last) && i.Last.Service == kube.ProgramOfPod(loop.Subject)
+	})
 }
 
 // accountsFor reports a signal that set the incident off, or the restart of a process whose crash it tells of.
@@ -72,9 +80,10 @@ func (r *recentIncidents) ownCause(signal *fact.Fact) *Incident {
 func (r *recentIncidents) addUnexplained(i *Incident, signal *fact.Fact) {
 	// A pod's status, or systemd, repeats what the program's last words have said.
 	const untilExitIsSeen = 30 * fact.Second
-	if earlier := r.byKey[i.finding()]; earlier != nil && !fact.IsLastWord(signal) && signal.Start <= earlier.End+untilExitIsSeen {
-		earlier.Ongoing = earlier.Ongoing || i.Ongoing
+	if earlier := r.byKey[i.Key()]; earlier != nil && !fact.IsLastWord(signal) && signal.Start <= earlier.End+untilExitIsSeen {
+		earlier.IsUnresolved = earlier.IsUnresolved || i.IsUnresolved
 		if signal.Signal == evidence.CrashLooping {
+			earlier.End = max(earlier.End, signal.End)
 			earlier.addDamage(signal)
 		}
 		if earlier.Cause == catalog.Crash {
@@ -93,7 +102,8 @@ func (r *recentIncidents) addUnexplained(i *Incident, signal *fact.Fact) {
 func (r *recentIncidents) likeliestCause(signal *fact.Fact) (likeliest *Incident) {
 	for _, i := range r.incidents {
 		follows := i.Start <= latest(signal.Start) && signal.Start <= i.End+aftermath
-		canHarm := i.ActionNeeded && !i.Cause.Row().HarmsOneParty
+		isItsCause := i.Last.Signal == evidence.APIUnreachable && kube.IsControlPlane(cmp.Or(kube.ProgramOfPod(signal.Subject), signal.Service))
+		canHarm := i.ActionNeeded && !i.Cause.Row().HarmsOneParty && !isItsCause
 		if follows && canHarm && (likeliest == nil || isNearer(i, likeliest, signal)) {
 			likeliest = i
 		}

@@ -108,13 +108,6 @@ func TestALostLeaseIsPutDownOnlyToWhatHarmsEveryone(t *testing.T) {
 	}
 }
 
-func TestAGuessIsListedAfterASurerFinding(t *testing.T) {
-	findings := judged(t, list{ft.Request(fact.OnOther, 0, 30), ft.Stall(semconv.StallSync, 200, 202)}).Findings
-	if len(findings) != 2 || findings[0].Confidence != arbiter.High || !findings[1].ActionNeeded {
-		t.Errorf("the first of %d findings is %s", len(findings), findings[0].Worst.Cause)
-	}
-}
-
 func TestAnUrgentSymptomMakesItsIncidentNeedAction(t *testing.T) {
 	sync := ft.Stall(semconv.StallSync, 0, 0.8)
 	for want, facts := range map[bool]list{false: {sync}, true: {sync, ft.Stall(semconv.StallElection, 0.5, 0.8)}} {

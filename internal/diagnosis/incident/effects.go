@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -36,7 +35,7 @@ func wordDamage(f *fact.Fact) string {
 	if f.Subject == "" && row.WordsOfAll != "" {
 		return row.WordsOfAll
 	}
-	return strings.NewReplacer("{actor}", f.Actor(), "{subject}", f.Subject, "{amount}", fmt.Sprint(f.Amount), "{restarts}", words.Count(f.Amount, "restart")).Replace(row.Words)
+	return strings.NewReplacer("{actor}", f.Actor(), "{subject}", f.Subject, "{amount}", fmt.Sprint(f.Amount)).Replace(row.Words)
 }
 
 // One incident lists mostEffects pieces of damage, and lost leases beyond that up to mostLeases.

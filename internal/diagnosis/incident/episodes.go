@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
@@ -38,9 +39,9 @@ type judge struct {
 
 func newJudge(name string, in *Input, log *incidentLog) *judge {
 	c := cluster.New(name, in.Instances, in.Readings[name])
-	c.Filtered, c.Creations = in.Filtered, cmp.Or(in.Creations[name], c.Creations)
+	c.Filtered, c.Answers = in.Filtered, cmp.Or(in.Answers[name], c.Answers)
 	j := &judge{Judged: &Judged{Cluster: c}}
-	j.recent = recentIncidents{Judged: j.Judged, log: log, byKey: map[findingKey]*Incident{}}
+	j.recent = recentIncidents{Judged: j.Judged, log: log, byKey: map[Key]*Incident{}}
 	return j
 }
 
@@ -84,7 +85,8 @@ func (j *judge) route(f *fact.Fact) {
 	}
 	switch excuse := j.excuseFor(f); {
 	case fact.IsUnread(f):
-		j.Warnings.add(f, excuse != noExcuse)
+		lastWords := j.History.LastWords[j.Inventory.WrittenIn(f)]
+		j.Warnings.add(f, excuse != noExcuse, lastWords != nil && lastWords.File == f.File && lastWords.Line == f.Line && !j.diedWaiting(f))
 	case excuse == routine:
 	case fact.IsDamage(f) && f.Fault == failure.Other:
 		j.recent.addSignal(f)
@@ -114,7 +116,7 @@ func (j *judge) cut(now int64) {
 }
 
 func (j *judge) explain() {
-	facts := countTimeoutsOnce(withoutHarmless(j.open, j.planned))
+	facts := countTimeoutsOnce(withoutHarmless(withoutLoneProbes(j.open), j.planned))
 	j.open, j.planned, j.reach = nil, nil, 0
 	if len(facts) == 0 {
 		return
@@ -122,8 +124,17 @@ func (j *judge) explain() {
 	j.Timeouts += facts.Where(fact.IsTimeout).Times()
 	explanations := detect.NewEpisode(facts, j.Cluster).Explain()
 	slices.SortStableFunc(explanations, func(a, b *arbiter.Explanation) int { return cmp.Compare(a.Facts.Start(), b.Facts.Start()) })
+	isClaimed := map[*fact.Fact]bool{}
 	for _, x := range explanations {
+		for _, f := range x.Facts {
+			isClaimed[f] = true
+		}
 		j.recent.log.addTraces(j.recent.add(j.newIncident(x)), x.Facts)
+	}
+	for _, f := range facts {
+		if f.Kind == fact.Signal && f.Message != "" && !isClaimed[f] && f.Signal != evidence.WebhookFailed { // of which a note tells
+			j.Warnings.add(f, false, false)
+		}
 	}
 }
 
@@ -133,7 +144,9 @@ func (j *judge) finish() {
 		j.recent.addSignal(f)
 	}
 	j.recent.advance(math.MaxInt64)
-	if h := detect.OfDumps(j.Cluster); h != nil && !j.recent.causes[h.Cause] {
-		j.recent.log.add(j.undatedIncident(h))
+	for _, h := range detect.OfDumps(j.Cluster) {
+		if !j.recent.causes[h.Cause] && (h.Cause != catalog.Crash || !j.recent.hasUnresolved) {
+			j.recent.log.add(j.undatedIncident(h))
+		}
 	}
 }

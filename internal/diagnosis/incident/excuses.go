@@ -103,7 +103,7 @@ func (j *judge) excuseByOthers(f *fact.Fact) excuse {
 	dependency := cluster.DependencyOf(f.Service)
 	others := j.Inventory.Changing(dependency)
 	switch {
-	case f.Signal == evidence.PeerSlow, f.Signal == evidence.PeerLost:
+	case f.Signal == evidence.PeerSlow, f.Signal == evidence.PeerLost, f.Signal == evidence.VoteIgnored:
 		others = []*evidence.Instance{j.Inventory.Member(f.Subject)}
 	case f.Service == attr.Etcd:
 		if len(j.History.Transfers.Around(fact.List{f}))+len(j.History.Removals.Around(fact.List{f})) > 0 {
@@ -191,6 +191,18 @@ func (j *judge) diedWaiting(f *fact.Fact) bool {
 	return slices.ContainsFunc(j.Inventory.Of(cluster.DependencyOf(f.Service)), isBooting)
 }
 
+// withoutLoneProbes drops the health checks and scrapes of metrics, unless other requests were slow or failed at the time. Nobody's work waits for them.
+func withoutLoneProbes(facts fact.List) fact.List {
+	if !facts.Has(fact.IsProbe) {
+		return facts
+	}
+	others := facts.Where(fact.Not(fact.IsProbe)).Where(fact.Either(fact.IsRequest, fact.IsSignal(evidence.KMSFailed))).Periods()
+	return facts.Where(func(f *fact.Fact) bool {
+		next := others.From(f.Start - fact.Calm)
+		return !f.IsProbe || len(next) > 0 && next[0].Start <= f.End
+	})
+}
+
 // withoutHarmless drops the runs of planned facts during which no request suffered.
 func withoutHarmless(facts, planned fact.List) fact.List {
 	if len(planned) == 0 {
@@ -219,6 +231,7 @@ func withoutHarmless(facts, planned fact.List) fact.List {
 // factsOfRuns returns the restarts and the stuck starts that lie in the time that is judged, in order.
 func factsOfRuns(c *cluster.Cluster) (found fact.List) {
 	for _, i := range c.Inventory.All {
+		quickStops := 0
 		for n, run := range i.Runs {
 			add := func(kind evidence.Kind, at int64) *fact.Fact {
 				f := &fact.Fact{Kind: fact.Signal, Signal: kind, Start: at, End: at, Times: 1}
@@ -231,6 +244,12 @@ func factsOfRuns(c *cluster.Cluster) (found fact.List) {
 			if n > 0 && run.HasStart && (cluster.HasServed(&i.Runs[n-1]) || !cluster.IsBooting(i, run.Start.UnixNano())) {
 				add(catalog.Restarted, run.Start.UnixNano()).Released = cmp.Or(run.Serving, run.Start).UnixNano()
 			}
+			if quickStops++; !wasStoppedSoon(i, &run) {
+				quickStops = 0
+			} else if quickStops >= fewestQuickStops {
+				stop := add(catalog.StoppedAgain, run.Stopping.UnixNano())
+				stop.File, stop.Line = run.EndFile, run.EndLine
+			}
 			if run.IsStuck {
 				add(catalog.Stuck, run.Start.UnixNano()+cluster.LongestStart)
 			}
@@ -238,6 +257,31 @@ func factsOfRuns(c *cluster.Cluster) (found fact.List) {
 	}
 	slices.SortStableFunc(found, func(a, b *fact.Fact) int { return cmp.Compare(a.Start, b.Start) })
 	return found
+}
+
+// fewestQuickStops is more than an upgrade or a change of flags brings about.
+const fewestQuickStops = 3
+
+func wasStoppedSoon(i *evidence.Instance, run *evidence.Run) bool {
+	isVital := i.Service == attr.Etcd || i.Service == attr.APIServer
+	return isVital && run.HasStart && !run.Serving.IsZero() && !run.Stopping.IsZero() && run.Stopping.Sub(run.Start) <= 2*evidence.LongestStart
+}
+
+// upgrades words each service's first and last version, if those differ.
+func (c *Judged) upgrades() (all []string) {
+	for _, service := range []string{attr.Etcd, attr.APIServer, "kube-controller-manager", "kube-scheduler", "k3s", "rke2"} {
+		var from, to string
+		for _, i := range c.Inventory.Of(service) {
+			runs := slices.DeleteFunc(slices.Clone(i.Runs), func(run evidence.Run) bool { return run.Version == "" })
+			if last := len(runs) - 1; last > 0 && runs[0].Version != runs[last].Version {
+				from, to = runs[0].Version, runs[last].Version
+			}
+		}
+		if from != "" {
+			all = append(all, service+" went from version "+from+" to "+to)
+		}
+	}
+	return all
 }
 
 // Routine words the starts, planned restarts and changes of membership in the time that was judged.
@@ -268,6 +312,7 @@ func (c *Judged) Routine() (all []string) {
 			all = append(all, words.List(names)+" "+what)
 		}
 	}
+	all = c.upgrades()
 	say(started, "started")
 	say(restarted, "restarted cleanly")
 	say(learners, "joined etcd as a learner")

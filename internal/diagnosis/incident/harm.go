@@ -20,6 +20,8 @@ import (
 type Harm struct {
 	// Requests and EtcdCalls count the slow ones. AllRequests counts all in its time, if a log has them.
 	Requests, EtcdCalls, AllRequests int
+	// WorstRequest and WorstCall are the longest of those.
+	WorstRequest, WorstCall int64
 	// Unanswered counts those of Requests that never got an answer.
 	Unanswered int
 	// Failures failed slowly, Refusals at once, and Timeouts left only a line.
@@ -28,7 +30,7 @@ type Harm struct {
 	Renewals Harmed
 	// ByClient and ByResource count the failed requests. They are nil if there are none.
 	ByClient, ByResource *bounded.Tally
-	// byKind counts the slow and the failed requests, by [fact.ByKind], until their finding has taken them over.
+	// byKind counts the slow and the failed requests, by [fact.ByKind].
 	byKind *bounded.Tally
 }
 
@@ -42,6 +44,7 @@ type Harmed struct {
 func harmTo(all fact.List) (h Harm) {
 	requests := all.Where(fact.IsWholeRequest)
 	h.Requests, h.EtcdCalls = len(requests), len(all.Where(isSlowCall))
+	h.WorstRequest, h.WorstCall = requests.Longest(), all.Where(isSlowCall).Longest()
 	h.Unanswered = len(requests.Where(fact.IsUnfinished))
 	h.Timeouts.Count = all.Where(fact.IsTimeout).Times()
 	if refused := all.Where(fact.IsRefusal); len(refused) > 0 {
@@ -72,6 +75,7 @@ func (h *Harm) Failed() int { return h.Failures.Count + h.Refusals.Count + h.Tim
 func (h *Harm) add(other *Harm) {
 	h.Requests, h.EtcdCalls, h.AllRequests = h.Requests+other.Requests, h.EtcdCalls+other.EtcdCalls, h.AllRequests+other.AllRequests
 	h.Unanswered += other.Unanswered
+	h.WorstRequest, h.WorstCall = max(h.WorstRequest, other.WorstRequest), max(h.WorstCall, other.WorstCall)
 	h.Failures.add(other.Failures)
 	h.Refusals.add(other.Refusals)
 	h.Timeouts.add(other.Timeouts)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
@@ -20,6 +21,9 @@ import (
 // manySlow is how many slow requests need action even if none took a second. Fewer come with every leader's compaction or a noisy neighbour's hiccup.
 const manySlow = 20
 
+// errorPause is the longest time between the errors of one loop. Many controllers and checks run every five minutes.
+const errorPause = 5*fact.Minute + 3*fact.Calm
+
 // These bound what one incident keeps.
 const mostEvents, mostStalls, mostRefusals = 12, 64, 10
 
@@ -32,9 +36,13 @@ type Incident struct {
 	// Worst is the longest wait.
 	Worst        int64
 	ActionNeeded bool
-	// Ongoing is set if nothing shows it to be over when the logs end.
-	Ongoing bool
-	// IsUnresolved is set if something shows that it is not: an alarm that is still raised, or a process that has not come back.
+	// Last is the last fact that shows its cause, or nil if it is undated. Victim is the last request that it harmed, or nil.
+	Last, Victim *fact.Fact
+	// Affected names the etcd members that had slow work in it.
+	Affected []string
+	// Lingers is how long after its end it may have gone on unseen.
+	Lingers int64
+	// IsUnresolved is set if something shows that it is not over: an alarm that is still raised, or a process that has not come back.
 	IsUnresolved bool
 	// IsHarmless is set if its refusals are by design.
 	IsHarmless bool
@@ -57,8 +65,10 @@ type Incident struct {
 	Signs        Signs
 	signsInWords int
 	// pause is the longest calm after which it can go on. comebacks counts the times that it went on after a real one.
-	pause, lingers int64
-	comebacks      int
+	pause int64
+	// slowest cites its longest record.
+	slowest   fact.Citation
+	comebacks int
 	// serial is its place among the incidents as they were begun.
 	serial int32
 }
@@ -70,6 +80,11 @@ type Words struct {
 	Title, Culprit, Summary, Scope, Advice string
 	Members                                []string
 	Evidence                               []fact.Citation
+	Basis                                  arbiter.Basis
+	// The rest is as in a hypothesis, but for FlowControl, which is a manifest that caps its client.
+	Variant, FlowControl string
+	RulesOut             []catalog.Cause
+	AlwaysShowsFrom      int
 }
 
 // Event is a signal that belongs to an incident.
@@ -80,7 +95,7 @@ type Event struct {
 }
 
 func wordsOf(h *arbiter.Hypothesis) Words {
-	return Words{h.Cause, h.Confidence, h.Title, h.Culprit, h.Summary, h.Scope, h.Advice, h.Members, h.Evidence}
+	return Words{h.Cause, h.Confidence, h.Title, h.Culprit, h.Summary, h.Scope, h.Advice, h.Members, h.Evidence, h.Basis, h.Variant, "", h.RulesOut, h.AlwaysShowsFrom}
 }
 
 // newIncident words an explanation.
@@ -97,9 +112,13 @@ func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 	i.signsInWords = i.Signs.Count
 	i.Harm.AllRequests = c.Traffic.Count(i.Start, i.End)
 	last := x.ShownBy[len(x.ShownBy)-1]
-	i.lingers, i.pause = fact.Calm+last.Lingers(), pauseOf(x)
+	i.Last, i.Lingers, i.pause = last, fact.Calm+last.Lingers(), pauseOf(x)
+	i.Victim = x.Facts.Where(fact.Either(fact.IsWholeRequest, fact.IsRefusal)).Greatest(func(f *fact.Fact) int64 { return f.End })
+	i.Affected = x.Facts.Where(fact.Either(fact.IsEtcdWork, fact.IsSync)).Names(fact.ByMember)
+	if x.Client != "" {
+		i.FlowControl = flowControlFor(x.Client, c.Traffic.UserOf(x.Client, i.Start-fact.Calm, i.End), c.Inventory.Minor(attr.APIServer))
+	}
 	i.IsUnresolved = x.IsUnresolved || c.neverCameBack(last)
-	i.Ongoing = i.IsUnresolved || c.Logs.Last > 0 && i.End+i.lingers >= c.Logs.Last
 	if c.Filtered {
 		i.Confidence = arbiter.Low
 	}
@@ -121,12 +140,8 @@ func (i *Incident) weigh() {
 
 // pauseOf says how long an explanation's trouble may be unseen, and still be the same incident when it is seen again.
 func pauseOf(x *arbiter.Explanation) int64 {
-	const (
-		// The kubelet waits up to five minutes to restart a container, and the next start takes its own time to fail.
-		crashPause = 10 * fact.Minute
-		// Many controllers and checks run every five minutes.
-		errorPause = 5*fact.Minute + fact.Calm
-	)
+	// The kubelet waits up to five minutes to restart a container, and the next start takes its own time to fail.
+	const crashPause = 10 * fact.Minute
 	hasLength := func(f *fact.Fact) bool { return f.Duration() > 0 && f.Fault == failure.Other && !fact.IsUnreachable(f) }
 	switch {
 	case x.ShownBy.Has(fact.IsDamage):
@@ -151,7 +166,7 @@ func (c *Judged) undatedIncident(h *arbiter.Hypothesis) *Incident {
 	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes) {
 		at = max(at, r.Started)
 	}
-	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, Ongoing: h.IsUnresolved, IsUndated: true}
+	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, IsUnresolved: h.IsUnresolved, IsUndated: true, Harm: harmTo(nil)}
 }
 
 // timedFacts returns the facts that give an incident its time. Maintenance runs beside the
@@ -195,7 +210,7 @@ func spread(all fact.List, most int) fact.List {
 	return some
 }
 
-// moreEvidence says why what might have been blamed was not, who changed, and which record was the worst.
+// moreEvidence says why what might have been blamed was not, and who changed. It also notes which record was the worst.
 func (c *Judged) moreEvidence(x *arbiter.Explanation, timed fact.List, i *Incident) (all []fact.Citation) {
 	for _, symptom := range x.Symptoms {
 		if calls := symptom.ShownBy.Where(fact.Mostly(fact.OnWebhook)); len(calls) > 0 {
@@ -207,11 +222,11 @@ func (c *Judged) moreEvidence(x *arbiter.Explanation, timed fact.List, i *Incide
 	}
 	worst := cmp.Or(x.Facts.Where(fact.IsRequest).Worst(), x.Facts.Where(isSlowCall).Worst(), x.Facts.Where(fact.IsProgram).Worst())
 	if worst != nil && i.Worst > 0 {
-		text := "the worst: " + worst.Name + " " + outcome(worst)
+		text := "the slowest: " + worst.Name + " " + outcome(worst)
 		if worst.Client != "" {
 			text += ", from " + worst.Client
 		}
-		all = append(all, worst.Cite(text))
+		i.slowest = worst.Cite(text)
 	}
 	return all
 }

@@ -1,10 +1,10 @@
-// Package incident turns a stream of facts into incidents and findings.
+// Package incident turns a stream of facts into incidents.
 //
 // It goes over the facts twice. The first pass learns what is usual in each cluster. The second
 // drops what the inventory excuses, such as the complaints of a process that is starting, and cuts
 // the rest into episodes wherever there is calm. The detectors explain each episode. Explanations
 // that continue one another become one incident, and damage such as a lost lease is put down to
-// the incident that led to it. Incidents with the same cause and culprit are one finding.
+// the incident that led to it.
 //
 // Only one episode and the last minutes' incidents are held at a time, so logs of any length fit in memory.
 package incident
@@ -29,24 +29,21 @@ type Input struct {
 	// Each visits all facts in order of start. It is called twice.
 	Each      func(visit func(*fact.Fact)) error
 	Instances []evidence.Instance
-	// Readings and Creations are by cluster.
-	Readings  map[string][]evidence.Signal
-	Creations map[string]*cluster.Creations
+	// Readings and Answers are by cluster.
+	Readings map[string][]evidence.Signal
+	Answers  map[string]*cluster.Answers
 	// Filtered says that traces were dropped for their content.
 	Filtered bool
 }
 
 // Result is the judgement.
 type Result struct {
-	// Clusters is in the order of their names, Incidents in order of time, and Findings worst first.
+	// Clusters is in the order of their names, and Incidents in order of time.
 	Clusters  []*Judged
 	Incidents []*Incident
-	Findings  []*Finding
-	// Unlisted counts the incidents that only the findings tell of.
-	Unlisted int
+	// Unlisted adds up the incidents that there was no room for. The worst one of each key is listed.
+	Unlisted map[Key]*Totals
 	Traces   Traces
-
-	findingOf map[findingKey]*Finding
 }
 
 // Judged is one cluster, with what belongs to no incident.
@@ -68,7 +65,7 @@ type Judged struct {
 
 // Judge finds the incidents.
 func Judge(in Input) (*Result, error) {
-	log := &incidentLog{}
+	log := &incidentLog{worst: map[Key]*Incident{}, unlisted: map[Key]*Totals{}}
 	judges := map[string]*judge{}
 	var last *judge
 	of := func(name string) *judge {
@@ -158,7 +155,7 @@ type Warning struct {
 	// First is its first line, or its first that is alarming.
 	First *fact.Fact
 	Count int
-	// IsAlarming is set if a serving process logged it, and either its words suggest trouble or it is an error that kept coming.
+	// IsAlarming is set if a serving process logged it, and it suggests trouble, kept coming, or was the process's last words.
 	IsAlarming bool
 
 	// streak counts the errors from streakStart to last, with no long pause between them.
@@ -166,13 +163,15 @@ type Warning struct {
 	streakStart, last int64
 }
 
-func (w *Warnings) add(f *fact.Fact, isExcused bool) {
-	isAlarming := f.Signal == evidence.UnreadAlarm && !isExcused
-	// Lines whose writer is not known may be anybody's, so only an alarm among them is worth a word.
-	if !kube.IsControlPlaneProgram(f.Service) && (f.Service != attr.UnknownService || !isAlarming) {
+// add takes a line that is not understood, or one that is understood and that no incident accounts for.
+func (w *Warnings) add(f *fact.Fact, isExcused, isLastWords bool) {
+	isAlarming := f.Signal == evidence.UnreadAlarm && !isExcused || isLastWords
+	// Lines whose writer is not known may be anybody's, so only an error among them is worth a word.
+	isOurs := kube.IsControlPlaneProgram(f.Service) || kube.Distribution(f.Service) != "" || f.Service == attr.Kine
+	if !isOurs && (f.Service != attr.UnknownService || f.Signal == evidence.UnreadWarning) {
 		return
 	}
-	key := [2]string{f.Service, f.Subject}
+	key := [2]string{f.Service, cmp.Or(f.Subject, string(f.Signal))}
 	warning := w.byMessage[key]
 	if warning == nil {
 		// Harmless messages fill only half, so that they cannot crowd an alarm out.
@@ -186,15 +185,17 @@ func (w *Warnings) add(f *fact.Fact, isExcused bool) {
 		w.byMessage[key] = warning
 	}
 	warning.Count += int(f.Times)
-	if !warning.IsAlarming && (isAlarming || f.Signal == evidence.UnreadError && !isExcused && warning.keepsComing(f)) {
+	if !warning.IsAlarming && (isAlarming || f.Signal != evidence.UnreadWarning && !isExcused && warning.keepsComing(f)) {
 		warning.First, warning.IsAlarming = f, true
 	}
 }
 
 // keepsComing reports an error that has been repeated for a minute.
 func (w *Warning) keepsComing(f *fact.Fact) bool {
-	// A loop that fails every time logs at least this often. Errors that are rarer are separate accidents.
-	const longestPause, fewest = 90 * fact.Second, 5
+	longestPause, fewest := errorPause, 5
+	if !fact.IsUnread(f) || f.Signal == evidence.Discarded { // which are harmless at the rate of a forgotten token, or of a scanner
+		longestPause, fewest = 2*fact.Calm, 60
+	}
 	if f.Start-w.last > longestPause {
 		w.streak, w.streakStart = 0, f.Start
 	}
@@ -203,4 +204,7 @@ func (w *Warning) keepsComing(f *fact.Fact) bool {
 }
 
 // All returns the warnings in no order.
-func (w *Warnings) All() []*Warning { return slices.Collect(maps.Values(w.byMessage)) }
+func (w *Warnings) All() []*Warning {
+	isUnderstood := func(each *Warning) bool { return !each.IsAlarming && !fact.IsUnread(each.First) }
+	return slices.DeleteFunc(slices.Collect(maps.Values(w.byMessage)), isUnderstood)
+}

@@ -15,7 +15,7 @@ type recentIncidents struct {
 	log       *incidentLog
 	incidents []*Incident
 	// byKey holds the latest of them for each finding.
-	byKey map[findingKey]*Incident
+	byKey map[Key]*Incident
 	// nextOver is the earliest time at which one of them can be over.
 	nextOver int64
 	// signals holds damage and triggers, until every incident that began before them is known.
@@ -24,6 +24,8 @@ type recentIncidents struct {
 	triggers fact.List
 	// causes holds those of all the cluster's incidents.
 	causes map[catalog.Cause]bool
+	// hasUnresolved is set once one of them is known to go on.
+	hasUnresolved bool
 }
 
 func (r *recentIncidents) addSignal(f *fact.Fact) { r.signals = append(r.signals, f) }
@@ -31,7 +33,8 @@ func (r *recentIncidents) addSignal(f *fact.Fact) { r.signals = append(r.signals
 // add returns next, or the earlier incident that it continues and has been added to.
 func (r *recentIncidents) add(next *Incident) *Incident {
 	r.addTrigger(next)
-	if earlier := r.byKey[next.finding()]; earlier != nil && earlier.isContinuedBy(next) {
+	r.hasUnresolved = r.hasUnresolved || next.IsUnresolved
+	if earlier := r.byKey[next.Key()]; earlier != nil && earlier.isContinuedBy(next) {
 		earlier.absorb(next)
 		return earlier
 	}
@@ -39,7 +42,7 @@ func (r *recentIncidents) add(next *Incident) *Incident {
 		r.causes = map[catalog.Cause]bool{}
 	}
 	next.serial = r.log.nextSerial()
-	r.incidents, r.byKey[next.finding()], r.causes[next.Cause] = append(r.incidents, next), next, true
+	r.incidents, r.byKey[next.Key()], r.causes[next.Cause] = append(r.incidents, next), next, true
 	r.nextOver = min(r.nextOver, next.Over())
 	return next
 }
@@ -48,7 +51,7 @@ func (r *recentIncidents) add(next *Incident) *Incident {
 func (i *Incident) Over() int64 { return i.End + max(aftermath, i.pause) }
 
 func (i *Incident) isContinuedBy(next *Incident) bool {
-	pause := max(min(i.pause, next.pause), i.lingers)
+	pause := max(min(i.pause, next.pause), i.Lingers)
 	return next.Start-i.End <= pause && i.Start-next.End <= pause
 }
 
@@ -57,14 +60,18 @@ func (i *Incident) absorb(part *Incident) {
 	if cmp.Or(cmp.Compare(part.Confidence, i.Confidence), cmp.Compare(part.Worst, i.Worst)) > 0 {
 		i.Words, i.signsInWords = part.Words, part.signsInWords
 	}
+	if part.Worst > i.Worst {
+		i.slowest = part.slowest
+	}
+	i.Affected = slices.Compact(slices.Sorted(slices.Values(append(i.Affected, part.Affected...))))
 	if i.Trigger.First == nil {
 		i.Trigger = part.Trigger
 	}
-	if part.Start-i.End > i.lingers {
+	if part.Start-i.End > i.Lingers {
 		i.comebacks++
 	}
 	if part.End >= i.End {
-		i.Ongoing, i.IsUnresolved, i.pause, i.lingers = part.Ongoing, part.IsUnresolved, part.pause, part.lingers
+		i.Last, i.IsUnresolved, i.pause, i.Lingers = part.Last, part.IsUnresolved, part.pause, part.Lingers
 	}
 	if len(i.Chain) < len(part.Chain) && len(i.Effects) == 0 {
 		i.Chain = part.Chain
@@ -94,8 +101,8 @@ func (r *recentIncidents) advance(now int64) {
 			r.nextOver = min(r.nextOver, i.Over())
 			return false
 		}
-		if r.byKey[i.finding()] == i {
-			delete(r.byKey, i.finding())
+		if r.byKey[i.Key()] == i {
+			delete(r.byKey, i.Key())
 		}
 		r.log.add(i)
 		return true

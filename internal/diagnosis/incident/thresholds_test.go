@@ -76,7 +76,7 @@ func TestWhatIsOneIncident(t *testing.T) {
 		"probeSilence": {Without: 7.1, With: 6.9, Shown: "etcd-unavailable", Facts: func(x float64) list {
 			return ft.Many(10, func(n float64) *fact.Fact { return ft.Line(attr.Etcd, evidence.PeerLost, n*x, ft.About("b1")) })
 		}},
-		"errorPause": {Without: 310, With: 300, Shown: one, Facts: func(x float64) list { return kmsErrors(2, x) }},
+		"errorPause": {Without: 320, With: 310, Shown: one, Facts: func(x float64) list { return kmsErrors(2, x) }},
 		"crashPause": {Without: 610, With: 590, Shown: one, Facts: func(x float64) list {
 			return list{ft.Line(attr.Etcd, evidence.Crashed, 0), ft.Line(attr.Etcd, evidence.Crashed, x)}
 		}},
@@ -103,6 +103,6 @@ func TestWhichUnknownErrorsStopAnAllClear(t *testing.T) {
 	ft.Check(t, judgement(t), map[string]ft.Threshold{
 		"fewest":       {Without: 4, With: 5, Shown: alarming, Facts: func(x float64) list { return errors(x, 60) }},
 		"a minute":     {Without: 5.9, With: 6, Shown: alarming, Facts: func(x float64) list { return errors(11, x) }},
-		"longestPause": {Without: 91, With: 89, Shown: alarming, Facts: func(x float64) list { return errors(20, x) }},
+		"longestPause": {Without: 320, With: 310, Shown: alarming, Facts: func(x float64) list { return errors(20, x) }},
 	})
 }

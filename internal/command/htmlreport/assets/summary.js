@@ -25,9 +25,11 @@ function showSummary() {
 }
 
 function drawBlocks(blocks) {
-  return blocks.map((block) => (block.kind === "table"
-    ? drawTable(block)
-    : element("p", { className: block.tone ?? "" }, block.label && element("b", {}, `${block.label}: `), block.text)));
+  return blocks.map((block) => {
+    if (block.kind === "table") return drawTable(block);
+    if (block.kind === "code") return element("pre", {}, block.text.split("\n").map((line) => element("div", {}, line)));
+    return element("p", { className: block.tone ?? "" }, block.label && element("b", {}, `${block.label}: `), block.text);
+  });
 }
 
 function drawTable(block) {
@@ -47,7 +49,8 @@ function omissions() {
   ].filter(Boolean);
 }
 
-function findingCard([heading, when, ...fields], index) {
+function findingCard([heading, when, ...blocks], index) {
+  const fields = blocks.filter((block) => block.kind === "field");
   const worst = data.worst[index];
   const show = () => {
     const margin = Math.max((worst.end - worst.start) * 0.05, 100);
@@ -61,6 +64,7 @@ function findingCard([heading, when, ...fields], index) {
       element("span", { className: "tag" }, worst.cause),
       element("span", { className: "when" }, when.items[0].text)),
     element("dl", {}, fields.flatMap((field) => [element("dt", {}, field.label), element("dd", {}, field.items.map(drawItem))])),
+    drawBlocks(blocks.filter((block) => block.kind !== "field")),
     element("button", { type: "button", onclick: show }, happenedOften ? "Show the worst in the chart" : "Show in the chart"));
 }
 
