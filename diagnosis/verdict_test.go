@@ -2,6 +2,7 @@ package diagnosis_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hindspan/hindspan/converter"
@@ -11,6 +12,19 @@ import (
 
 func TestVerdict(t *testing.T) {
 	check(t, stories{
+		"a second finding that goes on is named": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 1)
+			s.etcd.Zap(1, "alarm raised", "alarm", "NOSPACE", "from", logtest.MemberID(0))
+			s.api.Klog(9, "hooks.go:1", "all system priority classes are created")
+			s.api.WriteString("panic: no sprocket\n\ngoroutine 1 [running]:\n")
+		}, "crash kube-apiserver; etcd-quota cp0", []string{"One more finding needs action: etcd's database is full (cp0), which is not over when the logs end."}},
+		"a member's complaint as the leader hands over is planned": {func(s *scene) {
+			s.etcd.StartUp(-60, 0, 3)
+			s.etcd.Zap(100, "leadership transfer starting")
+			s.etcd.Zap(100.5, "leadership transfer finished")
+			s.etcd.Zap(101, "waiting for ReadIndex response took too long, retrying", "retry-timeout", "500ms")
+			s.etcd.Zap(300, "compact tree index")
+		}, "", []string{"Status:ok"}},
 		"nothing slow": {func(s *scene) {
 			s.etcd.StartUp(0, 0, 1)
 			s.etcd.Zap(300, "finished scheduled compaction", "took", "9ms")
@@ -91,5 +105,15 @@ func TestInputThatWasNotAllReadPreventsOK(t *testing.T) {
 		if got := judge(t, spans).Verdict.Status; (got == diagnosis.StatusOK) != (name == "nothing") {
 			t.Errorf("with %s the status is %s", name, got)
 		}
+	}
+}
+
+func TestTroubleBesideAFilterThatPassesNothing(t *testing.T) {
+	s := newScene(1)
+	s.etcd.StartUp(-60, 0, 1)
+	s.etcd.Zap(1, "alarm raised", "alarm", "NOSPACE", "from", logtest.MemberID(0))
+	v := judgeWith(t, diagnosis.Options{Filtered: true}, s.convert(t)).Verdict
+	if !v.ActionNeeded || !strings.HasPrefix(v.Text, "No trace passed the filters. The logs' other lines show trouble") {
+		t.Errorf("got %+v", v)
 	}
 }

@@ -41,7 +41,10 @@ func readWarning(line *logline.Line, p *record.Parsed) {
 		p.AddSignal(record.Event{Signal: evidence.Failed, Message: quote(line), Subject: otherParty(line, text)})
 	case kind == failure.Unreachable && p.Component == record.Klog && callToAPI.MatchString(text):
 		p.AddSignal(record.Event{Signal: evidence.APIUnreachable, Message: quote(line)})
-	case !isAboutWorkloads(line.Caller):
+	case isAboutWorkloads(line.Caller):
+	case kind == failure.Unreachable && p.Component == record.Klog && strings.Contains(text, ":2379: "):
+		p.AddSignal(record.Event{Signal: evidence.StorageFailed, Message: failure.MainPhrase(text)})
+	default:
 		readUnknown(line, p)
 	}
 }

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -140,7 +139,7 @@ func describeCoverage(all []diagnosis.Coverage) string {
 		case c.Audit:
 			name = "the audit log"
 		case name == attr.UnknownService:
-			name = cmp.Or(c.Instance, "a program that does not say its name")
+			name = "other programs"
 		}
 		if instances[name] == nil {
 			names = append(names, name)

@@ -75,7 +75,7 @@ func (e *Episode) detectAuthorization() []*hypothesis {
 }
 
 func (e *Episode) detectCertificate() []*hypothesis {
-	return offer(e.namedFaults(failure.Certificate), e.blameCertificate)
+	return offer(e.namedFaults(failure.Certificate).Where(fact.Not(fact.Marked(failure.FailedOpen))), e.blameCertificate) // of those a note tells
 }
 
 func (e *Episode) blameCertificate(run list) *hypothesis {

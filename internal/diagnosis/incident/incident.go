@@ -42,6 +42,8 @@ type Incident struct {
 	Affected []string
 	// Lingers is how long after its end it may have gone on unseen.
 	Lingers int64
+	// LongestPause is the longest calm after which it has gone on.
+	LongestPause int64
 	// IsUnresolved is set if something shows that it is not over: an alarm that is still raised, or a process that has not come back.
 	IsUnresolved bool
 	// IsHarmless is set if its refusals are by design.

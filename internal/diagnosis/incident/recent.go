@@ -68,7 +68,7 @@ func (i *Incident) absorb(part *Incident) {
 		i.Trigger = part.Trigger
 	}
 	if part.Start-i.End > i.Lingers {
-		i.comebacks++
+		i.comebacks, i.LongestPause = i.comebacks+1, max(i.LongestPause, part.Start-i.End)
 	}
 	if part.End >= i.End {
 		i.Last, i.IsUnresolved, i.pause, i.Lingers = part.Last, part.IsUnresolved, part.pause, part.Lingers

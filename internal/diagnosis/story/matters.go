@@ -62,7 +62,10 @@ func isInRollout(instances []*evidence.Instance, i *incident.Incident) bool {
 		at := slices.IndexFunc(instance.Runs, func(run evidence.Run) bool {
 			return cluster.HasServed(&run) && max(run.Start.UnixNano()-i.Start, i.Start-run.Start.UnixNano()) <= longestRollout
 		})
-		if at < 0 || at > 0 && instance.Runs[at-1].Ending == evidence.EndCrashed {
+		hasCrashed := func(run evidence.Run) bool {
+			return run.Ending == evidence.EndCrashed && run.End.UnixNano() >= i.Start-cluster.LongestStart
+		}
+		if at < 0 || slices.ContainsFunc(instance.Runs, hasCrashed) {
 			return false
 		}
 		starts = append(starts, instance.Runs[at].Start.UnixNano())

@@ -40,7 +40,7 @@ func merge(c *cluster.Cluster, incidents []*incident.Incident) []*Finding {
 		var causes []*cause
 		for _, f := range findings {
 			if len(f.own) > 0 && f.own[0].Cause.Row().IsVague == mayBeVague {
-				causes = append(causes, causeOf(f))
+				causes = append(causes, causeOf(f, incidents))
 			}
 		}
 		causes = slices.DeleteFunc(causes, func(each *cause) bool { return each == nil })
@@ -68,8 +68,8 @@ type cause struct {
 }
 
 // causeOf returns nil for a finding that is only a guess.
-func causeOf(f *Finding) *cause {
-	c := &cause{Finding: f, daily: dailyWindow(f.own)}
+func causeOf(f *Finding, others []*incident.Incident) *cause {
+	c := &cause{Finding: f}
 	for _, i := range f.own {
 		if i.Confidence > arbiter.Low && !i.IsUndated {
 			c.shown, c.times, c.affected = i, c.times.Add(period.Period{Start: i.Start, End: i.End}), append(c.affected, i.Affected...)
@@ -78,6 +78,13 @@ func causeOf(f *Finding) *cause {
 	}
 	if c.shown == nil {
 		return nil
+	}
+	// On some days only its vaguer signs may show.
+	signs := slices.DeleteFunc(slices.Clone(others), func(i *incident.Incident) bool {
+		return i.Cause == c.shown.Cause || !i.Cause.Row().IsVague || !c.shown.Cause.Row().ComesAndGoes || !detect.Produces(c.shown.Cause, i.Cause)
+	})
+	if daily := dailyWindow(append(signs, f.own...)); daily.isNear(slices.MaxFunc(f.own, incident.CompareGravity).Start, 0) {
+		c.daily = daily
 	}
 	c.affected = slices.Compact(slices.Sorted(slices.Values(c.affected)))
 	return c
@@ -119,7 +126,8 @@ func (c *cause) explains(i *incident.Incident) bool {
 	// A program that leads exits when it loses its lease, and its pod's status may be all that tells of that.
 	isBareExit := i.Cause == catalog.Crash && i.Confidence < arbiter.High && !i.IsUndated && cluster.DependencyOf(i.Last.Service) == attr.APIServer
 	if i.Cause == catalog.Unknown || isBareExit {
-		return row.ComesAndGoes && i.Variant == "" && i.Harm.Requests == 0 && c.isWithin(moment, i) && c.times[0].Start <= i.End+fact.Calm && c.size.Longest >= detect.TooSlow
+		isMeanwhile := c.isWithin(moment, i) && c.times[0].Start <= i.End+fact.Calm || c.daily.isNear(i.Start, bout)
+		return row.ComesAndGoes && i.Variant == "" && i.Harm.Requests == 0 && isMeanwhile && c.size.Longest >= detect.TooSlow
 	}
 	// A host that is starved or asleep slows whatever runs on it.
 	isWeak := i.Cause.Row().IsVague || shown.Cause == catalog.HostStarved && isMereSlowness(i)
@@ -153,7 +161,7 @@ func mergeStarvedHost(c *cluster.Cluster, findings []*Finding) []*Finding {
 	if first < 0 || len(c.Members.All()) > 1 || len(c.Inventory.Of(attr.APIServer)) > 1 {
 		return findings
 	}
-	admission := causeOf(findings[first])
+	admission := causeOf(findings[first], nil)
 	isPart := func(f *Finding) bool {
 		isNear := func(i *incident.Incident) bool { return admission.isWithin(bout, i) }
 		return admission != nil && !slices.ContainsFunc(f.own, func(i *incident.Incident) bool { return !isMereSlowness(i) }) && slices.ContainsFunc(f.own, isNear)

@@ -55,7 +55,7 @@ func stateOf(c *cluster.Cluster, i *incident.Incident) State {
 		return Trouble
 	case i.IsUndated || c.Logs.Last == 0:
 		return Unknown
-	case lastGoodAnswer(c, i) >= i.End+fact.Calm, lastWitness(c, i) > i.End+i.Lingers:
+	case lastGoodAnswer(c, i) >= i.End+max(fact.Calm, i.LongestPause), lastWitness(c, i) > i.End+max(i.Lingers, i.LongestPause):
 		return Serving
 	case c.Logs.Last <= i.End+fact.Calm:
 		return Trouble
@@ -63,13 +63,11 @@ func stateOf(c *cluster.Cluster, i *incident.Incident) State {
 	return Unknown
 }
 
-// isStartingAgain reports an incident after which a part of the control plane was restarted, and has not served since.
+// isStartingAgain reports an incident near the end of the logs, after which a part of the control plane was restarted, and has not served since.
 func isStartingAgain(c *cluster.Cluster, i *incident.Incident) bool {
 	hasServed := func(run evidence.Run) bool { return run.End.UnixNano() > i.End && cluster.HasServed(&run) }
-	isLater := func(run evidence.Run) bool {
-		return run.Start.UnixNano() >= i.End && run.Start.UnixNano() <= i.End+cluster.LongestStart
-	}
-	return c.Answers.LastQuick < i.End && slices.ContainsFunc(c.Inventory.All, func(part *evidence.Instance) bool {
+	isLater := func(run evidence.Run) bool { return run.Start.UnixNano() >= i.End }
+	return c.Answers.LastQuick < i.End && c.Logs.Last-i.End <= cluster.LongestStart && slices.ContainsFunc(c.Inventory.All, func(part *evidence.Instance) bool {
 		isOurs := !part.Bystander && (kube.IsControlPlane(part.Service) || kube.IsHostProgram(part.Service))
 		return isOurs && slices.ContainsFunc(part.Runs, isLater) && !slices.ContainsFunc(part.Runs, hasServed)
 	})

@@ -58,6 +58,17 @@ func TestThresholds(t *testing.T) {
 		"serving": {Without: 7, With: 60, Shown: "serving", Facts: func(x float64) list {
 			return append(stalledDisk(0), ft.Covered(attr.Etcd, 0, x))
 		}},
+		"an error that comes in rounds is over only once it has missed one": {Without: 500, With: 700, Shown: "serving", Facts: func(x float64) list {
+			rounds := ft.Many(3, func(n float64) *fact.Fact { return ft.Line(attr.APIServer, evidence.KMSFailed, 200*n) })
+			return append(rounds, ft.Covered(attr.APIServer, 0, x))
+		}},
+		"an exit elsewhere, at that time of day": {Without: day - 900, With: day - 400, Shown: "etcd-disk(cp0) x3", Facts: func(x float64) list {
+			exit := ft.Line("kube-scheduler", evidence.Exited, x, func(f *fact.Fact) { f.Amount = 1 })
+			return append(append(stalledDisk(0), stalledDisk(day)...), exit, ft.Covered(attr.Etcd, 0, day+100))
+		}},
+		"a night with only the vaguer signs": {Without: day * 1.3, With: day, Shown: "etcd-disk(cp0) x2", Facts: func(x float64) list {
+			return append(stalledDisk(0), stalledDisk(x)[1:]...)
+		}},
 		"the same time of day": {Without: day * 1.3, With: day + 300, Shown: "on 2 days, which suggests a scheduled job", Facts: func(x float64) list {
 			return append(stalledDisk(0), stalledDisk(x)...)
 		}},
