@@ -19,7 +19,7 @@ BUILDER := $(CACHE)/builder-v0.166.0/builder
 # These two come from conda-forge, through micromamba. Set them to use programs of your own.
 KUBERNETES ?= $(CACHE)/kubernetes-v1.34.3/bin
 GORELEASER ?= $(CACHE)/goreleaser-v2.11.2/bin/goreleaser
-# A folder with prometheus and promtool. By default they are unpacked from Debian's package, which is not installed.
+# A folder with prometheus, promtool and prometheus-node-exporter. By default they are unpacked from Debian's package, which is not installed.
 PROMETHEUS ?= $(CACHE)/prometheus-debian/usr/bin
 # Any of buildah, podman and docker.
 IMAGE_TOOL ?= $(firstword $(shell command -v buildah || command -v podman) docker)
@@ -66,7 +66,7 @@ lock: build $(APIDIFF)
 	go test ./cmd/hindspan -run WhatWasReleased -release $(CURDIR)/bin/hindspan
 
 # Needs Chromium, Firefox and docker compose, but no Docker engine. E2E='-run NAME' chooses tests.
-e2e: build collector $(JAEGER) $(ETCD)/etcd $(KUBERNETES)/kube-apiserver $(PROMETHEUS)/promtool
+e2e: build collector $(JAEGER) $(ETCD)/etcd $(KUBERNETES)/kube-apiserver $(PROMETHEUS)/promtool $(PROMETHEUS)/prometheus-node-exporter
 	cd e2e && HINDSPAN_JAEGER=$(JAEGER) HINDSPAN_ETCD=$(ETCD) HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_PROMETHEUS=$(PROMETHEUS) \
 		HINDSPAN_COMPOSE='$(COMPOSE)' go test -count=1 -timeout 30m $(E2E) ./...
 
@@ -135,6 +135,10 @@ $(CACHE)/kubernetes-%/bin/kube-apiserver:
 
 $(CACHE)/goreleaser-%/bin/goreleaser:
 	micromamba create -y -q -p $(CACHE)/goreleaser-$* -c conda-forge goreleaser=$(*:v%=%)
+
+$(CACHE)/prometheus-debian/usr/bin/prometheus-node-exporter:
+	mkdir -p $(CACHE)/prometheus-debian
+	cd $(CACHE)/prometheus-debian && apt-get download -qq prometheus-node-exporter && dpkg -x prometheus-node-exporter_*.deb .
 
 $(CACHE)/prometheus-debian/usr/bin/promtool:
 	mkdir -p $(CACHE)/prometheus-debian

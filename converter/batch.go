@@ -10,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/clock"
 	"github.com/hindspan/hindspan/converter/internal/input"
 	"github.com/hindspan/hindspan/converter/internal/join"
+	"github.com/hindspan/hindspan/converter/internal/metrics"
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/tally"
@@ -55,6 +56,8 @@ type batch struct {
 	sorter  *scratch.Sorter
 	sortErr error
 	buffer  []byte
+	// targets holds the history that has been read, by cluster.
+	targets map[string][]*metrics.Target
 	// lanes is set once all has been read.
 	lanes []*clock.Lane
 	// now is the end of the record that is being replayed.
@@ -62,11 +65,13 @@ type batch struct {
 }
 
 func convert(ctx context.Context, options Options, consume Consumer, walk func(*reading) error) (Summary, error) {
-	b := &batch{options: options, sorter: scratch.NewSorter(scratch.DefaultBudget)}
+	b := &batch{options: options, sorter: scratch.NewSorter(scratch.DefaultBudget), targets: map[string][]*metrics.Target{}}
 	defer b.sorter.Close()
 	// All logs move on together, and copies of a record end within rounding of each other.
 	pace := pace{copyWait: stamp.Second, requestWait: join.Window, maxHeld: math.MaxInt, reached: func(string) int64 { return b.now }}
 	b.pipeline = newPipeline(options, consume, pace, b.store)
+
+	b.scanner.Selector = options.Labels
 
 	failures, err := b.read(ctx, walk)
 	if err != nil {
@@ -78,6 +83,7 @@ func convert(ctx context.Context, options Options, consume Consumer, walk func(*
 	b.inventory.ShareZones()
 	b.inventory.Identify()
 	b.offsets = clock.Estimate(b.lanes)
+	b.addHistory(ctx)
 	err = b.sortErr
 	if err == nil {
 		err = b.replay(ctx)

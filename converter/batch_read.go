@@ -22,6 +22,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/parallel"
 	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/base/scrape"
 	"github.com/hindspan/hindspan/internal/base/spanfile"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 )
@@ -52,6 +53,8 @@ type piece struct {
 	lexed scan.Lexed
 	// last marks the end. failed is then set if the file could not be read to it.
 	last, failed bool
+	// replies is set for a file of answers of Prometheus' query API, which is one piece.
+	replies *metrics.Reader
 }
 
 type openFile struct {
@@ -132,6 +135,10 @@ func (r *reading) visit(ctx context.Context, file input.File, source io.Reader) 
 	}
 	if bundle.IsContents(head) {
 		return r.readBundleContents(file, text)
+	}
+	if scrape.IsReply(head) {
+		replies, err := r.batch.readReplies(text)
+		return cmp.Or(r.lexing.Put(piece{file: &openFile{File: file, cluster: r.cluster}, last: true, replies: replies}), err)
 	}
 	if format != spanfile.None {
 		// It may well have been made from the logs beside it, whose spans would then come twice.
@@ -219,13 +226,17 @@ func (b *batch) assemble(p piece) error {
 	if file.stream.IsStatus {
 		b.summary.addOther(file.Path, ContentStatus)
 	}
+	if line := file.stream.FirstUptimeLine; line > 0 {
+		b.summary.note(NoticeUndatedKernelLog, file.Given,
+			fmt.Sprintf("the kernel reports a fault at line %d, but gives only the seconds since its boot; save it with journalctl -k -o short-iso", line))
+	}
 	for _, c := range file.stream.Running {
 		b.outbox.addSignal(evidence.Signal{
 			Kind: evidence.Measured, Start: period.At(0), End: period.At(0), Source: evidence.Source{Cluster: file.cluster, Service: c.Program},
 			File: file.Path, Line: c.Line, Count: 1, Reading: evidence.Reading{Metric: evidence.MetricRunning, Count: c.Running},
 		})
 	}
-	if file.stream.Metrics != nil {
+	if file.stream.Metrics = cmp.Or(p.replies, file.stream.Metrics); file.stream.Metrics != nil {
 		b.takeMetrics(file, file.stream.Metrics)
 	}
 	switch {
@@ -240,23 +251,6 @@ func (b *batch) assemble(p piece) error {
 		b.summary.passOver(file.Given, file.binary)
 	}
 	return b.sortErr
-}
-
-// takeMetrics passes on the readings of a file's dumps.
-func (b *batch) takeMetrics(file *openFile, dumps *metrics.Reader) {
-	b.summary.addOther(file.Path, ContentMetrics)
-	for _, reading := range dumps.Finish() {
-		reading.File, reading.Source.Cluster = file.Path, file.cluster
-		b.outbox.addSignal(reading)
-	}
-	if line := dumps.FirstBadLine; line > 0 {
-		b.summary.note(NoticeBadMetrics, file.Given,
-			fmt.Sprintf("line %d is no metric, and was passed over with any others like it; save the dump again, whole", line))
-	}
-	if line := dumps.FirstDroppedLine; line > 0 {
-		b.summary.note(NoticeNotRead, file.Given,
-			fmt.Sprintf("it has too many different series, and those that first come from line %d on were not read; split the file", line))
-	}
 }
 
 // readBundleContents tells of the logs that collect could not fetch, since their absence could pass for health.

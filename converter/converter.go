@@ -50,6 +50,9 @@ type Options struct {
 	// SignalsOnly makes no spans, which saves time when only the signals are wanted. Failures that would have gone on a span are then left out too.
 	SignalsOnly bool
 
+	// Labels chooses one cluster's series from Prometheus' history. For each label that it names, a series must have one of its values.
+	Labels map[string][]string
+
 	// The next four concern paths, so [New] has no use for them.
 
 	// Separate makes each path a cluster of its own, so that nothing joins across paths.
@@ -62,10 +65,11 @@ type Options struct {
 	// Progress is told how many bytes have been read. total is -1 for pipes. [Follow] does not call it.
 	Progress func(read, total int64)
 
+	// Tap serves hindspan's own commands. Its type is internal.
+	Tap *tap.Tap[Snapshot]
+
 	// The rest concern only live input.
 
-	// Tap serves hindspan's own live mode. Its type is internal.
-	Tap *tap.Tap[Snapshot]
 	// JoinWait is how long a live request is held for etcd's lines to arrive. It defaults to 3 seconds.
 	JoinWait time.Duration
 	// MaxHeld is the most records that are held while live, after which the

@@ -45,7 +45,6 @@ func TestEveryDumpOfALoopCounts(t *testing.T) {
 	well := strings.Repeat("Tue Dec 29 13:19:41 UTC 2026\netcd_server_has_leader 1\n", 5000)
 	want := []string{"etcd_server_has_leader 0", "etcd_server_has_leader 1"}
 	same(t, "appended dumps", readings(t, well+"etcd_server_has_leader 0\n"+well), want)
-	same(t, "a range of time", readings(t, "etcd_server_has_leader 1 10\netcd_server_has_leader 0 20\netcd_server_has_leader 1 30\n"), want)
 }
 
 func TestTheSeriesOfSeveralInstancesAreNotAddedUp(t *testing.T) {

@@ -46,6 +46,8 @@ const (
 	NoticeClockMoved         NoticeCode = "clock-moved"
 	NoticeZoneAssumed        NoticeCode = "zone-assumed"
 	NoticeBadMetrics         NoticeCode = "bad-metrics"
+	NoticeHistoryIncomplete  NoticeCode = "history-incomplete"
+	NoticeUndatedKernelLog   NoticeCode = "undated-kernel-log"
 	NoticeNotCollected       NoticeCode = "not-collected"
 	NoticeNotRead            NoticeCode = "not-read"
 	NoticeInputEnded         NoticeCode = "input-ended"

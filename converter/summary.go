@@ -41,6 +41,8 @@ type Summary struct {
 	Notices []Notice
 	// Coverage is empty for live input.
 	Coverage []Coverage
+	// History is the time that Prometheus' series cover. It is zero if there are none, or if no signals are wanted.
+	History Period
 	// OtherFiles holds the first thousand files that are no logs. It is empty for live input.
 	OtherFiles []OtherFile
 	// Inventory says which processes wrote the logs, and how each of their runs ended. It is empty for live input.
@@ -96,6 +98,8 @@ type Content string
 // The contents. The last three are passed over.
 const (
 	ContentMetrics Content = "metrics"
+	// ContentHistory is metrics with times, from Prometheus.
+	ContentHistory Content = "history"
 	// ContentStatus is the status of pods and nodes, events, or what systemd and the kernel say of the control plane.
 	ContentStatus Content = "status"
 	ContentSpans  Content = "spans"

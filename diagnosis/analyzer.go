@@ -47,7 +47,7 @@ type gathered struct {
 	// start and end bound the slow work.
 	start, end int64
 	hasSignals bool
-	// readings and answers are by cluster. Neither has a place in time.
+	// readings, which holds dumps and history, and answers are by cluster. Neither is cut into episodes.
 	readings map[string][]evidence.Signal
 	answers  map[string]*cluster.Answers
 }
@@ -178,7 +178,7 @@ func (g *gathered) addSignals(signals []evidence.Signal, keep func([]fact.Fact) 
 		g.hasSignals = true
 		var found []fact.Fact
 		switch name := s.Source.Cluster; s.Kind {
-		case evidence.Measured:
+		case evidence.Measured, evidence.Charted:
 			g.readings[name] = append(g.readings[name], *s)
 		case evidence.Counted:
 			found = fact.OfCounts(s)

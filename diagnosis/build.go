@@ -21,6 +21,7 @@ import (
 func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)) error) (*Report, error) {
 	result, err := incident.Judge(incident.Input{
 		Each: each, Instances: summary.Inventory, Readings: g.readings, Answers: g.answers, Filtered: g.options.Filtered,
+		HasTimes: len(summary.Coverage) > 0 || !summary.History.End.IsZero(),
 	})
 	if err != nil {
 		return nil, err
@@ -42,7 +43,7 @@ func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)
 	r.Unread = commonest(r.Unread)
 	in := input{gathered: g, Result: result, Story: story.Tell(result), summary: summary}
 	r.addFindings(result, in.Story)
-	r.Timeline, r.Notes, r.Verdict = in.timeline(r), in.notes(), in.verdict(r)
+	r.Timeline, r.Notes, r.Verdict, r.Charts = in.timeline(r), in.notes(), in.verdict(r), in.charts()
 	return r, nil
 }
 
@@ -65,9 +66,10 @@ func (r *Report) addCluster(c *incident.Judged) {
 	for _, l := range c.Logs.All {
 		if last := len(l.Periods) - 1; last >= 0 {
 			start, end := period.At(l.Periods[0].Start), period.At(l.Periods[last].End)
-			r.Coverage = append(r.Coverage, Coverage{c.Name, l.Service, l.Instance, l.Audit, showsOf(l), start, end, time.Duration(l.Periods.Total())})
+			r.Coverage = append(r.Coverage, Coverage{c.Name, l.Service, l.Instance, l.Audit, showsOf(l), start, end, time.Duration(l.Periods.Total()), 0})
 		}
 	}
+	r.addHistoryCoverage(c)
 	for _, i := range c.Inventory.All {
 		for _, p := range c.Downtime(i) {
 			r.Down = append(r.Down, Downtime{c.Name, i.Service, i.Name, period.At(p.Start), period.At(p.End)})
@@ -122,6 +124,7 @@ func (r *Report) addFindings(result *incident.Result, told *story.Story) {
 		f := told.FindingOf(i)
 		r.Incidents[n] = publicIncident(i)
 		r.Incidents[n].Finding, r.Incidents[n].Ongoing, r.Incidents[n].Next = indexOf[f], told.StateOf(i) != story.Serving, nextStep(i.Advice, f)
+		r.Findings[indexOf[f]].Sighted += time.Duration(i.Sighted())
 		if f.Worst == i {
 			r.Findings[indexOf[f]].WorstIncident = n
 		}

@@ -57,6 +57,8 @@ const (
 	CauseKMS = Cause(catalog.KMS)
 	// CauseLargeList is lists that are large, or many at once. The culprit is their client.
 	CauseLargeList = Cause(catalog.LargeList)
+	// CauseMemoryGrowth is a process whose memory rose until it thrashed or died, by Prometheus' history. The culprit is that process.
+	CauseMemoryGrowth = Cause(catalog.MemoryGrowth)
 	// CauseNameLookup is names of etcd's peers or of storage that do not resolve. The culprit is the name, or the resolver.
 	CauseNameLookup = Cause(catalog.NameLookup)
 	// CauseNodePath is an API server that cannot reach nodes or services.

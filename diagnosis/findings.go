@@ -121,6 +121,8 @@ type Finding struct {
 	FlowControl string `json:"flow_control,omitempty"`
 	// Victims counts its slow and failed requests by verb and resource, as "create pods".
 	Victims []Count `json:"-"`
+	// Sighted adds up the time of its incidents that only history shows.
+	Sighted time.Duration `json:"-"`
 	// isUnresolved is set if it is known to go on, as an alarm that is still raised does.
 	isUnresolved bool
 	size         words.Harm

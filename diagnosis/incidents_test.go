@@ -17,9 +17,12 @@ func everyFixture() []string {
 	return slices.Concat(spantest.Recordings(), spantest.Incidents(), spantest.Cases(), spantest.Samples())
 }
 
+const history = "prometheus.om.gz"
+
 // views gives the files that somebody may hold of an incident.
 var views = map[string][]string{
 	"bundle": {"*.log*", "metrics-*"}, "logs": {"etcd*.log*", "kine*.log*", "kube-*.log*"}, "audit": {"audit*.log*"}, "etcd": {"etcd*.log*"},
+	"history": {"*.log*", "metrics-*", history}, "series": {history},
 }
 
 // wider gives, for a cause, the vaguer one that is also true of it.
@@ -77,7 +80,7 @@ func TestAccuracyOnIncidents(t *testing.T) {
 		f := spantest.Load(t, folder)
 		for view, patterns := range views {
 			paths := filesOf(t, folder, patterns)
-			if len(paths) == 0 {
+			if len(paths) == 0 || slices.Contains(patterns, history) && len(filesOf(t, folder, []string{history})) == 0 {
 				continue
 			}
 			r := judge(t, spantest.Convert(t, converter.Options{}, paths...))
@@ -96,7 +99,7 @@ func TestAccuracyOnIncidents(t *testing.T) {
 			}
 		}
 	}
-	if required < 66 {
+	if required < 125 {
 		t.Errorf("only %d views allow an answer", required)
 	}
 	t.Logf("judged %d views of a fault, of which %d allow an answer", judged, required)

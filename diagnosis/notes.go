@@ -62,7 +62,15 @@ func notesOn(c *incident.Judged) (notes []string) {
 			notes = append(notes, lead+strings.Join(things, "; ")+".")
 		}
 	}
+	if history := describeHistory(c); history != "" {
+		notes = append(notes, history)
+	}
 	add("When the bundle was made, ", places(c.Alarms()), 0)
+	var kernel []fact.Citation
+	for _, same := range c.History.Kernel.Where(func(f *fact.Fact) bool { return !c.CitedKernelLines[f] }).By(func(f *fact.Fact) string { return f.Instance + f.Subject }) {
+		kernel = append(kernel, same[0].Cite(incident.DescribeKernelLines(same)))
+	}
+	add("With no incident on its host at that time, ", places(kernel), 0)
 	add("These workloads do not run, which says nothing of the control plane: ", failingWorkloads(c), 0)
 	var during, outside []string
 	for _, stray := range c.StrayDamage {
@@ -79,9 +87,7 @@ func notesOn(c *incident.Judged) (notes []string) {
 	for _, row := range c.FailedOpen.ByCount()[:min(len(c.FailedOpen.ByCount()), shownInNote)] {
 		notes = append(notes, fmt.Sprintf("The webhook %s failed open %s, so those requests went through unchecked.", row.Name, words.Count(row.Count, "time")))
 	}
-	if slow := undatedSlowness(c); len(slow) > 0 {
-		add("A dump cannot date it, but ", places(slow), 0)
-	}
+	add("A dump cannot date it, but ", places(undatedSlowness(c, 0)), 0)
 	if c.Bystanders > 0 {
 		notes = append(notes, words.Count(c.Bystanders, "slow record")+" of other programs became spans, but say nothing of the control plane.")
 	}
@@ -105,13 +111,13 @@ func places(citations []fact.Citation) (all []string) {
 	return all
 }
 
-// undatedSlowness returns the slow readings of a cluster's dumps that no log could have shown.
-func undatedSlowness(c *incident.Judged) (all []fact.Citation) {
+// undatedSlowness returns the slow readings of a cluster's dumps that no log could have shown, if they are at least a share of all.
+func undatedSlowness(c *incident.Judged, share float64) (all []fact.Citation) {
 	if c.Logs.ShowsRequests {
 		return nil
 	}
 	for _, r := range c.Metrics.Histograms().SlowFor(detect.TooSlow) {
-		if r.Service != attr.Etcd || !c.Logs.ShowsStorage {
+		if (r.Service != attr.Etcd || !c.Logs.ShowsStorage) && fact.AtLeast(r.Slow, share, r.Count) {
 			all = append(all, c.Cite(r))
 		}
 	}

@@ -39,7 +39,9 @@ type Report struct {
 	// Databases is empty unless a log gives the size of etcd's database at several times.
 	Databases []Database `json:"databases"`
 	// Down holds the times for which an instance is known not to have been running.
-	Down   []Downtime `json:"down"`
+	Down []Downtime `json:"down"`
+	// Charts holds the few series that the findings rest on.
+	Charts []Chart `json:"-"`
 	traces incident.Traces
 }
 
@@ -181,6 +183,8 @@ type Coverage struct {
 	End   time.Time `json:"end"`
 	// Covered is less than the time from Start to End if the log has gaps.
 	Covered time.Duration `json:"covered_ns"`
+	// Step is set if this is Prometheus' history and no log. It is the time between scrapes.
+	Step time.Duration `json:"step_ns,omitempty"`
 }
 
 // Downtime is a time for which one instance was not running.
@@ -201,6 +205,9 @@ const (
 	ShowsSlowRequests Shows = "slow requests"
 	ShowsStorage      Shows = "storage"
 	ShowsErrors       Shows = "errors"
+	// These two are what history shows.
+	ShowsLatency Shows = "mean latency"
+	ShowsSyncs   Shows = "mean fsync"
 )
 
 // Database is the growth of one member's database, since it last shrank.

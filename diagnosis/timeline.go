@@ -176,7 +176,7 @@ func (s *telling) addLeases() {
 
 func (s *telling) addEnd(r *Report) {
 	var ongoing []string
-	end := s.Logs.Last
+	end := s.End()
 	for n := range r.Findings {
 		if f := &r.Findings[n]; f.Cluster == s.Name && f.ActionNeeded && f.Ongoing && len(ongoing) < timelineIncidents {
 			ongoing, end = append(ongoing, "this "+f.atEnd()+": "+f.Name()), max(end, f.End.UnixNano())

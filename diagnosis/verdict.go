@@ -52,6 +52,9 @@ func (in input) judge(r *Report) Verdict {
 		v = Verdict{Status: StatusInconclusive, Text: "Inconclusive: nothing that needs action was found, but " + doubt + "." + describeMinor(r)}
 	default:
 		v.Text = "Nothing needs action " + vouchedFor(r) + "." + describeMinor(r)
+		if len(r.Coverage) == 0 {
+			v.Text = "Nothing needs action by the totals of these metrics, for the time since each process began. Totals can hide brief trouble, and do not show a process that is down."
+		}
 	}
 	if in.options.Filtered {
 		v.Text += " This rests only on what passed the filters; run without them to check the cause."
@@ -68,11 +71,13 @@ func (in input) any(test func(*incident.Judged) bool) bool {
 
 // doubt says why finding nothing does not show health, or is empty if it does.
 func (in input) doubt(r *Report) string {
-	if len(r.Coverage) == 0 && len(in.summary.Coverage) > 0 {
+	if len(r.Coverage) == 0 && (len(in.summary.Coverage) > 0 || !in.summary.History.Start.IsZero() && !in.any(hasHistory)) {
 		return "no log covers the time that was asked for"
 	}
 	return cmp.Or(in.doubtAboutCluster(r), in.doubtAboutInput(r))
 }
+
+func hasHistory(c *incident.Judged) bool { return len(c.Series.All) > 0 }
 
 // doubtAboutCluster looks for signs of trouble that make no finding.
 func (in input) doubtAboutCluster(r *Report) string {
@@ -84,7 +89,9 @@ func (in input) doubtAboutCluster(r *Report) string {
 		if f := c.Unready; f != nil {
 			return fmt.Sprintf("%s had not finished its start when its log ends (%s:%d)", f.Actor(), f.File, f.Line)
 		}
-		if len(c.Alarms()) > 0 || len(undatedSlowness(c)) > 0 {
+		// Over weeks, any process has a few slow calls.
+		const tail = 0.001
+		if len(c.Alarms()) > 0 || len(undatedSlowness(c, tail)) > 0 {
 			return "the metrics or the operators show trouble that no log accounts for; see the notes"
 		}
 	}
@@ -111,7 +118,9 @@ func (in input) doubtAboutInput(r *Report) string {
 	hasNotice := func(code converter.NoticeCode) bool {
 		return slices.ContainsFunc(in.summary.Notices, func(n converter.Notice) bool { return n.Code == code })
 	}
-	isBlind := func(c *incident.Judged) bool { return !c.Logs.ShowsRequests && !c.Logs.ShowsStorage }
+	isBlind := func(c *incident.Judged) bool {
+		return !c.Logs.ShowsRequests && !c.Logs.ShowsStorage && !isSeenByHistory(c) && !detect.HasOnlyDumps(c.Cluster)
+	}
 	switch {
 	case len(in.summary.Skipped) > 0:
 		return "some records could not be used; see the notes"
@@ -121,13 +130,17 @@ func (in input) doubtAboutInput(r *Report) string {
 		return "some of the input could not be read"
 	case hasNotice(converter.NoticeNotCollected):
 		return "collect could not fetch some of the logs; see the notes"
+	case hasNotice(converter.NoticeHistoryIncomplete):
+		return "Prometheus' history is missing or incomplete; see the notes"
 	case hasNotice(converter.NoticeNotRead):
 		return "some of the input was not read; see the notes"
 	case in.options.Filtered:
 		return "the filters may have dropped it"
 	case len(r.Coverage) == 0 && r.Totals.Traces > 0:
 		return "converted spans show no errors, crashes or quick failures. Give the logs themselves"
-	case len(r.Coverage) == 0 || in.any(isBlind):
+	case in.any(func(c *incident.Judged) bool { return isBlind(c) && len(c.Series.All) > 0 }):
+		return "the history lacks the series that would show slowness, for some or all of its time; see the notes"
+	case len(in.Clusters) == 0 || in.any(isBlind):
 		return "this input could not have shown a slow request. Add etcd's log or the audit log"
 	}
 	return ""
@@ -159,7 +172,10 @@ func vouchedFor(r *Report) string {
 	if text := period(ShowsAllRequests, ShowsSlowRequests); text != "" {
 		return text
 	}
-	if text := period(ShowsStorage); text != "" {
+	if text := period(ShowsLatency); text != "" {
+		return text + ", by the means in Prometheus' history"
+	}
+	if text := period(ShowsStorage, ShowsSyncs); text != "" {
 		return "in etcd " + text + ". No log here would show a slow API request; add the audit log for that"
 	}
 	return "in these logs"
@@ -187,7 +203,9 @@ func (in input) ending() string {
 	var judgedUntil int64
 	isJudged := map[log]bool{}
 	for _, c := range in.Clusters {
-		judgedUntil = max(judgedUntil, c.Logs.Last)
+		if judgedUntil = max(judgedUntil, c.Logs.Last); c.Logs.Last == 0 && hasHistory(c) {
+			return "the history ends"
+		}
 		for _, l := range c.Logs.All {
 			isJudged[log{c.Name, l.Service, l.Instance}] = true
 		}
@@ -212,6 +230,8 @@ func (in input) describeWorst(r *Report) string {
 	switch harm := worst.Size(); {
 	case i.Undated:
 		text += ". " + worst.Summary
+	case in.Findings[0].Worst.Sighting != nil:
+		text += ", from " + words.Period(i.Start, i.End) + ": " + in.Findings[0].Evidence[0].Text + "."
 	case i.Worst > 0:
 		text += ": " + harm + "."
 	case harm != "" && worst.Worst == 0:

@@ -73,7 +73,8 @@ func serve(t *testing.T, environment []string, program string, arguments ...stri
 	stop = sync.OnceFunc(func() {
 		_ = command.Process.Signal(syscall.SIGTERM) // Wait reports an early exit
 		defer time.AfterFunc(patience, func() { _ = command.Process.Kill() }).Stop()
-		if err := command.Wait(); err != nil || t.Failed() {
+		// node-exporter does not catch the signal.
+		if err := command.Wait(); err != nil && err.Error() != "signal: terminated" || t.Failed() {
 			t.Errorf("%s ended with %v:\n%s", filepath.Base(program), err, output.Bytes()[max(output.Len()-4000, 0):])
 		}
 	})

@@ -23,8 +23,9 @@ type Signal struct {
 	Count int
 	// Amount is a number whose meaning the kind gives.
 	Amount int64
-	// Calls is set for [Counted], and Reading for [Measured].
+	// Calls is set for [Counted], Series for [Charted], and Reading for [Measured].
 	Calls   *Calls
+	Series  *Series
 	Reading Reading
 }
 
@@ -169,6 +170,8 @@ const (
 	WorkloadFailed Kind = "workload-failed"
 	// OperatorChanged is the latest change of an OpenShift operator's conditions. Amount is 1 if it is degraded or unavailable since then.
 	OperatorChanged Kind = "operator-changed"
+	// KernelWarned is a line of the kernel's about a fault of the host. The subject says which.
+	KernelWarned Kind = "kernel-warned"
 	// NodeNotReady is a node that was marked down, or all nodes if there is no subject.
 	NodeNotReady Kind = "node-not-ready"
 )

@@ -1,6 +1,9 @@
 package evidence
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Measured is one reading from a dump of Prometheus metrics. It holds totals since the
 // process began, which is the signal's time if the dump gives it. Nothing says when the dump was taken.
@@ -20,6 +23,12 @@ type Reading struct {
 
 // Metric is the name of a Prometheus metric.
 type Metric string
+
+// Name leaves out the labels that a metric's series must have.
+func (m Metric) Name() string {
+	name, _, _ := strings.Cut(string(m), "{")
+	return name
+}
 
 // The histograms that are read.
 const (

@@ -66,7 +66,7 @@ func (f *Filter) Traces(traces ptrace.Traces) (dropped int) {
 	return before - traces.SpanCount()
 }
 
-// Signals returns, in the same slice, what passes of the signals. The time applies to all of them but metrics, which have
+// Signals returns, in the same slice, what passes of the signals. The time applies to all of them but dumps, which have
 // none. The other conditions apply to requests, and leave out those failures that do not show whose request it was.
 func (f *Filter) Signals(signals []evidence.Signal) []evidence.Signal {
 	if !f.isSet() {
@@ -92,6 +92,8 @@ func (f *Filter) narrow(s *evidence.Signal) bool {
 			s.End = f.Until
 		}
 		return s.Calls == nil || f.narrowCalls(s)
+	case evidence.Charted:
+		return s.Within(f.Since, f.Until)
 	case evidence.RequestTimedOut, evidence.RequestAbandoned:
 		object, _ := kube.ParsePath(s.Subject.Name)
 		return len(f.Clients)+len(f.IDs) == 0 && f.MinDuration == 0 && f.takesResource(object.Resource, object.Subresource)

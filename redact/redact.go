@@ -22,6 +22,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/release"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -177,7 +178,7 @@ func (r *Redactor) subject(s evidence.Subject) string {
 	case evidence.SubjectPath:
 		return r.urlPath(s.Name)
 	case evidence.SubjectText:
-		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT" || kube.IsOwnProgram(s.Name), "text", s.Name) // the first two are etcd's alarms
+		return r.keepIf(s.Name == "NOSPACE" || s.Name == "CORRUPT" || kube.IsOwnProgram(s.Name) || failure.IsOfHost(s.Name), "text", s.Name) // the first two are etcd's alarms
 	case evidence.SubjectResource:
 		return r.resource(s.Name)
 	case evidence.SubjectCustomResource:
@@ -195,7 +196,7 @@ func (r *Redactor) subject(s evidence.Subject) string {
 	return r.standIns.of(string(s.Type), s.Name)
 }
 
-// Summary redacts a conversion's summary. The texts of its notices hold no names.
+// Summary redacts a conversion's summary. The texts of its notices hold no names, unless they quote a server.
 func (r *Redactor) Summary(s *converter.Summary) {
 	for _, skipped := range s.Skipped {
 		for _, example := range skipped.First {
@@ -203,7 +204,11 @@ func (r *Redactor) Summary(s *converter.Summary) {
 		}
 	}
 	for i := range s.Notices {
-		s.Notices[i].File = r.file(s.Notices[i].File)
+		n := &s.Notices[i]
+		n.File = r.file(n.File)
+		if ours, _, quotesAServer := strings.Cut(n.Text, ": "); quotesAServer && n.Code == converter.NoticeHistoryIncomplete {
+			n.Text = ours + "; run without --redact to see why"
+		}
 	}
 	for i := range s.Coverage {
 		c := &s.Coverage[i]

@@ -121,6 +121,9 @@ func (r *Redactor) instance(service, name string) string {
 	if service == attr.Etcd {
 		return r.standIns.of("member", name)
 	}
+	if service == attr.Overseer { // which is named after its host
+		return r.standIns.of("node", name)
+	}
 	return r.standIns.of("instance", name)
 }
 

@@ -31,6 +31,7 @@ type collection struct {
 	*app
 	collector                                collect.Collector
 	file, kubeconfig, context, since, format string
+	history                                  historyFlags
 	dryRun, quiet                            bool
 }
 
@@ -51,6 +52,7 @@ func (a *app) collectCommand() *cobra.Command {
 	flags.StringVarP(&c.file, "output", "o", "", "write the bundle to this `file` (default hindspan-TIME.tar.gz)")
 	flags.StringVar(&c.since, "since", "", "fetch the logs from this `time` on: 2h, 22:58 in UTC, or 2026-03-04T10:00:00Z")
 	flags.BoolVar(&c.collector.NodeLogs, "node-logs", false, "also fetch the audit log and rotated logs; needs nodes/proxy, and audit logs can hold secrets")
+	c.history.add(flags, "also save the history of the Prometheus at this `place`: a URL, or NAMESPACE/SERVICE:PORT")
 	flags.StringVarP(&c.collector.Namespace, "namespace", "n", "", "look for the control plane's pods in the namespace with this `name`")
 	flags.StringVarP(&c.collector.Selector, "selector", "l", "", "look only at the pods with these `labels`")
 	flags.StringVar(&c.collector.Kubectl.Program, "kubectl", "kubectl", "run this `program`, such as oc")
@@ -97,6 +99,13 @@ func (c *collection) parseFlags(now time.Time) (err error) {
 		return errors.New("a bundle is binary: redirect it, or give -o a file")
 	case c.file != "-" && !endsWell:
 		return fmt.Errorf("the name of a bundle must end in one of %s", strings.Join(bundleEndings, " "))
+	}
+	server, err := c.history.parse()
+	if err == nil && c.history.place != "" {
+		err = c.collector.SetPrometheus(c.history.place, server)
+	}
+	if err != nil {
+		return err
 	}
 	c.collector.Since, c.collector.SinceTime, err = sinceForKubectl(c.since, now)
 	return errors.Join(err, c.collector.CheckPlace())

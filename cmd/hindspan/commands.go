@@ -24,11 +24,13 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Say what went wrong, and why",
 		Long:  "Group slow work and failures into incidents and name the cause of each. A PATH is a file, a folder or an archive; with none, or -, standard input is read.",
 		Example: `  hindspan report etcd.log kube-apiserver.log
+  hindspan report --prometheus http://localhost:9090 --since 24h
   hindspan report bundle.tar.gz --redact -o report.html
   hindspan report logs/ --since 1h --fail-on action -o report.md`,
 	}
 	in := a.newInput(command, false)
 	in.addOutputFlags(command)
+	in.addHistoryFlags(command.Flags())
 	isVerbose := command.Flags().BoolP("verbose", "v", false, "add the minor findings, the tables and all notes")
 	failOn := addFailOnFlag(command, "exit 3 if the verdict is this `status` or worse: action or inconclusive",
 		string(diagnosis.StatusAction), string(diagnosis.StatusInconclusive))
@@ -54,6 +56,7 @@ func (a *app) compareCommand() *cobra.Command {
 	command.Flags().StringVar(&split, "split", "", "compare one input before and after this `time`")
 	in := a.newInput(command, false)
 	in.addOutputFlags(command)
+	in.addHistoryFlags(command.Flags())
 	failOn := addFailOnFlag(command, "exit 3 if the change is this `word`: worse", string(compare.Worse))
 	command.RunE = in.runE(func(ctx context.Context) error {
 		if err := failOn.check(); err != nil {

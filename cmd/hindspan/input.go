@@ -22,6 +22,9 @@ type input struct {
 	app                *app
 	since, until, zone string
 	year               int
+	history            historyFlags
+	// writesSpans is set for the commands that have --explain.
+	writesSpans bool
 }
 
 func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
@@ -72,7 +75,7 @@ func choices(command *cobra.Command, flag string, words ...string) {
 func (in *input) runE(work func(context.Context) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, paths []string) error {
 		in.app.ran, in.Terminal, in.Paths, in.HasYear = true, in.app.Terminal, paths, in.year != 0
-		if len(paths) == 0 {
+		if len(paths) == 0 && in.history.place == "" {
 			if terminal.Typed(in.Stdin) {
 				return command.Help()
 			}
@@ -93,7 +96,7 @@ func (in *input) parseFlags() (err error) {
 			return err
 		}
 	}
-	if err = in.parseYear(); err != nil {
+	if err = errors.Join(in.parseYear(), in.parseHistoryFlags()); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(in.Filter.IDs, func(id string) bool { return !traceIDPrefix.MatchString(id) }) {
@@ -134,6 +137,8 @@ func (in *input) addOutputFlags(command *cobra.Command) {
 
 func (in *input) addExplainFlag(command *cobra.Command) {
 	command.Flags().BoolVar(&in.Explain, "explain", false, "add a span for the cause to each trace, and a trace of each incident")
+	in.writesSpans = true
+	in.addHistoryFlags(command.Flags())
 }
 
 // parseZone reads the value of --timezone: a name such as Europe/Paris, or an offset such as +05:30.

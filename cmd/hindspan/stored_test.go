@@ -22,11 +22,12 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 		worst string
 	}
 	stored := map[string]content{
-		"spans-v1.jsonl":        {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
-		"spans-v1.pb":           {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
-		"explained-v1.jsonl.gz": {1, 227, 1343, "storage "},
-		"causes-v1.jsonl.gz":    {1, 222, 1458, "etcd-disk cp0"},
-		"bundle-v1.tar.gz":      {7, 156, 324, "etcd-consensus etcd-cp1"},
+		"spans-v1.jsonl":           {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
+		"spans-v1.pb":              {1, 97, 308, "etcd-disk cp0, cp1, cp2"},
+		"explained-v1.jsonl.gz":    {1, 227, 1343, "storage "},
+		"causes-v1.jsonl.gz":       {1, 222, 1458, "etcd-disk cp0"},
+		"bundle-v1-history.tar.gz": {1, 0, 0, "etcd-peer-network cp1"},
+		"bundle-v1.tar.gz":         {7, 156, 324, "etcd-consensus etcd-cp1"},
 	}
 	files, err := os.ReadDir(spantest.Path("testdata", "stored"))
 	files = slices.DeleteFunc(files, func(f os.DirEntry) bool { return strings.HasPrefix(f.Name(), "connector-") }) // which opens those itself

@@ -37,6 +37,7 @@ const (
 	HostStarved      Cause = "host-starved"
 	KMS              Cause = "kms"
 	LargeList        Cause = "large-list"
+	MemoryGrowth     Cause = "memory-growth"
 	NodePath         Cause = "apiserver-node-path"
 	ObjectTooLarge   Cause = "object-too-large"
 	Queueing         Cause = "queueing"
@@ -139,13 +140,16 @@ var Causes = []CauseRow{
 			rejoinSafely + SeeProcedure("Replace a member")},
 	{ID: NodePath, Title: "API server cannot reach the nodes", Produces: causes{Webhook, AggregatedAPI},
 		Advice: "Check the konnectivity agents' pods, and their connection to the konnectivity server. Logs, exec, webhooks and aggregated APIs all need them."},
+	{ID: MemoryGrowth, Title: "Memory growth", Outlasts: true, IsInside: true, Produces: causes{HostStarved},
+		Advice: "Find what grew: the number and size of objects, watches, or large lists. hindspan top on the audit log shows who sent them. " +
+			"More memory for the process buys time, if its node has room."},
 	{ID: HostStarved, Title: "CPU starvation", ComesAndGoes: true, IsInside: true,
 		Produces: causes{EtcdDisk, SQLDatastore, Webhook, ResponseWrite, RequestRead, Authentication, Authorization, Audit},
 		// A kubelet that is late says nothing of the control plane's own hosts.
 		WhenInferred: Unknown,
 		// A throttled process waits for its quota at each hop, and a call to a webhook adds several.
 		SlowsEachStep: true,
-		Advice:        "Check container_cpu_cfs_throttled_periods_total and the CPU limit of the container or VM, then /proc/pressure on the host."},
+		Advice:        "Check the CPU limit of the container or VM, and then /proc/pressure on the host. container_cpu_cfs_throttled_periods_total shows throttling."},
 	{ID: EtcdQuota, Title: "etcd's database is full", Outlasts: true, Waits: forStorage, Produces: causes{Storage}},
 	{ID: EtcdMaintenance, Title: "etcd maintenance", IsInside: true, Waits: forStorage, Produces: causes{EtcdDisk}},
 	// Without a line that names the disk or the peer, these two show no more than that etcd was slow.
@@ -153,7 +157,7 @@ var Causes = []CauseRow{
 		Advice: "Check etcd_disk_wal_fsync_duration_seconds, whose p99 should be under 10 ms. " +
 			"iostat -x on the host shows how busy the disk is, and iotop what else uses it."},
 	{ID: EtcdPeerNetwork, Title: "Slow network between etcd members", ComesAndGoes: true, IsInside: true, Waits: forStorage, Produces: causes{EtcdUnavailable}, WhenInferred: EtcdConsensus,
-		Advice: "Check the paths between the members, on port 2380, for loss and delay, and etcd_network_peer_round_trip_time_seconds from both ends. " +
+		Advice: "Check the paths between the members, on port 2380, for loss and delay. etcd_network_peer_round_trip_time_seconds shows them from both ends. " +
 			"A peer that is short of CPU, or whose host is off, looks the same from outside."},
 	{ID: EtcdUnavailable, Title: "etcd unavailable", IsInside: true, Waits: forStorage, SetOffBy: NewMember | StorageStop, Produces: causes{EtcdLeaderChange}},
 	{ID: EtcdLeaderChange, Title: "etcd leader change", IsInside: true, Waits: forStorage, SetOffBy: NewMember, Produces: causes{EtcdConsensus},
@@ -170,8 +174,8 @@ var Causes = []CauseRow{
 	{ID: LargeList, Title: "Expensive lists", IsClientsOwn: true, SetOffBy: ServerRestart, Produces: causes{EtcdConsensus, ResponseWrite},
 		Advice: "Have the client page its lists with limit, select by label or field, or use an informer."},
 	{ID: EtcdConsensus, Title: "Slow etcd consensus", IsVague: true, ComesAndGoes: true, IsInside: true, Waits: forStorage, Produces: causes{EtcdPath},
-		Advice: "On each member, compare etcd_disk_wal_fsync_duration_seconds with etcd_network_peer_round_trip_time_seconds. " +
-			"The one that rose at this time is the cause."},
+		Advice: "On each member, compare etcd_disk_wal_fsync_duration_seconds with etcd_network_peer_round_trip_time_seconds: " +
+			"the one that rose at this time is the cause."},
 	{ID: EtcdPath, Title: "Slow path between API server and etcd", IsInside: true, Waits: forStorage, Produces: causes{Storage},
 		Advice: "Check the network and any proxy between the API server and etcd, and the API server's CPU. " +
 			"etcd_request_duration_seconds shows the wait as the API server sees it."},

@@ -101,6 +101,7 @@ var Signals = map[evidence.Kind]SignalRow{
 	evidence.Counted: background, evidence.Measured: background, evidence.Listed: background, evidence.NodeFirstSeen: background,
 	evidence.DatabaseSize: background, evidence.DatabaseQuota: background, evidence.SpaceFreed: background, evidence.LeaseAcquired: background,
 	evidence.CorruptionCleared: background, evidence.WorkloadFailed: background, evidence.OperatorChanged: background,
+	evidence.Charted: background, evidence.KernelWarned: background,
 	evidence.BecameLeader: background, evidence.BecameFollower: background, evidence.LeaderKnown: background, evidence.LeadershipTransferred: background,
 
 	evidence.Failed: fault, evidence.NoSpace: fault, evidence.HashDiffers: fault, evidence.MaintenanceFailed: fault,

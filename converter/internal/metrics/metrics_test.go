@@ -14,9 +14,10 @@ const size = "etcd_mvcc_db_total_size_in_bytes"
 func counts(lines ...string) (found []string) {
 	var r Reader
 	for n, line := range lines {
-		r.Add(line, n+1, true)
+		r.Add(line+"\n", n+1)
 	}
-	for _, s := range r.Finish() {
+	readings, _ := r.Finish("")
+	for _, s := range readings {
 		found = append(found, fmt.Sprintf("%s=%d", s.Source.Instance, s.Reading.Count))
 	}
 	return found
@@ -24,15 +25,18 @@ func counts(lines ...string) (found []string) {
 
 func TestWhichLinesBelongToADump(t *testing.T) {
 	for line, want := range map[string]Relevance{
-		size + " 2.048e+06":                Wanted,
-		"> " + size + " 1":                 Wanted,
-		size + `{instance="cut`:            Wanted,
-		"# TYPE go_goroutines gauge":       Unwanted,
-		"go_goroutines 12":                 Unwanted,
-		"etcd_1 request was retried for 3": NoMetric,
-		"$ curl localhost:2381/metrics":    NoMetric,
+		size + " 2.048e+06":                     Wanted,
+		"> " + size + " 1":                      Wanted,
+		size + `{instance="cut`:                 Wanted,
+		`{To="a", __name__="` + size + `"} 1 2`: Wanted,
+		`{__name__="go_goroutines"} 1 2`:        Unwanted,
+		"up to 3":                               NoMetric,
+		"# TYPE go_goroutines gauge":            Unwanted,
+		"go_goroutines 12":                      Unwanted,
+		"etcd_1 request was retried for 3":      NoMetric,
+		"$ curl localhost:2381/metrics":         NoMetric,
 	} {
-		if got := Judge(line); got != want {
+		if got, _ := Judge(line); got != want {
 			t.Errorf("%q is %d, want %d", line, got, want)
 		}
 	}
@@ -40,9 +44,10 @@ func TestWhichLinesBelongToADump(t *testing.T) {
 
 func TestDumpsAreNeverAddedUp(t *testing.T) {
 	for name, c := range map[string]struct{ lines, want []string }{
-		"two instances":   {[]string{size + `{instance="a"} 3`, size + `{instance="b"} 4`}, []string{"a=3", "b=4"}},
-		"a loop":          {[]string{size + " 5", size + " 9", size + " 2", size + " 4"}, []string{"=2", "=9"}},
-		"a range of time": {[]string{size + " 5 1000", size + " 9 2000", size + " 7 3000"}, []string{"=5", "=9"}},
+		"two instances":            {[]string{size + `{instance="a"} 3`, size + `{instance="b"} 4`}, []string{"a=3", "b=4"}},
+		"a loop":                   {[]string{size + " 5", size + " 9", size + " 2", size + " 4"}, []string{"=2", "=9"}},
+		"one scrape with its time": {[]string{size + " 5 1000"}, []string{"=5"}},
+		"history is no dump":       {[]string{size + " 5 1000", size + " 9 1030"}, nil},
 	} {
 		if got := counts(c.lines...); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -52,8 +57,8 @@ func TestDumpsAreNeverAddedUp(t *testing.T) {
 
 func TestALineThatLacksItsEndIsNotBelieved(t *testing.T) {
 	var r Reader
-	r.Add(size+" 20", 7, false)
-	if readings := r.Finish(); len(readings) > 0 || r.FirstBadLine != 7 {
+	r.Add(size+" 20", 7)
+	if readings, _ := r.Finish(""); len(readings) > 0 || r.FirstBadLine != 7 {
 		t.Errorf("got %v, and a bad line at %d", readings, r.FirstBadLine)
 	}
 }
@@ -61,9 +66,10 @@ func TestALineThatLacksItsEndIsNotBelieved(t *testing.T) {
 func TestAHistogramCountsWhatWasSlowerThanItsBound(t *testing.T) {
 	var r Reader
 	for n, rest := range strings.Split(`_bucket{le="0.064"} 90;_bucket{le="0.128"} 95;_bucket{le="2"} 100;_bucket{le="+Inf"} 100;_sum 30`, ";") {
-		r.Add("etcd_disk_wal_fsync_duration_seconds"+rest, n+1, true)
+		r.Add("etcd_disk_wal_fsync_duration_seconds"+rest+"\n", n+1)
 	}
-	got := r.Finish()[0].Reading
+	readings, _ := r.Finish("")
+	got := readings[0].Reading
 	// Five syncs of at most 128 ms and five of at most 2 s cannot have taken all 30 s.
 	if got.Count != 100 || got.Slow != 10 || got.Bound != 64*time.Millisecond || got.SlowTime != 10640*time.Millisecond {
 		t.Errorf("got %+v", got)

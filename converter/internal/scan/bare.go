@@ -44,7 +44,7 @@ func (l *lexer) bareMessage(c context, s string) bool {
 	return p.Component != record.Unrecognised
 }
 
-// systemMessage reads a line of systemd's or the kernel's, in a journal or a syslog.
+// systemMessage reads a line of systemd's or the kernel's, in a journal, a syslog or the output of dmesg.
 func (l *lexer) systemMessage(c context, s string) bool {
 	for _, tag := range [...]string{" systemd[1]: ", " kernel: "} {
 		if prefix, message, found := strings.Cut(s, tag); found {
@@ -53,7 +53,16 @@ func (l *lexer) systemMessage(c context, s string) bool {
 			return true
 		}
 	}
-	return false
+	node, at, message := statuslog.ReadDmesg(s)
+	switch c.Labels.Node = cmp.Or(node, c.Labels.Node); {
+	case message == "":
+		return false
+	case at.Form == stamp.None:
+		l.add(&c, uptimeLine)
+	default:
+		l.parsed(&c, statuslog.ReadSystemLine(&logline.Line{Time: at, Message: message}))
+	}
+	return true
 }
 
 // logrusOpening matches logrus' two text formats up to the message. The second is for terminals.

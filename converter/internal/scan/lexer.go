@@ -30,9 +30,11 @@ const (
 	blockLine
 	heading
 	unfinishedLine
-	// metricLine is a line of a metrics dump. Its text is set only if it is wanted.
+	// metricLine is the lines of one metric. Their text is set only if it is wanted.
 	metricLine
 	presentState
+	// uptimeLine is a fault in the kernel's log, whose only time is the seconds since a boot.
+	uptimeLine
 )
 
 // entry is what the lexer made of a line, or of a run of lines that only show the time.
@@ -145,14 +147,14 @@ func (l *lexer) lex(text string, isSplit, isOverlong bool) Lexed {
 			l.splitLine(line, isOverlong)
 			break
 		}
-		if l.quickLine(line) {
+		if l.quickLine(line) || l.metric(text, line) {
 			l.line++
 			continue
 		}
 		if len(line) > record.MaxLine {
 			l.splitLine(line, false)
 		} else {
-			l.wholeLine(line, whole)
+			l.wholeLine(line)
 		}
 		l.line++
 		l.skipQuiet(text, line)
@@ -176,7 +178,7 @@ func (l *lexer) splitLine(piece string, overlong bool) {
 	}
 }
 
-func (l *lexer) wholeLine(line string, hasEnd bool) {
+func (l *lexer) wholeLine(line string) {
 	if line == "" {
 		return
 	}
@@ -192,8 +194,6 @@ func (l *lexer) wholeLine(line string, hasEnd bool) {
 			}
 		} else if section, ok := unwrap.Heading(line); ok {
 			l.heading(section)
-			return
-		} else if l.metric(line, hasEnd) {
 			return
 		} else if !l.skipsYAML && opensYAML(line) {
 			l.unfinished(&c, yamlDocument, line)
@@ -214,20 +214,31 @@ func (l *lexer) wholeLine(line string, hasEnd bool) {
 	l.text(c, line)
 }
 
-// metric reports whether a line belongs to a dump of metrics. It keeps the line's end, which shows that its number is whole.
-func (l *lexer) metric(line string, hasEnd bool) bool {
-	relevance := metrics.Judge(line)
-	followsAnother := len(l.entries) > 0 && l.entries[len(l.entries)-1].kind == metricLine
-	switch {
-	case relevance == metrics.NoMetric:
+// metric reports whether a line belongs to a dump of metrics, and then takes the following lines of the same metric with it.
+// It keeps the last line's end, which shows that its number is whole.
+func (l *lexer) metric(text, line string) bool {
+	if ascii.OpensWith(line, "TIWE2") || strings.HasPrefix(line, `{"`) { // as most records do
 		return false
-	case relevance == metrics.Wanted && l.wantsSignals && hasEnd:
-		l.add(&context{}, metricLine).metric = line + "\n"
+	}
+	relevance, opening := metrics.Judge(line)
+	if _, _, _, isWrapped := unwrap.CRI(line); relevance == metrics.NoMetric || isWrapped {
+		return false
+	}
+	more := 0
+	for opening != "" && strings.HasPrefix(text[l.to:], opening) {
+		end := strings.IndexByte(text[l.to:], '\n')
+		if end < 0 {
+			break
+		}
+		l.to, more = l.to+end+1, more+1
+	}
+	switch followsAnother := len(l.entries) > 0 && l.entries[len(l.entries)-1].kind == metricLine; {
 	case relevance == metrics.Wanted && l.wantsSignals:
-		l.add(&context{}, metricLine).metric = line
+		l.add(&context{}, metricLine).metric = text[l.from:l.to]
 	case !followsAnother:
 		l.add(&context{}, metricLine)
 	}
+	l.line += more
 	return true
 }
 

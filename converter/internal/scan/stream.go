@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/gather"
@@ -9,6 +10,7 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/statuslog"
+	"github.com/hindspan/hindspan/internal/base/scrape"
 )
 
 // morePatience multiplies the patience for a line or a block that is sure to be unfinished.
@@ -26,6 +28,8 @@ type Stream struct {
 	IsStatus bool
 	// Metrics is set once a line of a metrics dump has.
 	Metrics *metrics.Reader
+	// FirstUptimeLine is that of the first fault in a kernel's log that has no date, or 0.
+	FirstUptimeLine int
 	// Running holds the programs of the control plane that a table of containers lists.
 	Running []statuslog.Container
 	// Received is the time that a log shipper gave the lines being consumed, if any.
@@ -152,6 +156,8 @@ func (s *Stream) apply(e *entry, line int) {
 		s.applyParsed(e, line)
 	case metricLine:
 		s.addMetric(e.metric, line)
+	case uptimeLine:
+		s.IsStatus, s.FirstUptimeLine = true, cmp.Or(s.FirstUptimeLine, line)
 	case presentState:
 		s.File.NoteMembers(e.state.Members)
 		s.IsStatus, s.Running = true, e.state.AddTo(s.Running, line)
@@ -160,12 +166,9 @@ func (s *Stream) apply(e *entry, line int) {
 
 func (s *Stream) addMetric(text string, line int) {
 	if s.Metrics == nil {
-		s.Metrics = new(metrics.Reader)
+		s.Metrics = &metrics.Reader{Selector: s.scanner.Selector}
 	}
-	if text != "" {
-		text, isWhole := strings.CutSuffix(text, "\n")
-		s.Metrics.Add(text, line, isWhole)
-	}
+	s.Metrics.Add(text, line)
 }
 
 func (s *Stream) applyParsed(e *entry, line int) {
@@ -198,6 +201,8 @@ type Scanner struct {
 	Problems  record.Problems
 	// Halves holds the blocks that rotation may have split between two streams.
 	Halves gather.Halves
+	// Selector chooses among the series of Prometheus' history.
+	Selector scrape.Selector
 	// Lines counts lines read.
 	Lines int64
 	// WantsSignals turns on the reading of what only the diagnosis needs. It must not change once lexing has begun.

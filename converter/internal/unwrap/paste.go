@@ -134,7 +134,8 @@ func beginsLine(previous, line string) bool {
 // isOfListing reports a line of YAML or of a metrics dump. Their longest lines often have the same width, with no wrapping.
 func isOfListing(line string) bool {
 	_, isKey := YAMLKey(line)
-	return isKey || strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "- ") || metrics.Judge(line) != metrics.NoMetric
+	relevance, _ := metrics.Judge(line)
+	return isKey || strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "- ") || relevance != metrics.NoMetric
 }
 
 func rejoin(text string, width int) string {

@@ -1,9 +1,12 @@
-// Package tap is how hindspan's own live mode looks into a converter. It is kept here so that it is no part of the public API.
+// Package tap is how hindspan's own commands reach into a converter. It is kept here so that it is no part of the public API.
 package tap
 
 import (
 	"context"
+	"io"
 	"time"
+
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 // Tap is given to a converter in its options. Snapshot is the converter's type of that name.
@@ -21,6 +24,9 @@ type Tap[Snapshot any] struct {
 	Advanced func(ctx context.Context, now time.Time, isLast bool) error
 	// Follow tells Ended at once of a pipe that ends while others go on. It may be nil.
 	Ended func(notice string)
+
+	// History gives a batch the replies of a Prometheus server, once the time that the logs cover is known. It may be nil.
+	History func(ctx context.Context, covered period.List) io.ReadCloser
 }
 
 // Clock is the time by a cluster's own logs.

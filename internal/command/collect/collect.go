@@ -15,6 +15,7 @@ import (
 
 	"github.com/hindspan/hindspan/internal/base/bundle"
 	"github.com/hindspan/hindspan/internal/base/safejson"
+	"github.com/hindspan/hindspan/internal/command/prometheus"
 )
 
 // atOnce is how many commands run together. With two, one dead node does not hold up the rest.
@@ -34,6 +35,9 @@ type Collector struct {
 	// Progress is told of each piece as it ends. Calls never overlap.
 	Progress func(bundle.Piece)
 
+	// prometheus is nil without --prometheus. prometheusForward holds kubectl's arguments if that names a Service.
+	prometheus        *prometheus.Server
+	prometheusForward []string
 	// rawPrefix goes before each path that is given to --raw.
 	rawPrefix string
 
@@ -47,7 +51,7 @@ type Collector struct {
 // Result is what a collection brought.
 type Result struct {
 	bundle.Contents
-	// HasLogs is set if any of etcd's or an API server's log came. The other logs cannot show what was slow.
+	// HasLogs is set if any of etcd's or an API server's log came, or their history. The other logs cannot show what was slow.
 	HasLogs bool
 }
 
@@ -75,6 +79,9 @@ func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Res
 	c.contents.Pieces = append(c.contents.Pieces, c.store(version))
 
 	requests := requestsFor(found.containers, c.Since)
+	if c.prometheus != nil {
+		requests = append(requests, c.historyRequest(now))
+	}
 	pieces := c.fetchAll(ctx, requests)
 	if c.NodeLogs {
 		moreRequests, morePieces := c.fetchNodeLogs(ctx, found.containers)
@@ -82,10 +89,15 @@ func (c *Collector) Run(ctx context.Context, out io.Writer, now time.Time) (*Res
 	}
 	result := &Result{}
 	for i, r := range requests {
-		result.HasLogs = result.HasLogs || r.isOfServer && pieces[i].Bytes > 0
+		result.HasLogs = result.HasLogs || r.isOfServer && pieces[i].Bytes > 0 && (r.kind != overHTTP || pieces[i].State == bundle.Whole)
 	}
 	c.contents.Pieces = append(c.contents.Pieces, pieces...)
 	c.contents.Advice = c.advise(found, version.reply, c.contents.Pieces)
+	if c.prometheus == nil && !found.failed {
+		if place := c.findPrometheus(ctx); place != "" {
+			c.contents.Advice = append(c.contents.Advice, "This cluster has a Prometheus. --prometheus "+place+" would save its history, which tells a slow disk from a slow network or CPU.")
+		}
+	}
 	result.Contents = c.contents
 	return result, c.finish()
 }

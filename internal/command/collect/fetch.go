@@ -28,6 +28,9 @@ type fetched struct {
 
 func (k *Kubectl) fetch(ctx context.Context, r request) fetched {
 	f := fetched{Piece: bundle.Piece{About: r.about, Command: k.show(r.arguments), File: r.file, Vital: r.vital}}
+	if r.arguments == nil {
+		f.Command = "" // a URL may hold a password
+	}
 	fetch := k.fetchText
 	if r.kind == object || r.kind == listing {
 		fetch = k.fetchObject
@@ -50,11 +53,12 @@ func (k *Kubectl) fetch(ctx context.Context, r request) fetched {
 }
 
 func (k *Kubectl) copyReply(ctx context.Context, r request, out io.Writer) error {
-	run := k.run
-	if r.kind == forwardedMetrics {
-		run = k.throughPortForward
-	}
-	return k.patiently(ctx, out, func(ctx context.Context, out io.Writer) error { return run(ctx, r.arguments, out) })
+	return k.patiently(ctx, out, func(ctx context.Context, out io.Writer) error {
+		if r.kind == overHTTP {
+			return k.throughPortForward(ctx, r, out)
+		}
+		return k.run(ctx, r.arguments, out)
+	})
 }
 
 func (k *Kubectl) fetchObject(ctx context.Context, r request, f *fetched) error {

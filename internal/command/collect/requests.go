@@ -27,6 +27,8 @@ type request struct {
 	isOfServer bool
 	// keep, for an object, returns the part of the reply that goes into the bundle.
 	keep func(reply []byte) ([]byte, error)
+	// get, for what comes over HTTP, fetches it. port is the local end of the port-forward, if the arguments make one.
+	get func(ctx context.Context, port string, out io.Writer) error
 	// isGzipped and since are for a node's file, which is unpacked and trimmed here.
 	isGzipped bool
 	since     time.Time
@@ -39,7 +41,7 @@ const (
 	object requestKind = iota
 	log
 	metrics
-	forwardedMetrics
+	overHTTP
 	nodeFile
 	// A listing is read, and not kept, as a page of links to a node's files is.
 	listing
@@ -123,7 +125,7 @@ func logRequests(c container, since []string) []request {
 
 func etcdMetricsRequest(c container) request {
 	return request{
-		about: "metrics of " + c.pod, file: "metrics/" + c.pod + ".txt", kind: forwardedMetrics,
+		about: "metrics of " + c.pod, file: "metrics/" + c.pod + ".txt", kind: overHTTP, get: getMetrics,
 		arguments: []string{"port-forward", "--namespace", c.namespace, "--address", loopback, "pod/" + c.pod, ":" + c.metricsPort},
 	}
 }
@@ -155,14 +157,17 @@ const (
 
 var forwarding = regexp.MustCompile(`^Forwarding from 127\.0\.0\.1:(\d+) `)
 
-// throughPortForward runs a port-forward for as long as it takes to copy /metrics from its other end.
-func (k *Kubectl) throughPortForward(ctx context.Context, arguments []string, out io.Writer) error {
+// throughPortForward runs a port-forward for as long as it takes to copy a reply from its other end.
+func (k *Kubectl) throughPortForward(ctx context.Context, r request, out io.Writer) error {
+	if r.arguments == nil {
+		return r.get(ctx, "", out)
+	}
 	forward, stop := context.WithCancel(ctx)
 	defer stop()
 	printed, printer := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
-		ended <- k.run(forward, arguments, printer)
+		ended <- k.run(forward, r.arguments, printer)
 		_ = printer.Close() // a pipe's Close cannot fail
 	}()
 	port := awaitPort(printed)
@@ -171,7 +176,7 @@ func (k *Kubectl) throughPortForward(ctx context.Context, arguments []string, ou
 	}
 	go func() { _, _ = io.Copy(io.Discard, printed) }() // it prints a line for each connection
 
-	err := getMetrics(ctx, port, out)
+	err := r.get(ctx, port, out)
 	if err == nil {
 		stop()
 	} else {

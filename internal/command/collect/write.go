@@ -87,6 +87,11 @@ func (c *Collector) Commands() string {
 	section("For each etcd pod, with a GET of /metrics through it", etcdMetricsRequest(sample))
 	section("For each namespace that has such pods", eventsRequest(sample.namespace, nil))
 	section("Once", apiServerMetricsRequest, nodesRequest)
+	if c.prometheusForward != nil {
+		section("Once, with queries of Prometheus through it", request{arguments: c.prometheusForward})
+	} else if c.prometheus == nil {
+		section("To tell you of a Prometheus; the second only if the first finds none", prometheusSearches...)
+	}
 	if c.NodeLogs {
 		folder := sample.rotatedLogs()[0]
 		section("For each pod, its folder and then each rotated file",

@@ -161,7 +161,10 @@ func (c *Comparison) doubts() []string {
 func listLogs(logs []string) string { return cmp.Or(strings.Join(logs, ", "), "none") }
 
 func (c *Comparison) addFindings(before, after *diagnosis.Report) {
-	harm := func(f diagnosis.Finding) float64 { return float64(max(f.Requests, f.EtcdCalls, f.Failed, f.Incidents)) }
+	// History counts no requests, so what only it shows is weighed by its seconds.
+	harm := func(f diagnosis.Finding) float64 {
+		return float64(cmp.Or(max(f.Requests, f.EtcdCalls, f.Failed), max(f.Incidents, int(f.Sighted.Seconds()))))
+	}
 	indexOf := map[string]int{}
 	rowOf := func(f diagnosis.Finding) *Finding {
 		row := Finding{Cause: f.Cause, Culprit: f.Culprit}

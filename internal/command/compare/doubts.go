@@ -97,6 +97,9 @@ func sharesByKind(logs []diagnosis.Coverage, whole time.Duration) map[string][]f
 	shares := map[string][]float64{}
 	for _, l := range logs {
 		kind := kindOfLog(evidence.Source{Service: l.Service, Audit: l.Audit})
+		if l.Step > 0 {
+			kind = l.Service + " history"
+		}
 		if kind == "" {
 			continue
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/command/top"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -68,7 +69,10 @@ func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error 
 		if signal.Kind == evidence.Counted && log != "" {
 			s.countRequests(signal.Calls)
 		}
-		if signal.Kind != evidence.Covered || log == "" {
+		if signal.Kind == evidence.Charted {
+			log = historyKinds[signal.Series.Metric]
+		}
+		if signal.Kind != evidence.Covered && signal.Kind != evidence.Charted || log == "" {
 			continue
 		}
 		s.periods = append(s.periods, period.Of(signal.Start, signal.End))
@@ -87,6 +91,11 @@ func (s *Side) countRequests(batch *evidence.Calls) {
 	for i, count := range counts {
 		s.requests.Add(kube.KindOfRequest(batch.Requests[i].Verb, batch.Requests[i].Resource), 1, count)
 	}
+}
+
+// historyKinds names the series that can show that trouble is gone.
+var historyKinds = map[evidence.Metric]string{
+	evidence.MetricSyncTime: "etcd's history", catalog.StorageTime: "the API server's history", catalog.RequestTime: "the API server's history",
 }
 
 // kindOfLog is "" for a log that shows no slow work of the control plane.
@@ -128,13 +137,20 @@ func removeIf(traces ptrace.Traces, test func(ptrace.Span) bool) {
 	}
 }
 
-// AddSignals cuts the time that a log covers in two. Both sides get the metrics, which have no date.
+// AddSignals cuts the time that a log or a series covers in two. Both sides get the dumps, which have no date.
 func (s *Split) AddSignals(ctx context.Context, signals []evidence.Signal) error {
 	var early, late []evidence.Signal
 	for _, signal := range signals {
 		switch {
 		case signal.Kind == evidence.Measured:
 			early, late = append(early, signal), append(late, signal)
+		case signal.Kind == evidence.Charted:
+			if before := signal; before.Within(time.Time{}, s.At) {
+				early = append(early, before)
+			}
+			if signal.Within(s.At, time.Time{}) {
+				late = append(late, signal)
+			}
 		case !signal.Start.Before(s.At):
 			late = append(late, signal)
 		case signal.Kind == evidence.Covered && signal.End.After(s.At):

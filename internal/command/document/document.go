@@ -65,7 +65,7 @@ type Item struct {
 func (i Item) String() string {
 	var place []string
 	if i.File != "" {
-		place = append(place, fmt.Sprintf("%s:%d", i.File, i.Line))
+		place = append(place, strings.TrimSuffix(fmt.Sprintf("%s:%d", i.File, i.Line), ":0")) // a reply of Prometheus has no lines
 	}
 	if i.TraceID != "" {
 		place = append(place, "trace "+i.TraceID)

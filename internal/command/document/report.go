@@ -136,6 +136,8 @@ func describeCoverage(all []diagnosis.Coverage) string {
 	for _, c := range all {
 		name := c.Service
 		switch {
+		case c.Step > 0:
+			name = "history of " + name
 		case c.Audit:
 			name = "the audit log"
 		case name == attr.UnknownService:

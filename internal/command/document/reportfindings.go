@@ -42,7 +42,7 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	d.Field("Recurs", f.Recurs)
 	what := f.Summary
 	if f.Joined > 0 {
-		what += " For " + words.Number(f.Joined) + " of these times the logs show only a vaguer cause, which fits this one."
+		what += " For " + words.Number(f.Joined) + " of these times the evidence shows only a vaguer cause, which fits this one."
 	}
 	if f.Incidents > 1 && f.Cause == worst.Cause {
 		what = "The worst of these began at " + worst.Start.Format(b.clock) + ". " + what

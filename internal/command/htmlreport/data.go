@@ -29,6 +29,7 @@ type pageData struct {
 	Unmarked [][2]int64           `json:"unmarked"`
 	Lanes    []lane               `json:"lanes"`
 	Down     []diagnosis.Downtime `json:"down"`
+	Charts   []diagnosis.Chart    `json:"charts"`
 	// Incidents counts all of them, marked or not. Omitted counts the traces that are only in the totals.
 	Incidents int `json:"incidents"`
 	Omitted   int `json:"omitted"`
@@ -70,7 +71,7 @@ func (p *Page) data(r *diagnosis.Report) pageData {
 	detail.ListsTraces = true
 	d := pageData{
 		Verdict: r.Verdict, Totals: r.Totals, Rates: r.Rates, Document: document.OfReport(r, detail),
-		Worst: []mark{}, Lanes: lanesOf(r), Down: r.Down, Traces: p.details.sorted(),
+		Worst: []mark{}, Lanes: lanesOf(r), Down: r.Down, Charts: append([]diagnosis.Chart{}, r.Charts...), Traces: p.details.sorted(),
 	}
 	d.Marks, d.Unmarked = marksOf(r)
 	d.Omitted = p.traces - len(d.Traces)

@@ -31,7 +31,7 @@ import (
 var assets embed.FS
 
 // scripts run as one module, in this order.
-var scripts = []string{"common.js", "state.js", "omissions.js", "summary.js", "lanes.js", "timeline.js", "flame.js", "requests.js", "trace.js", "main.js"}
+var scripts = []string{"common.js", "state.js", "omissions.js", "summary.js", "lanes.js", "timeline.js", "charts.js", "flame.js", "requests.js", "trace.js", "main.js"}
 
 // Page gathers traces in bounded memory: aggregates of all, and the full detail of those that the report turns out to need.
 type Page struct {

@@ -94,6 +94,7 @@ func (r *Run) describe() string {
 
 var contentWords = map[converter.Content]string{
 	converter.ContentMetrics:       "a dump of metrics",
+	converter.ContentHistory:       "Prometheus' history",
 	converter.ContentStatus:        "the status of pods, nodes or units",
 	converter.ContentBundleList:    "the list of what collect fetched",
 	converter.ContentSpans:         "converted spans",

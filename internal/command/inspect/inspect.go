@@ -162,7 +162,7 @@ func (r *Inspection) missing() []string {
 	unless(len(etcd)+len(r.logsOf(attr.Kine)) > 0, "etcd's log, or kine's, to say why storage was slow. Managed clusters offer neither.")
 	unless(present == members || present == 0, fmt.Sprintf("The logs of the other etcd members: there are %d, and the input has %d.", members, present))
 	unless(len(etcd) == 0 || voters > 0, "etcd's start-up lines, which give its version, its name and the number of members.")
-	unless(r.has(converter.ContentMetrics), "Dumps of /metrics from etcd and the API server, which tell a disk from the network and name a webhook.")
+	unless(r.has(converter.ContentMetrics) || r.has(converter.ContentHistory), "Prometheus' history, or dumps of /metrics from etcd and the API server, which tell a disk from the network and name a webhook.")
 	hasClients := len(r.logsOf("kube-scheduler"))+len(r.logsOf("kube-controller-manager")) > 0
 	unless(hasClients || r.has(converter.ContentStatus), "The pods' status, and the logs of the scheduler and the controller manager, which show restarts and lost leases.")
 	return missing

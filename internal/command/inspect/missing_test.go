@@ -16,7 +16,7 @@ func TestOnlyWhatIsAbsentIsAskedFor(t *testing.T) {
 		"there are 2, and the input has 1.": func(r *Inspection) { r.Instances = append(r.Instances, absentMember) },
 		"The audit log":                     func(r *Inspection) { r.Logs = r.Logs[1:] },
 		"start-up lines":                    func(r *Inspection) { r.Logs[2].voters = 0 },
-		"Dumps of /metrics":                 func(r *Inspection) { r.Others = r.Others[1:] },
+		"Prometheus' history":               func(r *Inspection) { r.Others = r.Others[1:] },
 		"The pods' status":                  func(r *Inspection) { r.Others = r.Others[:1] },
 	} {
 		r := Inspection{

@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/filter"
 	"github.com/hindspan/hindspan/internal/base/tap"
+	"github.com/hindspan/hindspan/internal/command/prometheus"
 	"github.com/hindspan/hindspan/redact"
 )
 
@@ -24,6 +25,8 @@ type Job struct {
 	Paths   []string
 	Options converter.Options
 	Filter  filter.Filter
+	// Prometheus is --prometheus, or nil.
+	Prometheus *prometheus.Server
 
 	Follow, Redact, Strict, Quiet bool
 	// Explain is --explain, which only the commands that write spans have.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/filter"
 	"github.com/hindspan/hindspan/internal/base/bounded"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/terminal"
 )
@@ -53,6 +55,12 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 	} else if !j.Quiet && terminal.Of(j.Stderr).Interactive {
 		bar = &progress{screen: j.Stderr, started: time.Now()}
 		options.Progress = bar.set
+	}
+	if j.Prometheus != nil {
+		options.Tap.History = func(ctx context.Context, covered period.List) io.ReadCloser {
+			bar.hide()
+			return j.fetchHistory(ctx, covered)
+		}
 	}
 	if to.signals != nil {
 		options.Signals = func(ctx context.Context, signals []evidence.Signal) error {
@@ -180,16 +188,18 @@ type progress struct {
 	screen  io.Writer
 	started time.Time
 	bar     *progressbar.ProgressBar
+	// task is empty for reading, which counts bytes.
+	task string
 }
 
 func (p *progress) set(read, total int64) {
 	if p.bar == nil && p.screen != nil && time.Since(p.started) > 500*time.Millisecond {
-		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.screen), progressbar.OptionShowBytes(true),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetDescription("reading"), progressbar.OptionSetWidth(20),
+		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.screen), progressbar.OptionShowBytes(p.task == ""),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetDescription(cmp.Or(p.task, "reading")), progressbar.OptionSetWidth(20),
 			progressbar.OptionSetSpinnerChangeInterval(0))
 	}
 	if p.bar != nil {
-		if total > 0 && read >= total {
+		if total > 0 && read >= total && p.task == "" {
 			p.bar.Describe("joining")
 			read = total - 1
 		}

@@ -82,13 +82,13 @@ func widen(extent *converter.Period, traces ptrace.Traces) {
 	})
 }
 
-// periodsOf returns what the logs cover. Converted spans come with no logs, so their own extent stands in.
+// periodsOf returns what the logs cover. With no logs, the extent of converted spans or of history stands in.
 func periodsOf(summary *converter.Summary, spans converter.Period) (periods []converter.Period) {
 	for _, log := range summary.Coverage {
 		periods = append(periods, log.Periods...)
 	}
-	if len(periods) == 0 && !spans.Start.IsZero() {
-		periods = append(periods, spans)
+	if others := cmp.Or(spans, summary.History); len(periods) == 0 && !others.Start.IsZero() {
+		periods = append(periods, others)
 	}
 	return periods
 }

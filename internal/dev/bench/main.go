@@ -42,6 +42,7 @@ func main() {
 	denseRun := raceDense(dense)
 	raceSparse(grow(filepath.Join(root, "sparse"), 500e6, 50).asOnANode())
 	raceAudit(filepath.Join(root, "audit.log"))
+	raceHistory(filepath.Join(root, "history.om"))
 	measureManyNames(filepath.Join(root, "names.log"), *large)
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -8,7 +8,9 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -172,4 +174,25 @@ func dumps(folder string, count int) {
 		text += fmt.Sprintf("%s_bucket{le=\"0.128\"} 90\n%[1]s_bucket{le=\"+Inf\"} 100\n%[1]s_sum 20\n", histogram)
 		check(os.WriteFile(filepath.Join(folder, fmt.Sprintf("metrics-%d.txt", i)), []byte(text), 0o644))
 	}
+}
+
+// raceHistory reads 1 GB of Prometheus' history: a recording, and the same lines again under names that hindspan has no use for.
+func raceHistory(path string) {
+	const size = 1e9
+	packed, err := exec.Command("gzip", "-dc", filepath.Join("testdata", "incidents", "k1.33-etcd3.6-pressure", "prometheus.om.gz")).Output()
+	check(err)
+	recording := regexp.MustCompile(`(?m)^#.*\n`).ReplaceAllString(string(packed), "")
+	file, err := os.Create(path)
+	check(err)
+	written := 0
+	for text := recording; written < size; text = "app_" + strings.ReplaceAll(recording, "\n", "\napp_") {
+		n, err := file.WriteString(text[:strings.LastIndexByte(text, '\n')+1])
+		check(err)
+		written += n
+	}
+	check(file.Close())
+	runs := race(tool("grep", "-c", "etcd_disk_wal_fsync", path), hindspan("report", path))
+	rival("history: grep", runs[0], float64(written))
+	row("history: report on 1 GB", runs[1], times(runs[1], "grep", runs[0]))
+	check(os.Remove(path))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/series"
 )
 
 // Basis says what a hypothesis rests on.
@@ -75,6 +76,8 @@ type Hypothesis struct {
 	AlwaysShowsFrom int
 	// Client is the culprit, if that is a client.
 	Client string
+	// Charts holds the series that it rests on, the most telling first.
+	Charts []*series.Line
 	// Links are the events that belong in a chain from cause to effect, in order.
 	Links []Link
 	// Signs are facts worth adding up over all of a finding's incidents, and SignName is what one is called.

@@ -17,7 +17,9 @@ import (
 	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/series"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -25,9 +27,12 @@ import (
 type Cluster struct {
 	Name string
 	// Filtered is set if a span that is missing may only have been filtered out.
-	Filtered  bool
+	Filtered bool
+	// HasTimes is set if the input had logs or history, even if a filter on time has left none.
+	HasTimes  bool
 	Inventory Inventory
 	Metrics   Metrics
+	Series    series.History
 	Answers   *Answers
 
 	Logs     Logs
@@ -39,9 +44,15 @@ type Cluster struct {
 	Traffic Traffic
 }
 
-// New returns a cluster that has seen no facts.
-func New(name string, instances []evidence.Instance, readings []evidence.Signal) *Cluster {
-	c := &Cluster{Name: name, Inventory: newInventory(name, instances), Metrics: newMetrics(readings), Answers: &Answers{}}
+// New returns a cluster that has seen no facts. metrics holds the signals of its dumps and of its history.
+func New(name string, instances []evidence.Instance, metrics []evidence.Signal) *Cluster {
+	isHistory := func(s evidence.Signal) bool { return s.Series != nil }
+	c := &Cluster{Name: name, Inventory: newInventory(name, instances), Answers: &Answers{}}
+	c.Metrics = newMetrics(slices.DeleteFunc(slices.Clone(metrics), isHistory))
+	c.Series = series.New(slices.DeleteFunc(slices.Clone(metrics), func(s evidence.Signal) bool { return !isHistory(s) }))
+	for _, l := range c.Series.Of(catalog.MemberID) {
+		c.Members.name(l.Name, l.Instance)
+	}
 	for _, i := range c.Inventory.Of(attr.Etcd) {
 		c.Members.addInstance(i)
 	}
@@ -75,7 +86,16 @@ func (c *Cluster) EndSurvey() {
 	c.Members.addGauges(c.Metrics)
 	c.Throttle.finish()
 	c.Usual.endSpell()
+	// History says when, so totals have nothing to add where it covers the logs.
+	for _, r := range c.Metrics.Histograms() {
+		if c.Series.First <= c.Logs.First+LongestStart && c.Series.Last >= c.Logs.Last-LongestStart && len(c.Series.Of(r.Metric)) > 0 {
+			c.Metrics.drop(r.Metric)
+		}
+	}
 }
+
+// End is the last time that a log or the history covers, or 0.
+func (c *Cluster) End() int64 { return max(c.Logs.Last, c.Series.Last) }
 
 // IsLone reports an etcd of one member, which has no peer network. minikube cuts off the lines that say so, and has one unless a peer is mentioned.
 func (c *Cluster) IsLone() bool {

@@ -31,6 +31,8 @@ type History struct {
 	FirstSights fact.List
 	// Removals holds the first line in which a peer tells of each member's removal.
 	Removals fact.List
+	// Kernel holds what the hosts' kernels said of faults.
+	Kernel fact.List
 	// Absences holds, by member id, the times in which its peers could not connect to it.
 	Absences map[string]period.List
 	// UsesLearners is set if any member has been one.
@@ -41,6 +43,14 @@ func (h *History) add(f *fact.Fact) {
 	switch f.Signal {
 	case evidence.WorkloadFailed:
 		rememberLatest(&h.Workloads, f)
+	case evidence.KernelWarned:
+		// A failing disk gives thousands a minute.
+		isRepeat := func(other *fact.Fact) bool {
+			return other.Subject == f.Subject && other.Instance == f.Instance && other.Start > f.Start-fact.Calm
+		}
+		if !h.Kernel[max(len(h.Kernel)-mostMembers, 0):].Has(isRepeat) {
+			remember(&h.Kernel, f)
+		}
 	case evidence.OperatorChanged:
 		rememberLatest(&h.Operators, f)
 	case evidence.LeaderKnown:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
@@ -59,6 +60,12 @@ func (inv *Inventory) Changing(service string) []*evidence.Instance { return inv
 // Writer returns the instance that a fact comes from, or nil.
 func (inv *Inventory) Writer(f *fact.Fact) *evidence.Instance {
 	return inv.byName[[2]string{f.Service, f.Instance}]
+}
+
+// RunsOn reports whether the writer of a fact is known to run on a node.
+func (inv *Inventory) RunsOn(f *fact.Fact, node string) bool {
+	own := inv.Writer(f)
+	return node != "" && (strings.TrimPrefix(f.Instance, f.Service+"-") == node || own != nil && own.Node == node)
 }
 
 // Member returns the etcd member with an id, or nil.

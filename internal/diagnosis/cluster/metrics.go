@@ -11,6 +11,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
@@ -36,12 +37,12 @@ type process struct {
 // Metrics holds the readings of a cluster's dumps.
 type Metrics struct {
 	byMetric map[evidence.Metric]Readings
-	bySeries map[series]*Reading
+	bySeries map[seriesKey]*Reading
 	// merged remembers the answers of Of, by the metrics' names, since every episode asks for the same few.
 	merged map[string]Readings
 }
 
-type series struct {
+type seriesKey struct {
 	process
 	metric  evidence.Metric
 	subject string
@@ -52,20 +53,20 @@ type Readings []*Reading
 
 // newMetrics keeps, of several readings of one metric in one process, the difference between the last and the first.
 func newMetrics(signals []evidence.Signal) Metrics {
-	var order []series
-	dumps := map[series][]Reading{}
+	var order []seriesKey
+	dumps := map[seriesKey][]Reading{}
 	for _, s := range signals {
 		p := process{Service: s.Source.Service, Instance: s.Source.Instance, MemberID: s.Source.MemberID, Started: s.Start.UnixNano()}
 		if p.Started <= 0 {
 			p.Started, p.dump = 0, s.File
 		}
-		key := series{p, s.Reading.Metric, s.Subject.Name}
+		key := seriesKey{p, s.Reading.Metric, s.Subject.Name}
 		if dumps[key] == nil {
 			order = append(order, key)
 		}
 		dumps[key] = append(dumps[key], Reading{Reading: s.Reading, process: p, Subject: s.Subject.Name, File: s.File, Line: s.Line})
 	}
-	m := Metrics{byMetric: map[evidence.Metric]Readings{}, bySeries: map[series]*Reading{}, merged: map[string]Readings{}}
+	m := Metrics{byMetric: map[evidence.Metric]Readings{}, bySeries: map[seriesKey]*Reading{}, merged: map[string]Readings{}}
 	for _, key := range order {
 		m.bySeries[key] = difference(dumps[key])
 		m.byMetric[key.metric] = append(m.byMetric[key.metric], m.bySeries[key])
@@ -89,11 +90,16 @@ func difference(readings []Reading) *Reading {
 	if first.Metric == evidence.MetricHasLeader {
 		return &first
 	}
-	if last.Bound > 0 && last.Count > first.Count {
+	if catalog.RowOfMetric(last.Metric).Form != catalog.Gauge && last.Count > first.Count {
 		last.Count, last.Slow, last.SlowTime = last.Count-first.Count, last.Slow-first.Slow, max(last.SlowTime-first.SlowTime, 0)
 		last.Total, last.isDifference = last.Total-first.Total, true
 	}
 	return &last
+}
+
+func (m Metrics) drop(metric evidence.Metric) {
+	delete(m.byMetric, metric)
+	clear(m.merged)
 }
 
 // Has reports whether there is a dump of a service's.
@@ -133,7 +139,7 @@ func (m Metrics) Histograms() Readings {
 
 // Beside returns another gauge of the process that a reading is from, or 0.
 func (m Metrics) Beside(known *Reading, name evidence.Metric, subject string) int64 {
-	if r := m.bySeries[series{known.process, name, subject}]; r != nil {
+	if r := m.bySeries[seriesKey{known.process, name, subject}]; r != nil {
 		return r.Count
 	}
 	return 0
@@ -177,6 +183,9 @@ func (rs Readings) SlowFor(length int64) Readings {
 // Cite words a histogram's reading.
 func (c *Cluster) Cite(r *Reading) fact.Citation {
 	text := string(r.Metric)
+	if r.Metric == catalog.StorageTime {
+		text = r.Metric.Name()
+	}
 	if r.MemberID != "" {
 		text += " of " + c.Members.NameOf(r.MemberID)
 	}
@@ -199,12 +208,13 @@ func (c *Cluster) MemberOf(r *Reading) string {
 	return cmp.Or(c.Members.NameOf(r.MemberID), r.Instance, attr.Etcd)
 }
 
+// NearlyFull is the share of its quota from which a database counts as full. etcd refuses a write that would cross the quota.
+const NearlyFull = 0.95
+
 // IsAtQuota reports a reading of a database's size that leaves no room for writes.
 func (m Metrics) IsAtQuota(size *Reading) bool {
-	// etcd refuses a write that would cross the quota, so a full database can be a little under it.
-	const full = 0.95
 	quota := m.Beside(size, evidence.MetricQuotaBytes, "")
-	return quota > 0 && fact.AtLeast(size.Count, full, quota)
+	return quota > 0 && fact.AtLeast(size.Count, NearlyFull, quota)
 }
 
 // Alarms words the gauges and conditions that show the cluster to be broken at the moment when they were saved.

@@ -5,6 +5,7 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 )
 
 // Advice is followed on a production cluster by somebody in a hurry. It must be safe, right for the
@@ -58,8 +59,8 @@ func (e *Episode) missingEvidence() (missing []string) {
 	if !e.Logs.Has(attr.APIServer, true) {
 		missing = append(missing, "the audit log")
 	}
-	if !e.Metrics.Has(attr.APIServer) {
-		missing = append(missing, "a dump of the API server's /metrics")
+	if !e.Metrics.Has(attr.APIServer) && len(e.Series.Of(catalog.RequestTime)) == 0 {
+		missing = append(missing, "Prometheus' history")
 	}
 	return missing
 }
@@ -78,6 +79,20 @@ func (e *Episode) defragmentSafely() string {
 		return "Take a snapshot, then defragment one member at a time, the leader last, unless the etcd operator already has."
 	}
 	return "Take a snapshot, then defragment one member at a time, the leader last."
+}
+
+func (e *Episode) outageAdvice() string {
+	return "Check the hosts of the members that went away. Then read the end of each one's log, with " + e.howToRead(attr.Etcd) + "."
+}
+
+func (e *Episode) quotaAdvice() string {
+	if e.Inventory.Platform() == evidence.PlatformManaged {
+		return "Ask the provider to confirm it, and to compact and defragment etcd. Back up any objects before you delete them. " +
+			"Only plain deletes work meanwhile: scaling down, or deleting a running pod, is a write."
+	}
+	return "Confirm it with etcdctl alarm list, and take a snapshot. Then compact, defragment one member at a time, and run etcdctl alarm disarm. " +
+		"Until then only plain deletes work: scaling down, or deleting a running pod, is a write. " +
+		"If that frees too little, raise --quota-backend-bytes and disarm first." + catalog.SeeProcedure("Free a full database")
 }
 
 func (e *Episode) lacksEtcdLog() bool {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
@@ -29,7 +28,7 @@ func (e *Episode) detectEtcdUnavailable() []*hypothesis {
 func (e *Episode) outage(summary string) *hypothesis {
 	h := stated(high, summary)
 	h.Urgency = arbiter.Urgent
-	h.Advice = "Check the hosts of the members that went away. Then read the end of each one's log, with " + e.howToRead(attr.Etcd) + "."
+	h.Advice = e.outageAdvice()
 	return h
 }
 

@@ -82,8 +82,8 @@ func (e *Episode) blameIsolation(run list) *hypothesis {
 	}
 
 	h := stated(high, member+" lost touch with etcd's leader while the other members kept one. Requests through it waited or failed.")
-	h.Title, h.Culprit, h.Urgency = "An etcd member was cut off", member, arbiter.Urgent
-	h.Advice = "Check the network between " + member + " and its peers on port 2380, in both directions: firewall rules, routes and packet loss. The member itself needs no repair."
+	h.Title, h.Culprit, h.Urgency = cutOff, member, arbiter.Urgent
+	h.Advice = cutOffAdvice(member)
 	h.Explains = e.heldUpAround(run).With(e.heldUpByEtcd(stalls)).With(around.Where(showsNoLeader))
 	h.Link(run.Start(), member+" lost touch with the leader")
 	if len(stalls) > 0 {

@@ -145,10 +145,12 @@ func (e *Episode) blameRaft(run list) *hypothesis {
 	case r.disksWereQuick:
 		h.Summary, h.RulesOut = "etcd was slow, but its metrics show too few slow fsyncs to explain that.", []catalog.Cause{catalog.EtcdDisk}
 		h.Advice = "Check the CPU of etcd's hosts, and the size of what is read and written."
-		e.citeReading(h, r.syncs[0])
+		if len(r.syncs) > 0 { // history is cited later, for every incident alike
+			e.citeReading(h, r.syncs[0])
+		}
 	case len(r.late) > 0:
 		h.Summary = "The leader was late with its heartbeats, so every member waited for it. Its disk or its CPU held it up."
-		h.Advice = "On the leader, check etcd_disk_wal_fsync_duration_seconds, and if that is quick its CPU. " +
+		h.Advice = "Check the leader's disk and its CPU. etcd_disk_wal_fsync_duration_seconds tells them apart. " +
 			"If etcdctl endpoint health --cluster shows every member healthy, etcdctl move-leader gives relief meanwhile."
 	default:
 		h.Summary = "Raft was slow. These logs cannot tell a slow disk from a slow network between members."

@@ -9,7 +9,6 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
@@ -125,14 +124,7 @@ func (e *Episode) blameQuotaByDump() *hypothesis {
 
 func (e *Episode) fullDatabase() *hypothesis {
 	h := stated(high, quotaSummary)
-	h.Urgency = arbiter.Urgent
-	h.Advice = "Confirm it with etcdctl alarm list, and take a snapshot. Then compact, defragment one member at a time, and run etcdctl alarm disarm. " +
-		"Until then only plain deletes work: scaling down, or deleting a running pod, is a write. " +
-		"If that frees too little, raise --quota-backend-bytes and disarm first." + catalog.SeeProcedure("Free a full database")
-	if e.Inventory.Platform() == evidence.PlatformManaged {
-		h.Advice = "Ask the provider to confirm it, and to compact and defragment etcd. Back up any objects before you delete them. " +
-			"Only plain deletes work meanwhile: scaling down, or deleting a running pod, is a write."
-	}
+	h.Urgency, h.Advice = arbiter.Urgent, e.quotaAdvice()
 	return h
 }
 

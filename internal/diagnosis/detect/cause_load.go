@@ -199,8 +199,6 @@ func describeSize(f *fact.Fact) string {
 	return words.Count(f.Count, "object") + " and " + words.Bytes(f.Size)
 }
 
-const queueingSummary = "Requests were queued or refused by API priority and fairness."
-
 func (e *Episode) detectQueueing() []*hypothesis {
 	byMetric := e.offerByMetric(evidence.MetricQueueTime, queueingSummary, func(h *hypothesis, _ *cluster.Reading) {
 		e.blameFiller(h, h.ShownBy)

@@ -68,12 +68,12 @@ func (e *Episode) blameErrors(errors list) *hypothesis {
 
 func (e *Episode) storageAdvice() string {
 	if e.Logs.HasKine {
-		return "kine logs only statements of a second or more, and on SQLite not all of those. Check the datastore's disk or server, and kine_sql_time_seconds."
+		return "kine logs only statements of a second or more, and on SQLite not all of those. Check the datastore's disk or server. kine_sql_time_seconds has them all."
 	}
 	if e.lacksEtcdLog() {
 		return "Run hindspan again with the log of every etcd member for this time. On a managed cluster, ask the provider."
 	}
-	return "Check etcd_request_duration_seconds on the API server, and the CPU and the disk of the control plane's hosts at this time."
+	return "Check the CPU and the disk of the control plane's hosts at this time. etcd_request_duration_seconds shows the wait as the API server sees it."
 }
 
 func (e *Episode) detectEtcdPath() []*hypothesis {
@@ -150,8 +150,6 @@ func (e *Episode) blameDatastore(run list) *hypothesis {
 	h.CiteLines(errors, "an error of the datastore's")
 	return h
 }
-
-const kmsSummary = "Requests waited for encryption at rest, not for etcd."
 
 func (e *Episode) detectKMS() []*hypothesis {
 	facts := e.Where(fact.Either(fact.Mostly(fact.OnKMS), fact.IsSignal(evidence.KMSFailed))).With(e.namedFaults(failure.KMS))

@@ -114,7 +114,8 @@ const (
 // ruleOut says why a fact is no cause. The remark goes to the incident that the fact overlaps.
 func (e *Episode) ruleOut(f *fact.Fact, text string) { e.remarks[f] = text }
 
-// detectors holds the detector of each cause. A crash has none: an exit is first offered to the incidents before it, as their damage.
+// detectors holds the detector of each cause. A crash has none: an exit is first offered to the incidents
+// before it, as their damage. Nor has growth of memory, which only history shows.
 var detectors = map[catalog.Cause]func(*Episode) []*hypothesis{
 	catalog.Admission:        (*Episode).detectAdmission,
 	catalog.AggregatedAPI:    (*Episode).detectAggregatedAPI,
@@ -169,6 +170,9 @@ func OfDamage(damage *fact.Fact, c *cluster.Cluster) *arbiter.Hypothesis {
 func OfDumps(c *cluster.Cluster) []*arbiter.Hypothesis {
 	e := NewEpisode(nil, c)
 	all := []*hypothesis{e.as(catalog.EtcdQuota, e.blameQuotaByDump()), e.as(catalog.Crash, e.blameStoppedContainers())}
+	if HasOnlyDumps(c) {
+		all = append(all, e.blameTotals()...)
+	}
 	return slices.DeleteFunc(all, func(h *hypothesis) bool { return h == nil })
 }
 

@@ -8,6 +8,12 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
+const cutOff = "An etcd member was cut off"
+
+func cutOffAdvice(member string) string {
+	return "Check the network between " + member + " and its peers on port 2380, in both directions: firewall rules, routes and packet loss. The member itself needs no repair."
+}
+
 var showsNoLeader = fact.Either(fact.IsSignal(evidence.NoLeader), fact.FailedWith(failure.NoLeader))
 
 var (

@@ -30,6 +30,12 @@ const (
 	noQuorum = 3 * fact.Second
 )
 
+// Both the logs and the history can show these.
+const (
+	queueingSummary = "Requests were queued or refused by API priority and fairness."
+	kmsSummary      = "Requests waited for encryption at rest, not for etcd."
+)
+
 // length words a duration.
 var length = words.Duration[int64]
 

@@ -6,9 +6,11 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/series"
 )
 
 // showsSlowEtcd tests for etcd's own records of being slow, which do not say why.
@@ -112,7 +114,7 @@ func (e *Episode) describeMembers(h *hypothesis, facts list) {
 type raftEvidence struct {
 	late                        list
 	syncs, slowDisks, slowLinks cluster.Readings
-	// disksWereQuick is set if every member has a dump from a process that was running, and none has enough slow syncs.
+	// disksWereQuick is set if every member has history or a dump for that time, and none has enough slow syncs.
 	disksWereQuick bool
 	// local holds the records that waited for their own member, with no peer involved.
 	local list
@@ -127,10 +129,22 @@ func (e *Episode) weighRaft(run list) raftEvidence {
 		r.voters = 1
 	}
 	e.weighDumps(&r, run)
+	r.disksWereQuick = r.disksWereQuick || e.historyClearsDisks(run, r.voters)
 	if syncs := e.Between(run.Start()-fact.Minute, run.End()).Where(fact.IsSync); len(syncs) > 1 && run.Lasted() <= int64(len(syncs))*fact.Minute {
 		r.loggedSyncs = syncs
 	}
 	return r
+}
+
+// historyClearsDisks reports quick syncs and commits on every member, during a run that was long enough to move their means.
+func (e *Episode) historyClearsDisks(run list, voters int) bool {
+	when := period.Period{Start: run.Start(), End: run.End()}
+	syncs := e.Series.Covering(evidence.MetricSyncTime, when)
+	mayHideIt := func(l *series.Line) bool {
+		isSlow := func(p evidence.Point) bool { return series.Level(p) >= sickSync }
+		return run.Covered() < l.Step || slices.ContainsFunc(l.During(when), isSlow) || e.Series.Beside(l, evidence.MetricCommitTime).During(when).Level() >= 2*sickSync
+	}
+	return len(syncs) >= max(voters, 1) && !slices.ContainsFunc(syncs, mayHideIt)
 }
 
 // weighDumps asks totals, which have no time. They decide a run only if no other time in the logs could have produced them.

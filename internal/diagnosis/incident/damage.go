@@ -28,7 +28,10 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 		return
 	}
 	own := r.ownCause(signal)
-	likeliest := r.likeliestCause(signal)
+	likeliest := r.likeliestCause(signal, false)
+	if !slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) }) {
+		likeliest = cmp.Or(likeliest, r.likeliestCause(signal, true))
+	}
 	// A panic is a fault of its own whatever went before, as is a fatal error of a program that depends on nothing. Each exit of a crash loop counts.
 	isIndependent := signal.Signal == evidence.Crashed || signal.Signal == evidence.Fatal && cluster.DependencyOf(signal.Service) == ""
 	isOwnFault := own != nil && (isIndependent || likeliest != nil && likeliest.Key() == own.Key())
@@ -98,12 +101,12 @@ func (r *recentIncidents) addUnexplained(i *Incident, signal *fact.Fact) {
 	}
 }
 
-// likeliestCause returns the worst of the recent incidents that can have done some damage, or nil.
-func (r *recentIncidents) likeliestCause(signal *fact.Fact) (likeliest *Incident) {
+// likeliestCause returns the worst of the recent incidents that can have done some damage, or nil. It looks at those of the logs, or at those of the history.
+func (r *recentIncidents) likeliestCause(signal *fact.Fact, isSighted bool) (likeliest *Incident) {
 	for _, i := range r.incidents {
 		follows := i.Start <= latest(signal.Start) && signal.Start <= i.End+aftermath
 		isItsCause := i.Last.Signal == evidence.APIUnreachable && kube.IsControlPlane(cmp.Or(kube.ProgramOfPod(signal.Subject), signal.Service))
-		canHarm := i.ActionNeeded && !i.Cause.Row().HarmsOneParty && !isItsCause
+		canHarm := i.ActionNeeded && !i.Cause.Row().HarmsOneParty && !isItsCause && isSighted == (i.Sighting != nil)
 		if follows && canHarm && (likeliest == nil || isNearer(i, likeliest, signal)) {
 			likeliest = i
 		}

@@ -35,12 +35,15 @@ type judge struct {
 	// excusedExit is the time of the latest exit that was no fault.
 	excusedExit int64
 	recent      recentIncidents
+	// sightings holds what the history shows, of which so many have been added to recent.
+	sightings detect.Sightings
+	sighted   int
 }
 
 func newJudge(name string, in *Input, log *incidentLog) *judge {
 	c := cluster.New(name, in.Instances, in.Readings[name])
-	c.Filtered, c.Answers = in.Filtered, cmp.Or(in.Answers[name], c.Answers)
-	j := &judge{Judged: &Judged{Cluster: c}}
+	c.Filtered, c.HasTimes, c.Answers = in.Filtered, in.HasTimes, cmp.Or(in.Answers[name], c.Answers)
+	j := &judge{Judged: &Judged{Cluster: c, CitedKernelLines: map[*fact.Fact]bool{}}}
 	j.recent = recentIncidents{Judged: j.Judged, log: log, byKey: map[Key]*Incident{}}
 	return j
 }
@@ -48,7 +51,7 @@ func newJudge(name string, in *Input, log *incidentLog) *judge {
 // begin comes between the two passes.
 func (j *judge) begin() {
 	j.EndSurvey()
-	j.fromInventory = factsOfRuns(j.Cluster)
+	j.fromInventory, j.sightings = factsOfRuns(j.Cluster), detect.ReadHistory(j.Cluster)
 }
 
 // add takes the facts in order of start.
@@ -67,6 +70,7 @@ func (j *judge) add(f *fact.Fact) {
 	if len(j.open) == 0 {
 		j.opened = f.Start
 	}
+	j.addSightings(f.Start)
 	j.recent.advance(j.opened)
 	j.route(f)
 }
@@ -129,6 +133,7 @@ func (j *judge) explain() {
 		for _, f := range x.Facts {
 			isClaimed[f] = true
 		}
+		j.sightings.Check(x, j.Cluster)
 		j.recent.log.addTraces(j.recent.add(j.newIncident(x)), x.Facts)
 	}
 	for _, f := range facts {
@@ -143,6 +148,7 @@ func (j *judge) finish() {
 	for _, f := range j.fromInventory {
 		j.recent.addSignal(f)
 	}
+	j.addSightings(math.MaxInt64)
 	j.recent.advance(math.MaxInt64)
 	for _, h := range detect.OfDumps(j.Cluster) {
 		if !j.recent.causes[h.Cause] && (h.Cause != catalog.Crash || !j.recent.hasUnresolved) {

@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
+	"github.com/hindspan/hindspan/internal/diagnosis/series"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -38,6 +39,8 @@ type Incident struct {
 	ActionNeeded bool
 	// Last is the last fact that shows its cause, or nil if it is undated. Victim is the last request that it harmed, or nil.
 	Last, Victim *fact.Fact
+	// Sighting is set if only the history shows it.
+	Sighting *detect.Sighting
 	// Affected names the etcd members that had slow work in it.
 	Affected []string
 	// Lingers is how long after its end it may have gone on unseen.
@@ -87,6 +90,7 @@ type Words struct {
 	Variant, FlowControl string
 	RulesOut             []catalog.Cause
 	AlwaysShowsFrom      int
+	Charts               []*series.Line
 }
 
 // Event is a signal that belongs to an incident.
@@ -97,7 +101,7 @@ type Event struct {
 }
 
 func wordsOf(h *arbiter.Hypothesis) Words {
-	return Words{h.Cause, h.Confidence, h.Title, h.Culprit, h.Summary, h.Scope, h.Advice, h.Members, h.Evidence, h.Basis, h.Variant, "", h.RulesOut, h.AlwaysShowsFrom}
+	return Words{h.Cause, h.Confidence, h.Title, h.Culprit, h.Summary, h.Scope, h.Advice, h.Members, h.Evidence, h.Basis, h.Variant, "", h.RulesOut, h.AlwaysShowsFrom, h.Charts}
 }
 
 // newIncident words an explanation.
@@ -124,7 +128,7 @@ func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 	if c.Filtered {
 		i.Confidence = arbiter.Low
 	}
-	i.Evidence = append(i.Evidence, c.moreEvidence(x, timed, i)...)
+	i.Evidence = slices.Concat(i.Evidence, c.kernelEvidence(x.Facts, i.Start), c.moreEvidence(x, timed, i))
 	isUrgent := func(h *arbiter.Hypothesis) bool { return h.Urgency == arbiter.Urgent }
 	i.ActionNeeded = isUrgent(x.Hypothesis) || slices.ContainsFunc(x.Symptoms, isUrgent)
 	i.weigh()
@@ -165,7 +169,7 @@ func (c *Judged) neverCameBack(f *fact.Fact) bool {
 // undatedIncident words what a dump of metrics proves. It is put at the end of the logs, since a dump is taken after the trouble begins.
 func (c *Judged) undatedIncident(h *arbiter.Hypothesis) *Incident {
 	at := c.Logs.Last
-	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes) {
+	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes, catalog.RequestTime) {
 		at = max(at, r.Started)
 	}
 	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, IsUnresolved: h.IsUnresolved, IsUndated: true, Harm: harmTo(nil)}

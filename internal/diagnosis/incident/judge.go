@@ -29,11 +29,13 @@ type Input struct {
 	// Each visits all facts in order of start. It is called twice.
 	Each      func(visit func(*fact.Fact)) error
 	Instances []evidence.Instance
-	// Readings and Answers are by cluster.
+	// Readings holds the signals of dumps and of history. It and Answers are by cluster.
 	Readings map[string][]evidence.Signal
 	Answers  map[string]*cluster.Answers
 	// Filtered says that traces were dropped for their content.
 	Filtered bool
+	// HasTimes says that the input had logs or history, even if none of that is left in the time that was asked for.
+	HasTimes bool
 }
 
 // Result is the judgement.
@@ -59,6 +61,8 @@ type Judged struct {
 	Unready *fact.Fact
 	// FailedOpen counts, by webhook, the calls that failed and let their requests go on.
 	FailedOpen bounded.Tally
+	// CitedKernelLines holds those of the kernels' lines that are an incident's evidence.
+	CitedKernelLines map[*fact.Fact]bool
 	// Bystanders counts the records of other programs, which were not judged.
 	Bystanders int
 }

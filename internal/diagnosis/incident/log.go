@@ -119,7 +119,16 @@ func CompareGravity(a, b *Incident) int {
 	// A stray failure must not outweigh a far longer wait.
 	manyFailed := func(i *Incident) int { return max(i.Harm.Failed(), detect.ManyRefusals-1) }
 	return cmp.Or(CompareFlags(a.ActionNeeded, b.ActionNeeded), cmp.Compare(manyFailed(a), manyFailed(b)),
-		CompareFlags(a.didDamage(), b.didDamage()), cmp.Compare(a.Worst, b.Worst), cmp.Compare(a.Harm.Failed(), b.Harm.Failed()))
+		CompareFlags(a.didDamage(), b.didDamage()), cmp.Compare(a.Worst, b.Worst), cmp.Compare(a.Harm.Failed(), b.Harm.Failed()),
+		cmp.Compare(a.Sighted(), b.Sighted()))
+}
+
+// Sighted is the length of an incident that only history shows, or else 0. It has no other measure.
+func (i *Incident) Sighted() int64 {
+	if i.Sighting == nil {
+		return 0
+	}
+	return i.End - i.Start
 }
 
 func isWorse(a, b *Incident) bool { return CompareGravity(a, b) > 0 }

@@ -24,6 +24,8 @@ type recentIncidents struct {
 	triggers fact.List
 	// causes holds those of all the cluster's incidents.
 	causes map[catalog.Cause]bool
+	// told holds the incidents of the logs, if there is history to hold against them.
+	told []*Incident
 	// hasUnresolved is set once one of them is known to go on.
 	hasUnresolved bool
 }
@@ -42,6 +44,7 @@ func (r *recentIncidents) add(next *Incident) *Incident {
 		r.causes = map[catalog.Cause]bool{}
 	}
 	next.serial = r.log.nextSerial()
+	r.noteTold(next)
 	r.incidents, r.byKey[next.Key()], r.causes[next.Cause] = append(r.incidents, next), next, true
 	r.nextOver = min(r.nextOver, next.Over())
 	return next
@@ -104,7 +107,9 @@ func (r *recentIncidents) advance(now int64) {
 		if r.byKey[i.Key()] == i {
 			delete(r.byKey, i.Key())
 		}
-		r.log.add(i)
+		if !r.isTold(i) {
+			r.log.add(i)
+		}
 		return true
 	})
 }

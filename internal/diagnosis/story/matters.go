@@ -82,5 +82,5 @@ func isOldNews(c *cluster.Cluster, i *incident.Incident) bool {
 	hasRestarted := slices.ContainsFunc(c.Inventory.Of(i.Last.Service), func(own *evidence.Instance) bool {
 		return (own.Name == i.Last.Instance || c.Inventory.Writer(i.Last) == nil) && slices.ContainsFunc(own.Runs, isLater)
 	})
-	return hasRestarted && i.Cause != catalog.AggregatedAPI || c.Logs.Last-i.End >= hoursOfHealth
+	return hasRestarted && i.Cause != catalog.AggregatedAPI && i.Sighting == nil || c.End()-i.End >= hoursOfHealth
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
+	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/internal/diagnosis/incident"
 )
@@ -53,6 +54,8 @@ func stateOf(c *cluster.Cluster, i *incident.Incident) State {
 	switch {
 	case i.IsUnresolved || isStartingAgain(c, i):
 		return Trouble
+	case i.Sighting != nil:
+		return stateOfSighting(c, i.Sighting)
 	case i.IsUndated || c.Logs.Last == 0:
 		return Unknown
 	case lastGoodAnswer(c, i) >= i.End+max(fact.Calm, i.LongestPause), lastWitness(c, i) > i.End+max(i.Lingers, i.LongestPause):
@@ -61,6 +64,20 @@ func stateOf(c *cluster.Cluster, i *incident.Incident) State {
 		return Trouble
 	}
 	return Unknown
+}
+
+// stateOfSighting needs a later scrape of the same series. One that merely ends is not calm.
+func stateOfSighting(c *cluster.Cluster, s *detect.Sighting) (state State) {
+	for _, r := range s.Rises {
+		switch {
+		case r.Line.End() > s.End, r.Line.End() > r.Period.End+2*r.Step:
+		case c.End() <= r.Line.End()+2*r.Step:
+			state = Trouble
+		default:
+			state = max(state, Unknown)
+		}
+	}
+	return state
 }
 
 // isStartingAgain reports an incident near the end of the logs, after which a part of the control plane was restarted, and has not served since.

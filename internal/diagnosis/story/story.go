@@ -117,5 +117,5 @@ func (f *Finding) harm() int64 {
 	if f.Worst.Last != nil && fact.IsLastWord(f.Worst.Last) {
 		damage += f.Signs.Count
 	}
-	return int64(cmp.Or(f.Requests, f.EtcdCalls)+perFailure*f.Failed+perDamage*damage) + f.Longest/fact.Second
+	return int64(cmp.Or(f.Requests, f.EtcdCalls)+perFailure*f.Failed+perDamage*damage) + (f.Longest+min(f.Worst.Sighted(), 5*fact.Minute))/fact.Second
 }

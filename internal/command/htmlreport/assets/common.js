@@ -19,6 +19,7 @@ const rates = data.rates.map((rate) => ({ start: Date.parse(rate.start), width: 
 const trouble = (() => {
   const times = [...data.marks.flatMap((mark) => [mark.start, mark.end]), ...events.map((event) => event.time)];
   if (data.totals.start) times.push(Date.parse(data.totals.start), Date.parse(data.totals.end) + 1);
+  for (const line of data.charts.flatMap((chart) => chart.lines)) times.push(line.points[0][0], line.points.at(-1)[1]);
   const [from, to] = times.length > 0 ? [times.reduce((a, b) => Math.min(a, b)), times.reduce((a, b) => Math.max(a, b))] : [0, 0];
   return { from, to };
 })();

@@ -71,6 +71,6 @@ function findingCard([heading, when, ...blocks], index) {
 function drawItem(item) {
   const trace = traceById.get(item.trace_id);
   return element("p", {}, item.text, " ",
-    item.file && element("code", {}, `${item.file}:${item.line}`), " ",
+    item.file && element("code", {}, [item.file, item.line].filter(Boolean).join(":")), " ",
     trace ? linkButton("open trace", () => openTrace(trace)) : item.trace_id && element("code", {}, item.trace_id));
 }

@@ -87,6 +87,7 @@ function drawTimeline() {
   pen.globalAlpha = 1;
   for (const event of events) drawEvent(pen, scale, colours, event);
   if (dragging) fill(colours.api, 0.18, dragging.from, 0, dragging.to - dragging.from, scale.floor);
+  else drawCharts();
 }
 
 const eventsInPeriod = () => events.filter((event) => event.time >= state.from && event.time <= state.to);
