@@ -26,7 +26,10 @@ IMAGE_TOOL ?= $(firstword $(shell command -v buildah || command -v podman) docke
 IMAGE ?= hindspan
 CA_CERTIFICATES ?= /etc/ssl/certs/ca-certificates.crt
 
-.PHONY: image build demo test golden lint api lock e2e fuzz bench install dist collector up down clean
+KUBELET ?= $(CACHE)/kubelet-v1.34.3/bin/kubelet
+GUEST := $(CACHE)/guest
+
+.PHONY: rules node-test image build demo test golden lint api lock e2e fuzz bench install dist collector up down clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/hindspan
@@ -93,6 +96,16 @@ collector: $(BUILDER)
 	cd connector && CGO_ENABLED=0 $(BUILDER) --config builder.yaml
 	mv bin/collector/hindspan-collector bin/
 
+rules:
+	{ echo '# Made from deploy/prometheus/alerts.yaml by "make rules".'; \
+	  printf 'apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nmetadata:\n  name: hindspan\nspec:\n'; \
+	  sed '1d; s/^./  &/' deploy/prometheus/alerts.yaml; } > deploy/kubernetes/prometheus-operator/rules.yaml
+
+# Runs the image and the manifests on a real kubelet, in a QEMU guest. It needs Debian, qemu-system-x86, buildah and e2fsprogs.
+node-test: build collector $(KUBERNETES)/kube-apiserver $(KUBELET) $(GUEST)/init
+	cd e2e && HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_KUBELET=$(KUBELET) HINDSPAN_GUEST=$(GUEST) \
+		go test -count=1 -timeout 40m -run OnARealKubelet -v .
+
 # Run it on Linux, since the image takes the programs as they are built here.
 image: build collector
 	rm -rf bin/image
@@ -132,6 +145,12 @@ $(APIDIFF):
 
 $(CACHE)/kubernetes-%/bin/kube-apiserver:
 	micromamba create -y -q -p $(CACHE)/kubernetes-$* -c conda-forge kubernetes-client=$(*:v%=%) kubernetes-server=$(*:v%=%) etcd=3.4.16
+
+$(CACHE)/kubelet-%/bin/kubelet:
+	micromamba create -y -q -p $(CACHE)/kubelet-$* -c conda-forge kubernetes-node=$(*:v%=%)
+
+$(GUEST)/init: e2e/node/build-guest e2e/node/init
+	e2e/node/build-guest $(GUEST)
 
 $(CACHE)/goreleaser-%/bin/goreleaser:
 	micromamba create -y -q -p $(CACHE)/goreleaser-$* -c conda-forge goreleaser=$(*:v%=%)

@@ -11,6 +11,7 @@ receivers:
 processors:
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.166.0
 exporters:
+  - gomod: go.opentelemetry.io/collector/exporter/nopexporter v0.166.0
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.166.0
   - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.166.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/exporter/loadbalancingexporter v0.166.0

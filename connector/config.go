@@ -29,8 +29,10 @@ type Config struct {
 	Timezone string `mapstructure:"timezone"`
 	// MaxHeldRecords bounds the records that wait to be joined.
 	MaxHeldRecords int `mapstructure:"max_held_records"`
-	// MaxQueuedSpans bounds the spans that wait for the next consumer. When it is reached, logs are refused.
+	// MaxQueuedSpans bounds the spans that wait in memory for the next consumer, and MaxStoredMiB those that wait in storage.
+	// A full queue refuses logs. But with Explain, while the consumer is down, it gives up its oldest spans and the diagnosis goes on.
 	MaxQueuedSpans int `mapstructure:"max_queued_spans"`
+	MaxStoredMiB   int `mapstructure:"max_stored_mib"`
 	// Explain diagnoses the logs as they come: it announces incidents, counts them in metrics, and adds their spans.
 	Explain bool `mapstructure:"explain"`
 	// Storage names the storage extension that keeps what has been acknowledged. Without one, a kill loses what is held.
@@ -51,8 +53,8 @@ func (c *Config) Validate() error {
 	if c.MaxHeldRecords <= 0 {
 		all = append(all, errors.New("max_held_records must be above 0"))
 	}
-	if c.MaxQueuedSpans <= 0 {
-		all = append(all, errors.New("max_queued_spans must be above 0"))
+	if c.MaxQueuedSpans <= 0 || c.MaxStoredMiB <= 0 {
+		all = append(all, errors.New("max_queued_spans and max_stored_mib must be above 0"))
 	}
 	_, err := c.location()
 	return errors.Join(append(all, err)...)
@@ -76,7 +78,7 @@ func NewFactory() connector.Factory {
 }
 
 func defaultConfig() component.Config {
-	return &Config{ClusterAttribute: "k8s.cluster.name", JoinWait: 3 * time.Second, MaxHeldRecords: 50000, MaxQueuedSpans: 100000}
+	return &Config{ClusterAttribute: "k8s.cluster.name", JoinWait: 3 * time.Second, MaxHeldRecords: 50000, MaxQueuedSpans: 100000, MaxStoredMiB: 1024}
 }
 
 func create(_ context.Context, settings connector.Settings, config component.Config, next consumer.Traces) (connector.Logs, error) {

@@ -37,8 +37,6 @@ type logsToTraces struct {
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	// refusing is set while the next consumer is. It belongs to the goroutine that delivers.
-	refusing bool
 
 	// mu guards the rest.
 	mu        sync.Mutex
@@ -51,7 +49,10 @@ type logsToTraces struct {
 	queue     queue
 	counts    counts
 	tallies   tallies
+	repeats   repeats
 	closed    bool
+	// refusing is set while the next consumer is.
+	refusing bool
 	// clock is the converter's time. It is behind the wall's by paused.
 	clock, lastTick time.Time
 	paused          time.Duration
@@ -59,7 +60,7 @@ type logsToTraces struct {
 	told map[string]bool
 }
 
-type counts struct{ delivered, dropped, refused int64 }
+type counts struct{ delivered, dropped, refused, repeated int64 }
 
 func newConnector(id component.ID, telemetry component.TelemetrySettings, config *Config, next consumer.Traces) (*logsToTraces, error) {
 	location, err := config.location()
@@ -67,6 +68,7 @@ func newConnector(id component.ID, telemetry component.TelemetrySettings, config
 		return nil, err
 	}
 	c := &logsToTraces{id: id, config: config, next: next, logger: telemetry.Logger, stop: func() {}, told: map[string]bool{}, tallies: newTallies()}
+	c.repeats.recall(nil)
 	options := converter.Options{Timezone: location, JoinWait: config.JoinWait, MaxHeld: config.MaxHeldRecords, Tap: &c.tap}
 	if config.Explain {
 		c.diagnosis = live.New(diagnosis.Options{}, &c.tap)
@@ -131,7 +133,17 @@ func (c *logsToTraces) take(ctx context.Context, traces ptrace.Traces) error {
 	return nil
 }
 
-func (c *logsToTraces) full() bool { return c.queue.spans >= int64(c.config.MaxQueuedSpans) }
+func (c *logsToTraces) isQueueFull() bool {
+	if c.journal != nil {
+		return c.queue.bytes >= int64(c.config.MaxStoredMiB)<<20
+	}
+	return c.queue.spans >= int64(c.config.MaxQueuedSpans)
+}
+
+// givesUpSpans reports whether spans make way for logs. Alerts matter more than old spans do, but a consumer that is only slow is waited for.
+func (c *logsToTraces) givesUpSpans() bool { return c.refusing && c.diagnosis != nil }
+
+func (c *logsToTraces) full() bool { return c.isQueueFull() && !c.givesUpSpans() }
 
 // ConsumeLogs takes all of a batch or none of it, so that a retry repeats no line.
 func (c *logsToTraces) ConsumeLogs(ctx context.Context, logs plog.Logs) (err error) {
@@ -159,8 +171,12 @@ func (c *logsToTraces) ConsumeLogs(ctx context.Context, logs plog.Logs) (err err
 }
 
 func (c *logsToTraces) push(ctx context.Context, logs plog.Logs) error {
-	return eachLine(logs, c.config.ClusterAttribute, func(source converter.Source, line converter.Line) error {
-		return c.converter.Push(ctx, source, line)
+	return eachLine(logs, c.config.ClusterAttribute, func(source converter.Source, line numberedLine) error {
+		if c.repeats.isRepeat(source, line.Line, line.number, line.beginsBatch) {
+			c.counts.repeated++
+			return nil
+		}
+		return c.converter.Push(ctx, source, line.Line)
 	})
 }
 
@@ -189,7 +205,7 @@ func (c *logsToTraces) advance(ctx context.Context) {
 	if c.resumed != nil && c.resumed.isOverBy(c.clock) {
 		c.resumed = nil
 	}
-	c.tallies.noteClocks(c.tap.Clocks(), now)
+	c.tallies.noteLogs(c.tap.Logs(), now, c.paused)
 	c.save(ctx)
 	c.tellOfSkipped()
 }

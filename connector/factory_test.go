@@ -38,7 +38,7 @@ func TestSettings(t *testing.T) {
 		must(t, section.Unmarshal(config))
 		return config
 	}
-	want := Config{ClusterAttribute: "cluster", JoinWait: 10 * time.Second, Timezone: "Europe/Paris", MaxHeldRecords: 7, MaxQueuedSpans: 8}
+	want := Config{ClusterAttribute: "cluster", JoinWait: 10 * time.Second, Timezone: "Europe/Paris", MaxHeldRecords: 7, MaxQueuedSpans: 8, MaxStoredMiB: 1024}
 	if got := load("hindspan/all"); *got != want || got.Validate() != nil {
 		t.Errorf("got %+v, %v", got, got.Validate())
 	}

@@ -1,9 +1,11 @@
 package hindspanconnector
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -24,26 +26,26 @@ const (
 	// longestLabel is in bytes. It is the longest name of a webhook or a pod.
 	longestLabel = 253
 	other        = "other"
-	// forgetSilenceAfter ends the alert about a cluster that is gone.
-	forgetSilenceAfter = 7 * 24 * time.Hour
 )
 
 // series is the labels of one. Those that it lacks are empty.
-type series struct{ cluster, cause, culprit, next string }
+type series struct{ cluster, cause, culprit, severity, next, log, source string }
 
 // tallies holds what the metrics about clusters count.
 type tallies struct {
 	incidents map[series]int64
 	slowTime  map[series]float64
-	// newest holds the time of each cluster's newest line.
-	newest map[string]time.Time
+	silences
 	// culprits holds, by cluster, the names that are in use as labels.
 	culprits    map[string]map[string]bool
 	allCulprits int
 }
 
 func newTallies() tallies {
-	return tallies{incidents: map[series]int64{}, slowTime: map[series]float64{}, newest: map[string]time.Time{}, culprits: map[string]map[string]bool{}}
+	return tallies{
+		incidents: map[series]int64{}, slowTime: map[series]float64{}, culprits: map[string]map[string]bool{},
+		silences: silences{map[string]time.Time{}, map[string]map[string]time.Time{}},
+	}
 }
 
 func clip(label string) string { return words.Clip(label, longestLabel) }
@@ -75,11 +77,11 @@ func (t *tallies) addSlowTime(cluster string, cause diagnosis.Cause, slowTime ti
 	t.slowTime[series{cluster: t.clusterLabel(cluster), cause: string(cause)}] += slowTime.Seconds()
 }
 
-func (t *tallies) noteClocks(clocks map[string]tap.Clock, now time.Time) {
-	maps.DeleteFunc(t.newest, func(_ string, newest time.Time) bool { return now.Sub(newest) > forgetSilenceAfter })
-	for cluster, clock := range clocks {
+func (t *tallies) noteLogs(all map[string][]tap.Log, now time.Time, behind time.Duration) {
+	t.forgetOld(now)
+	for cluster, logs := range all {
 		if label := t.clusterLabel(cluster); label != other {
-			t.newest[label] = clock.Newest
+			t.note(label, logs, now, behind)
 		}
 	}
 }
@@ -94,21 +96,21 @@ func (c *logsToTraces) announce(e live.Event) {
 		level = zapcore.InfoLevel
 	}
 	c.logger.Log(level, terminal.Safe(e.String()), zap.String("event", string(e.Kind)), zap.String("incident", e.ID),
-		zap.String("cluster", e.Cluster), zap.String("cause", string(e.Cause)), zap.String("culprit", e.Culprit))
+		zap.String("cluster", e.Cluster), zap.String("cause", string(e.Cause)), zap.String("culprit", e.Culprit), zap.String("severity", e.Severity()))
 }
 
-// active counts the active incidents. Those with the same cause and culprit have one series, with the first one's next step.
+// active counts the active incidents. Those with the same cause and culprit have one series, with the first one's next step and the worst one's severity.
 func (c *logsToTraces) active() map[series]int64 {
-	counts, next := map[series]int64{}, map[series]string{}
+	counts, first := map[series]int64{}, map[series]*live.Incident{}
 	if c.diagnosis == nil {
 		return counts
 	}
-	for _, i := range c.diagnosis.Active() {
+	all := c.diagnosis.Active()
+	slices.SortStableFunc(all, func(a, b live.Incident) int { return strings.Compare(a.Severity(), b.Severity()) }) // critical comes before warning
+	for _, i := range all {
 		s := c.tallies.seriesOf(&i)
-		if next[s] == "" {
-			next[s] = i.Next
-		}
-		s.next = next[s]
+		first[s] = cmp.Or(first[s], &i)
+		s.next, s.severity = first[s].Next, first[s].Severity()
 		counts[s]++
 	}
 	return counts
@@ -116,7 +118,8 @@ func (c *logsToTraces) active() map[series]int64 {
 
 func (s series) labels() metric.ObserveOption {
 	var labels []attribute.KeyValue
-	for _, label := range [...][2]string{{"cluster", s.cluster}, {"cause", s.cause}, {"culprit", s.culprit}, {"next", s.next}} {
+	for _, label := range [...][2]string{{"cluster", s.cluster}, {"cause", s.cause}, {"culprit", s.culprit}, {"next", s.next},
+		{"severity", s.severity}, {"log", s.log}, {"source", s.source}} {
 		if label[1] != "" {
 			labels = append(labels, attribute.String(label[0], label[1]))
 		}
@@ -133,7 +136,9 @@ func (c *logsToTraces) registerClusterMetrics(meter metric.Meter) (metric.Regist
 		metric.WithUnit("s"), metric.WithDescription("Time of slow requests, by its settled cause"))
 	age, ageErr := meter.Float64ObservableGauge(metricPrefix+"newest_line_age_seconds",
 		metric.WithUnit("s"), metric.WithDescription("Time since the newest line of a cluster was written"))
-	if err := errors.Join(activeErr, totalErr, slowErr, ageErr); err != nil {
+	logAge, logAgeErr := meter.Float64ObservableGauge(metricPrefix+"log_age_seconds",
+		metric.WithUnit("s"), metric.WithDescription("Time since the newest line of one etcd log or audit log, or since a missing audit log was first awaited"))
+	if err := errors.Join(activeErr, totalErr, slowErr, ageErr, logAgeErr); err != nil {
 		return nil, err
 	}
 	return meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
@@ -148,9 +153,12 @@ func (c *logsToTraces) registerClusterMetrics(meter metric.Meter) (metric.Regist
 		for s, seconds := range c.tallies.slowTime {
 			observer.ObserveFloat64(slow, seconds, s.labels())
 		}
-		for cluster, newest := range c.tallies.newest {
+		for cluster, newest := range c.tallies.Newest {
 			observer.ObserveFloat64(age, max(time.Since(newest).Seconds(), 0), series{cluster: cluster}.labels())
 		}
+		c.tallies.each(func(s series, newest time.Time) {
+			observer.ObserveFloat64(logAge, max(time.Since(newest).Seconds(), 0), s.labels())
+		})
 		return nil
-	}, active, total, slow, age)
+	}, active, total, slow, age, logAge)
 }

@@ -2,6 +2,7 @@ package hindspanconnector
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -42,7 +43,9 @@ func (r *rig) feedSlowWrites(from, to int) {
 			AuditID: fmt.Sprintf("%08x-0000-4000-8000-00000000abcd", second)}
 		log.Audit(request, 201, "apiserver.latency.k8s.io/validating-webhook", "1.9s")
 		sleepUntil(logtest.At(request.End))
-		r.feed(lineBatch(logtest.TimedLine{File: "audit.log", Text: log.String()}))
+		for r.ConsumeLogs(r.t.Context(), lineBatch(logtest.TimedLine{File: "audit.log", Text: log.String()})) != nil {
+			time.Sleep(time.Second) // as an agent does
+		}
 	}
 }
 
@@ -60,7 +63,7 @@ func TestAnIncidentShowsInTheMetricsAndKeepsItsIDThroughAKill(t *testing.T) {
 
 		r = startWith(t, d)
 		r.feedSlowWrites(28, 40)
-		if got := r.series("active_incidents"); !strings.HasPrefix(got, "cause=webhook,cluster=a,next=") || !strings.HasSuffix(got, " 1\n") {
+		if got := r.series("active_incidents"); !strings.HasPrefix(got, "cause=webhook,cluster=a,next=") || !strings.HasSuffix(got, ",severity=warning 1\n") {
 			t.Errorf("active: %q", got)
 		}
 		time.Sleep(10 * time.Minute)
@@ -76,6 +79,36 @@ func TestAnIncidentShowsInTheMetricsAndKeepsItsIDThroughAKill(t *testing.T) {
 		}
 		if causes != 40 {
 			t.Errorf("%d of 40 requests have a cause span of the incident", causes)
+		}
+	})
+}
+
+func TestEachLogThatIsSilentOrMissingHasAnAge(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sleepUntil(logtest.At(0))
+		d := newDisk()
+		r := startWith(t, d)
+		send := func(node, pod, text string) {
+			logs := batch("a", pod, text, text)
+			logs.ResourceLogs().At(0).Resource().Attributes().PutStr("k8s.node.name", node)
+			r.feed(logs)
+		}
+		compaction := func(second float64) string {
+			var log logtest.Log
+			log.Zap(second, "compact tree index")
+			return log.String()
+		}
+		send("cp0", "kube-apiserver-cp0", "I0604 10:00:00.000000       1 controller.go:615] quota admission added evaluator for: pods")
+		send("cp1", "etcd-cp1", compaction(365*24*3600))
+		time.Sleep(time.Hour)
+		r.kill()
+		r = startWith(t, d)
+		send("cp0", "etcd-cp0", compaction(3600))
+		time.Sleep(10 * time.Second)
+		got := slices.Sorted(strings.Lines(r.series("log_age_seconds")))
+		want := []string{"cluster=a,log=audit,source=cp0 3610\n", "cluster=a,log=etcd,source=etcd-cp0 10\n", "cluster=a,log=etcd,source=etcd-cp1 3610\n"}
+		if r.finish(); !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
 		}
 	})
 }

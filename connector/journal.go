@@ -83,7 +83,8 @@ func decodeEntry(encoded []byte) (entry, error) {
 // checkpoint is what was known before the entries that follow it.
 type checkpoint struct {
 	Sources json.RawMessage
-	Newest  map[string]time.Time
+	silences
+	Files []*readFile
 }
 
 func packLogs(logs plog.Logs) ([]byte, error) {
@@ -208,7 +209,8 @@ func (c *logsToTraces) write(ctx context.Context, lines []byte) error {
 	}
 	add(idsEntry, j.ids)
 	add(linesEntry, lines)
-	operations = append(operations, c.newMessages()...)
+	unstored := c.queue.from(j.index.NextMessage)
+	operations = append(operations, storing(unstored)...)
 	changes := j.savedChanges
 	if c.incidentsChanged() {
 		saved, err := c.diagnosis.Save()
@@ -221,6 +223,11 @@ func (c *logsToTraces) write(ctx context.Context, lines []byte) error {
 	if err := j.commit(ctx, next, operations); err != nil {
 		return err
 	}
+	for n := range unstored {
+		if c.queue.spans > int64(c.config.MaxQueuedSpans) && unstored[n].number > c.queue.first() {
+			unstored[n].encoded, unstored[n].fresh = nil, nil
+		}
+	}
 	j.ids, j.savedChanges = j.ids[:0], changes
 	j.checkpoints = slices.DeleteFunc(checkpoints, func(p place) bool { return p.number < next.FirstEntry })
 	return nil
@@ -231,14 +238,13 @@ func (c *logsToTraces) checkpoint() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(checkpoint{sources, c.tallies.newest})
+	return json.Marshal(checkpoint{sources, c.tallies.silences, c.repeats.files})
 }
 
-// newMessages stores those that are not stored yet. The parts of a split one are put together again, as OTLP's encoding allows.
-func (c *logsToTraces) newMessages() (operations []*storage.Operation) {
-	for _, m := range c.queue.messages {
+// storing returns the operations that store some messages. The parts of a split one are put together again, as OTLP's encoding allows.
+func storing(messages []message) (operations []*storage.Operation) {
+	for _, m := range messages {
 		switch key, last := messageKey(m.number), len(operations)-1; {
-		case m.number < c.journal.index.NextMessage:
 		case last >= 0 && operations[last].Key == key:
 			operations[last].Value = slices.Concat(operations[last].Value, m.encoded)
 		default:

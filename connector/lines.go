@@ -21,8 +21,16 @@ func text(m pcommon.Map, key string) string {
 	return ""
 }
 
+// numberedLine has the line's number in its file, or 0. beginsBatch is set if it is the first of its file in its batch.
+type numberedLine struct {
+	converter.Line
+	number      int64
+	beginsBatch bool
+}
+
 // eachLine presents each log record as a line of its source.
-func eachLine(logs plog.Logs, clusterAttribute string, visit func(converter.Source, converter.Line) error) error {
+func eachLine(logs plog.Logs, clusterAttribute string, visit func(converter.Source, numberedLine) error) error {
+	var previous string
 	for _, resource := range logs.ResourceLogs().All() {
 		attributes := resource.Resource().Attributes()
 		carried, writer := describe(attributes, clusterAttribute)
@@ -36,7 +44,12 @@ func eachLine(logs plog.Logs, clusterAttribute string, visit func(converter.Sour
 					Cluster:  cmp.Or(text(attributes, clusterAttribute), text(own, clusterAttribute)),
 					Resource: carried,
 				}
-				if err := visit(source, lineOf(record)); err != nil {
+				line := numberedLine{Line: lineOf(record), beginsBatch: source.ID != previous}
+				if number, isGiven := own.Get("log.file.record_number"); isGiven {
+					line.number = number.Int()
+				}
+				previous = source.ID
+				if err := visit(source, line); err != nil {
 					return err
 				}
 			}

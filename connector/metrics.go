@@ -35,7 +35,8 @@ var instruments = []struct {
 	{"etcd_calls", "{call}", "etcd calls that a request could have waited for", false, func(r *reading) int64 { return int64(r.EtcdCalls) }},
 	{"joined_etcd_calls", "{call}", "etcd calls put under a request", false, func(r *reading) int64 { return int64(r.EtcdJoined) }},
 	{"sent_spans", "{span}", "Spans that the next consumer took", false, func(r *reading) int64 { return r.delivered }},
-	{"dropped_spans", "{span}", "Spans that the next consumer rejected for good", false, func(r *reading) int64 { return r.dropped }},
+	{"dropped_spans", "{span}", "Spans that the next consumer rejected for good, or that were given up while it was down", false, func(r *reading) int64 { return r.dropped }},
+	{"repeated_lines", "{line}", "Lines that were left out, because an agent had sent them before", false, func(r *reading) int64 { return r.repeated }},
 	{"held_records", "{record}", "Records waiting to be joined", true, func(r *reading) int64 { return int64(r.held) }},
 	{"queued_spans", "{span}", "Spans waiting for the next consumer", true, func(r *reading) int64 { return r.queued }},
 }

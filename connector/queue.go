@@ -2,12 +2,10 @@ package hindspanconnector
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
+	"sort"
 	"time"
 
-	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
@@ -19,25 +17,28 @@ const shutdownPatience = 5 * time.Second
 
 // queue holds the messages that the next consumer has not taken, oldest first.
 type queue struct {
-	messages []message
-	spans    int64
+	messages     []message
+	spans, bytes int64
 	// next is the number of the next message. Those from released on wait until the journal has had its chance to store them.
 	next, released uint64
+	// hasGivenUp is set once the log has told of spans that were given up in this outage.
+	hasGivenUp bool
 }
 
 // message is kept encoded too, since a consumer owns what it is given even if it then fails.
 type message struct {
 	// number is shared by the parts of a message that had to be split.
-	number  uint64
-	encoded []byte
-	spans   int
+	number uint64
+	// encoded is nil if the message is only in storage.
+	encoded     []byte
+	spans, size int
 	// fresh is nil once it has been offered.
 	fresh *ptrace.Traces
 }
 
 func encode(number uint64, traces ptrace.Traces) (message, error) {
 	encoded, err := new(ptrace.ProtoMarshaler).MarshalTraces(traces)
-	return message{number, encoded, traces.SpanCount(), &traces}, err
+	return message{number, encoded, traces.SpanCount(), len(encoded), &traces}, err
 }
 
 func (m message) decode() (ptrace.Traces, error) {
@@ -57,8 +58,22 @@ func (q *queue) add(_ context.Context, traces ptrace.Traces) error {
 
 func (q *queue) push(m message) {
 	if m.spans > 0 {
-		q.messages, q.spans, q.next = append(q.messages, m), q.spans+int64(m.spans), q.next+1
+		q.messages, q.next = append(q.messages, m), m.number+1
+		q.spans, q.bytes = q.spans+int64(m.spans), q.bytes+int64(m.size)
 	}
+}
+
+// pop removes the first message, and returns its count of spans.
+func (q *queue) pop() int64 {
+	m := q.messages[0]
+	q.messages[0], q.messages = message{}, q.messages[1:]
+	q.spans, q.bytes = q.spans-int64(m.spans), q.bytes-int64(m.size)
+	return int64(m.spans)
+}
+
+// from returns the messages that have a number or a later one.
+func (q *queue) from(number uint64) []message {
+	return q.messages[sort.Search(len(q.messages), func(n int) bool { return q.messages[n].number >= number }):]
 }
 
 // first is the number of the oldest message that has not been taken.
@@ -72,29 +87,62 @@ func (q *queue) first() uint64 {
 // deliver drains the queue. After a refusal it waits for as long as the server asked, and the next tick tries again.
 func (c *logsToTraces) deliver(ctx context.Context) {
 	refusal := c.drain(ctx)
+	c.noteRefusal(ctx, refusal)
 	if refusal == nil {
-		if c.refusing {
-			c.logger.Info("The next consumer is taking spans again")
-		}
-		c.refusing = false
 		return
 	}
-	if !c.refusing && ctx.Err() == nil {
+	for until := time.Now().Add(requestedDelay(refusal)); time.Now().Before(until) && ctx.Err() == nil; {
+		select {
+		case <-time.After(min(time.Until(until), time.Second)):
+			c.noteRefusal(ctx, refusal)
+		case <-ctx.Done():
+		}
+	}
+}
+
+// noteRefusal also makes room in the queue. Only the goroutine that delivers may, since it knows that no message is on its way.
+func (c *logsToTraces) noteRefusal(ctx context.Context, refusal error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if refusal != nil && !c.refusing && ctx.Err() == nil {
 		c.logger.Warn("The next consumer is refusing spans; they wait in the queue", zap.Error(refusal))
 	}
-	c.refusing = true
-	select {
-	case <-time.After(requestedDelay(refusal)):
-	case <-ctx.Done():
+	if c.refusing = refusal != nil; !c.givesUpSpans() {
+		return
 	}
+	before := c.counts.dropped
+	for c.isQueueFull() {
+		c.counts.dropped += c.queue.pop()
+	}
+	if j := c.journal; j != nil && j.isFailing {
+		c.freeStorage(ctx)
+	}
+	if c.counts.dropped > before && !c.queue.hasGivenUp {
+		c.queue.hasGivenUp = true
+		c.logger.Error("The queue has no more room, so its oldest spans are given up. dropped_spans counts them, and the diagnosis goes on")
+	}
+}
+
+// freeStorage gives up the oldest tenth of the stored spans, if that can be written. A disk can be full before the queue is.
+func (c *logsToTraces) freeStorage(ctx context.Context) {
+	j, q := c.journal, &c.queue
+	next := j.index
+	next.FirstMessage = min(q.first()+(next.NextMessage-min(q.first(), next.NextMessage))/10+1, next.NextMessage)
+	if q.first() >= next.FirstMessage || j.commit(ctx, next, nil) != nil {
+		return
+	}
+	for len(q.messages) > 0 && q.first() < next.FirstMessage {
+		c.counts.dropped += q.pop()
+	}
+	j.isFailing = false // until a write shows that this was not enough
 }
 
 // drain offers the queue to the next consumer until it is empty or refused.
 func (c *logsToTraces) drain(ctx context.Context) error {
 	for {
-		m, isReady := c.borrowFirst()
+		m, isReady, err := c.borrowFirst(ctx)
 		if !isReady {
-			return nil
+			return err
 		}
 		traces, err := m.decode()
 		if err != nil {
@@ -115,15 +163,18 @@ func (c *logsToTraces) drain(ctx context.Context) error {
 }
 
 // borrowFirst leaves the message in the queue until it has been taken.
-func (c *logsToTraces) borrowFirst() (m message, isReady bool) {
+func (c *logsToTraces) borrowFirst(ctx context.Context) (m message, isReady bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.queue.first() >= c.queue.released {
-		return message{}, false
+		return message{}, false, nil
 	}
-	m = c.queue.messages[0]
-	c.queue.messages[0].fresh = nil
-	return m, true
+	first := &c.queue.messages[0]
+	if first.encoded == nil {
+		first.encoded, err = c.journal.client.Get(ctx, messageKey(first.number))
+	}
+	m, first.fresh = *first, nil
+	return m, err == nil, err
 }
 
 // halveFirst puts the two halves of the queue's first message in its place.
@@ -141,8 +192,9 @@ func (c *logsToTraces) halveFirst() error {
 		if err != nil {
 			return err
 		}
-		halves = append(halves, m)
+		halves, c.queue.bytes = append(halves, m), c.queue.bytes+int64(m.size)
 	}
+	c.queue.bytes -= int64(whole.size)
 	c.queue.messages = slices.Replace(c.queue.messages, 0, 1, halves...)
 	return nil
 }
@@ -150,11 +202,12 @@ func (c *logsToTraces) halveFirst() error {
 func (c *logsToTraces) dequeue(refusal error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	q := &c.queue
-	spans := int64(q.messages[0].spans)
-	q.messages[0], q.messages, q.spans = message{}, q.messages[1:], q.spans-spans
+	spans := c.queue.pop()
 	if refusal == nil {
-		c.counts.delivered += spans
+		if c.refusing {
+			c.logger.Info("The next consumer is taking spans again")
+		}
+		c.counts.delivered, c.refusing, c.queue.hasGivenUp = c.counts.delivered+spans, false, false
 		return
 	}
 	c.counts.dropped += spans
@@ -167,31 +220,4 @@ func (c *logsToTraces) drainPatiently(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// isFinal reports whether offering the same spans again cannot help. Tempo 2
-// limits the rate without the RetryInfo that OTLP asks for, so exporters call its reply permanent.
-func isFinal(refusal error) bool {
-	return consumererror.IsPermanent(refusal) && !strings.Contains(refusal.Error(), "RATE_LIMITED")
-}
-
-// throttle matches the error with which the Collector's exporters pass on a
-// server's Retry-After or RetryInfo. Its type is not exported, so only the text has the delay.
-var throttle = regexp.MustCompile(`Throttle \(([^)]+)\)`)
-
-// requestedDelay returns how long the server asked to be left alone, or 0.
-func requestedDelay(refusal error) time.Duration {
-	match := throttle.FindStringSubmatch(refusal.Error())
-	if match == nil {
-		return 0
-	}
-	delay, _ := time.ParseDuration(match[1]) // 0 if it is not one
-	return max(delay, 0)
-}
-
-// isTooLarge reports whether the server refused a message for its size. The Collector's exporters
-// pass that on only as text: gRPC's own words, or HTTP's status 413.
-func isTooLarge(refusal error) bool {
-	text := refusal.Error()
-	return strings.Contains(text, "larger than max") || strings.Contains(text, "too large") || strings.Contains(text, "Status Code 413")
 }

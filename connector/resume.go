@@ -61,7 +61,7 @@ func (c *logsToTraces) resume(ctx context.Context, host component.Host) error {
 	if !isStorage {
 		return errors.New("the service has no such storage extension")
 	}
-	client, err := extension.GetClient(ctx, component.KindConnector, c.id, "")
+	client, err := c.openUndamaged(ctx, extension)
 	if err != nil {
 		return err
 	}
@@ -107,13 +107,15 @@ func (c *logsToTraces) loadQueue(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		m := message{number: number, encoded: encoded}
+		m := message{number: number, encoded: encoded, size: len(encoded)}
 		traces, err := m.decode()
 		if err != nil {
 			return err
 		}
-		m.spans = traces.SpanCount()
-		q.messages, q.spans = append(q.messages, m), q.spans+int64(m.spans)
+		if m.spans = traces.SpanCount(); q.spans > int64(c.config.MaxQueuedSpans) {
+			m.encoded = nil
+		}
+		q.push(m)
 	}
 	q.next = j.index.NextMessage
 	return nil
@@ -182,9 +184,10 @@ func (c *logsToTraces) replay(ctx context.Context, number uint64, e entry) error
 }
 
 func (c *logsToTraces) recall(content []byte) error {
-	stored := checkpoint{Newest: c.tallies.newest}
+	stored := checkpoint{silences: c.tallies.silences}
 	if err := json.Unmarshal(content, &stored); err != nil {
 		return err
 	}
+	c.repeats.recall(stored.Files)
 	return c.tap.Recall(stored.Sources)
 }

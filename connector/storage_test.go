@@ -23,6 +23,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 	"github.com/hindspan/hindspan/semconv"
@@ -44,11 +45,16 @@ type disk struct {
 	values map[string][]byte
 	// room, if not 0, is the most bytes that it takes.
 	room int
+	// next is given to whoever asks for a second store.
+	next *disk
 }
 
 func newDisk() *disk { return &disk{Client: storage.NewNopClient(), values: map[string][]byte{}} }
 
-func (d *disk) GetClient(context.Context, component.Kind, component.ID, string) (storage.Client, error) {
+func (d *disk) GetClient(_ context.Context, _ component.Kind, _ component.ID, name string) (storage.Client, error) {
+	if name != "" {
+		return d.next, nil
+	}
 	return d, nil
 }
 
@@ -230,6 +236,95 @@ func TestAStopWhileTheBackendIsDownLosesNothing(t *testing.T) {
 	for _, isKill := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) { wantBothTraces(t, stopWithTheBackendDown(t, isKill)) })
 	}
+}
+
+func TestWithTheBackendDownSpansWaitOnDiskAndAlertsGoOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		mebibytes, room int
+		losesSpans      bool
+	}{"there is room": {1024, 0, false}, "the queue is full": {1, 0, true}, "the disk is full": {1024, 1500_000, true}} {
+		synctest.Test(t, func(t *testing.T) {
+			sleepUntil(logtest.At(0))
+			d, config := newDisk(), defaults()
+			d.room, config.Explain, config.Storage, config.MaxQueuedSpans, config.MaxStoredMiB = c.room, true, &storageID, 10, c.mebibytes
+			r := startOn(t, config, host{storageID: d})
+			r.refusal.Store(new(consumererror.NewPermanent(errors.New("rpc error: code = Unimplemented desc = unknown service"))))
+			r.feedSlowWrites(0, 900)
+			r.mu.Lock()
+			inMemory := slices.DeleteFunc(slices.Clone(r.queue.messages), func(m message) bool { return m.encoded == nil })
+			r.mu.Unlock()
+			if r.series("active_incidents") == "" || len(inMemory) > 10 {
+				t.Errorf("%s: no alert, or %d messages in memory", name, len(inMemory))
+			}
+			r.refusal.Store(nil)
+			time.Sleep(10 * time.Second)
+			dropped := r.counter("dropped_spans")
+			requests := slices.DeleteFunc(r.finish().Roots, func(n *spantree.Node) bool { return n.Str(semconv.AuditID) == "" })
+			if dropped > 0 != c.losesSpans || len(requests) < 900 != c.losesSpans || len(requests) < 100 {
+				t.Errorf("%s: %d requests came, and %d spans were dropped", name, len(requests), dropped)
+			}
+		})
+	}
+}
+
+func TestAGarbledStateIsSetAside(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := stopWithTheBackendDown(t, true)
+		d.values[messageKey(0)], d.next = make([]byte, 99), newDisk()
+		r := startWith(t, d)
+		r.feedSlowGet("a")
+		if got := r.finish(); len(got.Named("range configmaps")) == 0 || len(d.next.values) == 0 || len(d.values[messageKey(0)]) != 99 {
+			t.Errorf("got\n%s", got.Outline())
+		}
+	})
+}
+
+// numbered is some lines of an audit log, as an agent sends them.
+func numbered(path string, serial, from, to int) plog.Logs {
+	logs := plog.NewLogs()
+	records := logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords()
+	for n := from; n <= to; n++ {
+		var log logtest.Log
+		log.Audit(logtest.Request{Name: "Get", URL: "/api/v1/nodes/a", Start: float64(n), End: float64(n) + 0.6, AuditID: fmt.Sprint(serial, "-", n)}, 200)
+		record := records.AppendEmpty()
+		record.Body().SetStr(log.String())
+		record.Attributes().PutStr("log.file.path", path)
+		record.Attributes().PutInt("log.file.record_number", int64(n))
+	}
+	return logs
+}
+
+func TestLinesThatComeAgainAreLeftOutAndNoOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDisk()
+		r := startWith(t, d)
+		for _, step := range []struct {
+			what     string
+			logs     plog.Logs
+			repeated int64
+		}{
+			{"a file", numbered("audit.log", 1, 1, 10), 0},
+			{"more of it", numbered("audit.log", 1, 11, 20), 0},
+			{"from a checkpoint", numbered("audit.log", 1, 11, 25), 10},
+			{"its end, under a new name", numbered("audit-1.log", 1, 26, 30), 0},
+			{"the next file, whose first line was lost", numbered("audit.log", 2, 2, 8), 0},
+			{"the one after", numbered("audit.log", 3, 1, 8), 0},
+			{"a kill", plog.NewLogs(), 0},
+			{"all of the first again", numbered("audit-1.log", 1, 1, 30), 30},
+			{"and of the last, with more", numbered("audit.log", 3, 1, 12), 8},
+		} {
+			if step.what == "a kill" {
+				time.Sleep(time.Hour)
+				r.kill()
+				r = startWith(t, d)
+			}
+			before := r.counter("repeated_lines")
+			if r.feed(step.logs); r.counter("repeated_lines")-before != step.repeated {
+				t.Errorf("%s: %d lines were left out, want %d", step.what, r.counter("repeated_lines")-before, step.repeated)
+			}
+		}
+		r.finish()
+	})
 }
 
 var storeAs = flag.String("store", "", "write the state of a killed connector to this file")

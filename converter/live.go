@@ -68,7 +68,7 @@ type Converter struct {
 	scanned []join.Item
 	// reached holds, for each cluster with an API server's log, the time that all such logs had passed at the last Advance.
 	reached map[string]int64
-	clocks  map[string]tap.Clock
+	logs    map[string][]tap.Log
 }
 
 type sourceKey struct{ cluster, id string }
@@ -87,12 +87,12 @@ func (s *liveSource) mayClaim() bool { return s.stream.File.SawAPIServer() || !s
 // New returns a Converter that hands its spans to consume. If consume fails,
 // the error is returned and the same spans are offered again at the next call.
 func New(options Options, consume Consumer) *Converter {
-	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}, clocks: map[string]tap.Clock{}}
+	c := &Converter{cluster: options.Cluster, sources: map[sourceKey]*liveSource{}, reached: map[string]int64{}}
 	pace := pace{requestWait: int64(cmp.Or(options.JoinWait, defaultJoinWait)), maxHeld: cmp.Or(options.MaxHeld, defaultMaxHeld), isLive: true, reached: c.logsReached}
 	c.pipeline = newPipeline(options, consume, pace, c.take)
 	c.pipeline.inventory.MostLogs = maxLogs
 	if t := options.Tap; t != nil {
-		t.Snapshot, t.Clocks, t.Remember, t.Recall = c.Snapshot, func() map[string]tap.Clock { return c.clocks }, c.remember, c.recall
+		t.Snapshot, t.Logs, t.Remember, t.Recall = c.Snapshot, func() map[string][]tap.Log { return c.logs }, c.remember, c.recall
 	}
 	return c
 }
@@ -219,12 +219,13 @@ func (c *Converter) Advance(ctx context.Context, now time.Time) error {
 	c.now = max(c.now, now.UnixNano())
 	c.pipeline.inventory.Now = c.now
 	clear(c.reached)
-	clear(c.clocks)
 	for _, key := range c.sourceKeys() {
 		c.tend(key)
 	}
 	c.pipeline.scanner.Halves.Rejoin()
 	c.admitScanned()
+	c.readClocks()
+	c.pipeline.giveUpOnAnswers(c.answeredUntil)
 	c.pipeline.advance(c.now)
 	c.pipeline.scanner.Halves.ReportStrayTails()
 	return c.deliver(ctx)
@@ -235,7 +236,6 @@ func (c *Converter) tend(key sourceKey) {
 	s := c.sources[key]
 	s.seen = cmp.Or(s.seen, c.now) // its lines may have come before the first Advance
 	s.stream.Expire(c.pipeline.pace.requestWait / 2)
-	c.readClock(key.cluster, s)
 	if c.now-s.seen > forgetAfter {
 		c.forget(key)
 	} else if s.mayClaim() {
@@ -252,15 +252,14 @@ func (c *Converter) logsReached(cluster string) int64 {
 
 // Flush hands over everything that is held. Lines may still be pushed afterwards.
 func (c *Converter) Flush(ctx context.Context) error {
+	c.admitScanned()
+	c.readClocks()
 	for _, key := range c.sourceKeys() {
 		c.sources[key].stream.Close()
 	}
 	c.pipeline.scanner.Halves.Rejoin()
 	c.admitScanned()
 	c.pipeline.flush()
-	for _, key := range c.sourceKeys() {
-		c.readClock(key.cluster, c.sources[key])
-	}
 	c.pipeline.scanner.Halves.ReportStrayTails()
 	return c.deliver(ctx)
 }

@@ -3,6 +3,7 @@ package converter
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -10,8 +11,10 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/emit"
 	"github.com/hindspan/hindspan/converter/internal/join"
 	"github.com/hindspan/hindspan/converter/internal/layout"
+	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/converter/internal/scan"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
@@ -39,7 +42,7 @@ func (c *Converter) Snapshot(cluster string) Snapshot {
 		held = engine.Preview()
 	}
 	if requests := p.requests[cluster]; requests != nil {
-		for _, r := range requests.Waiting(c.clocks[cluster].Now.UnixNano(), p.inventory.EndOfAuditLog) {
+		for _, r := range requests.Waiting(func(o *record.Origin) int64 { return c.auditLogOf(o).Now(period.At(c.now)).UnixNano() }, p.inventory.EndOfAuditLog) {
 			held = append(held, join.Alone(r))
 		}
 	}
@@ -47,19 +50,50 @@ func (c *Converter) Snapshot(cluster string) Snapshot {
 	return s
 }
 
-func (c *Converter) readClock(cluster string, s *liveSource) {
-	newest, arrived := s.stream.File.Newest()
-	if newest == 0 {
-		return
-	}
-	later := func(t time.Time, nanos int64) time.Time {
-		if other := time.Unix(0, nanos).UTC(); other.After(t) {
-			return other
+// readClocks notes how far each log has come. Of a log's files, the one that had a line last counts, and of those the one that is nearest to the present.
+func (c *Converter) readClocks() {
+	c.logs = map[string][]tap.Log{}
+	for _, key := range c.sourceKeys() {
+		for _, l := range c.sources[key].stream.File.Logs() {
+			own := c.logs[key.cluster]
+			at := slices.IndexFunc(own, func(other tap.Log) bool { return other.Process() == l.Process() && other.Audit == l.Audit })
+			switch {
+			case at < 0:
+				c.logs[key.cluster] = append(own, l)
+			case cmp.Or(l.Arrived.Compare(own[at].Arrived), cmp.Compare(own[at].Arrived.Sub(own[at].Newest).Abs(), l.Arrived.Sub(l.Newest).Abs())) > 0:
+				own[at] = l
+			}
 		}
-		return t
 	}
-	old := c.clocks[cluster]
-	c.clocks[cluster] = tap.Clock{Newest: later(old.Newest, newest), Now: later(old.Now, newest+c.now-cmp.Or(arrived, c.now))}
+}
+
+// auditLogOf returns that of a request's API server. If that has no time yet, it is taken to be on time.
+func (c *Converter) auditLogOf(o *record.Origin) *tap.Log {
+	for n, l := range c.logs[o.Cluster] {
+		if l.Audit && l.Instance == o.InstanceName {
+			return &c.logs[o.Cluster][n]
+		}
+	}
+	return &tap.Log{Newest: period.At(c.now), Arrived: period.At(c.now)}
+}
+
+// answeredUntil returns the time up to which an API server's audit log would have shown an answer.
+//
+// If the log has stopped, either its server has or its agent has. Another log of that node that goes on shows it to
+// be the server. With no such log, that is taken to be so once the silence is longer than an agent's restart.
+func (c *Converter) answeredUntil(o *record.Origin) int64 {
+	const longestPause, longestOutage = 10 * time.Second, 3 * time.Minute
+	audit, now := c.auditLogOf(o), period.At(c.now)
+	until, silence := audit.Newest, now.Sub(audit.Arrived)
+	if silence >= longestOutage {
+		return audit.Now(now).UnixNano()
+	}
+	for _, l := range c.logs[o.Cluster] {
+		if silence >= longestPause && l.Node == audit.Node && l.Newest.After(until) && l.Arrived.Sub(audit.Arrived) >= longestPause {
+			until = l.Newest
+		}
+	}
+	return until.UnixNano()
 }
 
 // rememberedSource is stored, so its fields keep their names.

@@ -116,7 +116,7 @@ func (p *pipeline) add(item join.Item) {
 	p.meanSize += (r.Size() - p.meanSize) / recordsInMean
 }
 
-// count takes a batch of requests. Its time is also the clock by which unanswered requests are given up.
+// count takes a batch of requests. In complete logs, its time is also the clock by which unanswered requests are given up.
 func (p *pipeline) count(batch *record.Record) {
 	requests := p.requests[batch.Origin.Cluster]
 	if requests == nil {
@@ -126,7 +126,16 @@ func (p *pipeline) count(batch *record.Record) {
 	if signal, hasRequests := requests.Add(batch); hasRequests {
 		p.outbox.addSignal(signal)
 	}
-	p.addUnanswered(requests.Decide(batch.End(), false, p.inventory.EndOfAuditLog))
+	if !p.pace.isLive {
+		p.addUnanswered(requests.Decide(func(*record.Origin) int64 { return batch.End() }, p.inventory.EndOfAuditLog))
+	}
+}
+
+// giveUpOnAnswers takes the time that each audit log has reached.
+func (p *pipeline) giveUpOnAnswers(reached tally.Clock) {
+	for _, cluster := range slices.Sorted(maps.Keys(p.requests)) {
+		p.addUnanswered(p.requests[cluster].Decide(reached, p.inventory.EndOfAuditLog))
+	}
 }
 
 func (p *pipeline) addUnanswered(all []tally.Unanswered) {
@@ -193,9 +202,7 @@ func (p *pipeline) relieve(now int64) {
 // flush moves everything to the outbox.
 func (p *pipeline) flush() {
 	p.settle(func(string) join.Horizon { return join.EndOfInput })
-	for _, cluster := range slices.Sorted(maps.Keys(p.requests)) {
-		p.addUnanswered(p.requests[cluster].Decide(0, true, p.inventory.EndOfAuditLog))
-	}
+	p.giveUpOnAnswers(func(*record.Origin) int64 { return math.MaxInt64 })
 }
 
 func (p *pipeline) settle(horizon func(cluster string) join.Horizon) {

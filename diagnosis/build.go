@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/converter"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/period"
@@ -146,6 +147,9 @@ func publicIncident(i *incident.Incident) Incident {
 		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
 		Unanswered: h.Unanswered, Abridged: i.IsAbridged, ActionNeeded: i.ActionNeeded, Undated: i.IsUndated, Traces: i.Traces,
 		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
+	}
+	if p.IsCritical = i.IsCritical(); i.Last != nil {
+		p.Witness, p.WitnessFile = evidence.Source{Cluster: i.Cluster, Service: i.Last.Service, Instance: i.Last.Instance}, i.Last.File
 	}
 	if !i.IsUnresolved {
 		p.OpenUntil = period.At(i.Over())

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/catalog"
 )
@@ -59,6 +60,12 @@ type Incident struct {
 
 	// OpenUntil is how long more trouble would still be part of it. It is zero if the logs show that the trouble stands, as a raised alarm does.
 	OpenUntil time.Time `json:"-"`
+
+	// Witness is the process whose log showed it last, and WitnessFile that log.
+	Witness     evidence.Source `json:"-"`
+	WitnessFile string          `json:"-"`
+	// IsCritical is set if the control plane was down, or requests failed widely.
+	IsCritical bool `json:"-"`
 
 	size words.Harm
 }

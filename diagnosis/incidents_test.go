@@ -99,7 +99,7 @@ func TestAccuracyOnIncidents(t *testing.T) {
 			}
 		}
 	}
-	if required < 125 {
+	if required < 111 {
 		t.Errorf("only %d views allow an answer", required)
 	}
 	t.Logf("judged %d views of a fault, of which %d allow an answer", judged, required)

@@ -94,7 +94,7 @@ func (w *Window) AddSignals(_ context.Context, signals []evidence.Signal) error 
 		s := &signals[i]
 		c := w.of(s.Source.Cluster)
 		switch s.Kind {
-		case evidence.Measured, evidence.Covered: // a snapshot has the coverage
+		case evidence.Measured, evidence.Charted, evidence.Covered: // a snapshot has the coverage
 		case evidence.Counted:
 			c.count(s)
 		default:
@@ -175,6 +175,11 @@ func (w *Window) Forget(cluster string, before time.Time) {
 	c := w.of(cluster)
 	c.from = max(c.from, before.UnixNano())
 	c.trouble = slices.DeleteFunc(c.trouble, func(f timedFact) bool { return f.since < before.UnixNano() })
+}
+
+// Recede says that none of a cluster's trouble after a time has been forgotten, although a wrong clock had made it seem so.
+func (w *Window) Recede(cluster string, to time.Time) {
+	w.of(cluster).from = min(w.of(cluster).from, to.UnixNano())
 }
 
 // Remove drops all that is known of a cluster.

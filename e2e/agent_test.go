@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"io"
 	"math/rand/v2"
 	"net"
+	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -70,5 +74,64 @@ func TestAnAgentPausesBetweenRetries(t *testing.T) {
 		if pause, err := time.ParseDuration(match[1]); err != nil || pause < 500*time.Millisecond {
 			t.Fatalf("the agent pauses for %s", match[1])
 		}
+	}
+}
+
+func TestACollectorOfOnesOwnFeedsAConverter(t *testing.T) {
+	f := newFleet(t)
+	f.startConverter()
+	f.writeEvents(150, 10)
+	f.writeBlocks(150)
+	settings := append(f.readersSettings(), "HINDSPAN_NODE=cp0", "HINDSPAN_CONVERTER="+f.address)
+	stop := startCollector(t, "own-collector.yaml", settings...)
+	f.awaitAll()
+	// It keeps no state, so it now sends everything again.
+	stop()
+	f.writeEvents(1, 10)
+	f.writeBlocks(1)
+	startCollector(t, "own-collector.yaml", settings...)
+	f.awaitAll()
+}
+
+func TestRenewedCertificatesNeedNoRestart(t *testing.T) {
+	f := newFleet(t)
+	startCollector(t, "fleet-converter.yaml", f.certificates.of("converter"), "HINDSPAN_LISTEN="+f.address, "HINDSPAN_TLS_RELOAD=1s")
+	awaitListener(t, f.address)
+	served := func() string {
+		own := filepath.Join(string(f.certificates), "agent")
+		pair, err := tls.LoadX509KeyPair(filepath.Join(own, "tls.crt"), filepath.Join(own, "tls.key"))
+		must(t, err)
+		trusted := x509.NewCertPool()
+		trusted.AppendCertsFromPEM([]byte(spantest.Read(t, filepath.Join(own, "ca.crt"))))
+		connection, err := tls.Dial("tcp", f.address, &tls.Config{ServerName: "hindspan-converter", RootCAs: trusted, Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2"}})
+		must(t, err)
+		defer connection.Close()
+		return connection.ConnectionState().PeerCertificates[0].SerialNumber.String()
+	}
+	old := served()
+	f.certificates.renew(t)
+	eventually(t, "the new certificate", func() bool { return served() != old })
+}
+
+func TestDamagedStateFilesAreSetAside(t *testing.T) {
+	f := newFleet(t)
+	f.writeEvents(200, 10)
+	stop := f.startReader("node.yaml")
+	f.awaitAll()
+	stop()
+	files, _ := filepath.Glob(filepath.Join(f.state, "*"))
+	for _, file := range files {
+		content := []byte(spantest.Read(t, file))
+		clear(content[8192:]) // the two pages of the header reached the disk, and the data did not
+		writeFile(t, file, string(content))
+	}
+	f.written = 1000
+	must(t, os.Remove(f.auditLog()))
+	f.writeEvents(1, 10)
+	f.written = 201
+	f.startReader("node.yaml")
+	f.awaitAll()
+	if aside, _ := filepath.Glob(filepath.Join(f.state, "damaged-*")); len(aside) != len(files) || len(files) != 3 {
+		t.Errorf("of %v, these were set aside: %v", files, aside)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/dev/spantest"
@@ -202,10 +205,44 @@ func checkOnceInJaeger(t *testing.T, j *jaeger, auditIDs []string) (incident str
 	return incident
 }
 
+// installCRDs takes them from a project's own Go module.
+func (c *cluster) installCRDs(module, pattern string) {
+	download := exec.CommandContext(c.Context(), "go", "mod", "download", "-json", module)
+	download.Dir = c.TempDir()
+	output, err := download.Output()
+	var found struct{ Dir string }
+	must(c.T, errors.Join(err, json.Unmarshal(output, &found)))
+	files, _ := filepath.Glob(filepath.Join(found.Dir, pattern))
+	for _, file := range files {
+		c.await(`created`, "create", "--filename", file)
+		c.await(`condition met`, "wait", "--for", "condition=Established", "--filename", file)
+	}
+}
+
 func TestTheAPIServerAcceptsTheManifests(t *testing.T) {
 	c := startCluster(t)
 	// A dry run does not create the namespace for the rest. This level makes the API server check the converter's privileges.
 	c.apply("{apiVersion: v1, kind: Namespace, metadata: {name: hindspan, labels: {pod-security.kubernetes.io/warn: restricted}}}")
+	c.apply(makeCertificates(t).renew(t))
+	for module, pattern := range map[string]string{
+		"github.com/prometheus-operator/prometheus-operator@v0.85.0": "example/prometheus-operator-crd/*.yaml",
+		"github.com/cert-manager/cert-manager@v1.21.3":               "deploy/crds/cert-manager.io_*.yaml",
+	} {
+		c.installCRDs(module, pattern)
+	}
+	for _, folder := range []string{"prometheus-operator", "cert-manager"} {
+		if output, err := c.kubectl("apply", "--validate=strict", "--kustomize", spantest.Path("deploy", "kubernetes", folder)).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v: %s", folder, err, output)
+		}
+	}
+	if err := c.kubectl("auth", "can-i", "watch", "endpointslices", "--namespace", "hindspan", "--as", "system:serviceaccount:monitoring:prometheus-k8s").Run(); err != nil {
+		t.Error("kube-prometheus may not find the converter")
+	}
+	stored, err := c.kubectl("get", "prometheusrule", "hindspan", "--namespace", "hindspan", "--output", "jsonpath={.spec}").Output()
+	must(t, err)
+	if want, _ := yaml.YAMLToJSON([]byte(spantest.Read(t, spantest.Path("deploy", "prometheus", "alerts.yaml")))); string(stored) != string(want) {
+		t.Error("the PrometheusRule is not alerts.yaml; run make rules")
+	}
 	for _, folder := range []string{"cluster", "agent", "pool"} {
 		output, err := c.kubectl("apply", "--dry-run=server", "--validate=strict", "--kustomize", spantest.Path("deploy", "kubernetes", folder)).CombinedOutput()
 		if err != nil || strings.Contains(string(output), "Warning") != (folder != "pool") {

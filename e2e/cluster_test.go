@@ -64,7 +64,7 @@ func startCluster(t *testing.T) *cluster {
 		"--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.0.0.0/24",
 		"--service-account-key-file", in("key"), "--service-account-signing-key-file", in("key"), "--service-account-issuer", "https://localhost",
 		"--token-auth-file", in("users"), "--authorization-mode", "RBAC", "--disable-admission-plugins", "ServiceAccount",
-		"--kubelet-preferred-address-types", "InternalIP", "--audit-policy-file", in("policy"), "--audit-log-path", c.auditLog)
+		"--kubelet-preferred-address-types", "Hostname,InternalIP", "--audit-policy-file", in("policy"), "--audit-log-path", c.auditLog)
 	writeFile(t, c.kubeconfig, kubeconfig(c.address, c.certificate))
 	eventually(t, "the API server", func() bool { return c.kubectl("get", "namespace", "kube-system").Run() == nil })
 	return c

@@ -338,7 +338,7 @@ func checkOnlyReads(t *testing.T, auditLog string) {
 		}
 	}
 	slices.Sort(asked)
-	sameLines(t, slices.Compact(asked), []string{"get", "get pods", "get pods log", "get pods portforward", "list events", "list nodes", "list pods"})
+	sameLines(t, slices.Compact(asked), []string{"get", "get pods", "get pods log", "get pods portforward", "list events", "list nodes", "list pods", "list services"})
 }
 
 func checkNodeLogs(t *testing.T, c *cluster) {

@@ -33,15 +33,20 @@ import (
 // certificates is a folder that holds the folders agent and converter.
 type certificates string
 
-// makeCertificates runs the commands in the manual.
+// makeCertificates runs the command in the manual.
 func makeCertificates(t *testing.T) certificates {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), "sh", "-ec", documented(t, "live.md", "openssl "))
-	command.Dir = t.TempDir()
-	if output, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return certificates(command.Dir)
+	c := certificates(t.TempDir())
+	c.renew(t)
+	return c
+}
+
+// renew returns the manifests of the two Secrets.
+func (c certificates) renew(t *testing.T) string {
+	t.Helper()
+	secrets, err := exec.CommandContext(t.Context(), spantest.Path("deploy", "certificates"), string(c)).Output()
+	must(t, err)
+	return string(secrets)
 }
 
 func (c certificates) of(role string) string { return "HINDSPAN_TLS=" + filepath.Join(string(c), role) }

@@ -2,11 +2,8 @@
 # Run it with --feature-gates=stanza.synchronousLogEmitter, or file_log may reorder lines.
 extensions:
   file_storage:
-    directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
+    directory: ${hindspan:state:${env:HINDSPAN_STATE:-/var/lib/hindspan}}
     create_directory: true
-    compaction: # gives the disk back once a long queue has drained
-      on_rebound: true
-      directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
 
 receivers:
   file_log:
@@ -23,12 +20,14 @@ receivers:
     compression: auto
     start_at: beginning # the start-up lines say who each process is
     include_file_path: true
+    include_file_record_number: true
     storage: file_storage
     retry_on_failure:
       enabled: true
       max_elapsed_time: 0s
     resource:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER}
+      k8s.node.name: ${hindspan:node:${env:HINDSPAN_NODE:-}}
     operators:
       # The next operator finds the pod in the path, unless that ends in .gz.
       - type: add
@@ -46,6 +45,7 @@ receivers:
     compression: auto
     start_at: beginning
     include_file_path: true
+    include_file_record_number: true
     max_log_size: 16MiB # a longer event comes in pieces, which the connector puts together again
     storage: file_storage
     retry_on_failure:
@@ -53,22 +53,24 @@ receivers:
       max_elapsed_time: 0s
     resource:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER}
+      k8s.node.name: ${hindspan:node:${env:HINDSPAN_NODE:-}}
 
 exporters:
   load_balancing:
     routing_key: attributes
     routing_attributes: [k8s.cluster.name]
-    # A line is check-pointed once it is in this queue, so the queue must be on disk too.
+    # The logs are on this disk already, so only positions are stored, and a position moves on only once a converter has its lines.
+    # This queue is here just to split what is too large. Each reader waits for its own batch, so a file's lines stay in order.
     sending_queue:
-      storage: file_storage
-      num_consumers: 1 # more would reorder the lines of a block
+      wait_for_result: true
+      num_consumers: 1 # more would reorder the parts of a batch
       block_on_overflow: true
       sizer: bytes
       queue_size: 2147483648 # 2 GiB, since it must hold any 100 lines that are read together
       batch:
         flush_timeout: 100ms
         sizer: bytes
-        min_size: 262144
+        min_size: 1
         max_size: 25165824 # 24 MiB: more than the longest line, and less than a converter takes
     # This exporter has no defaults of its own for these. Without them it retries with no pause, and gives each try 5 s.
     timeout: 1m # time for the largest batch on a slow link
@@ -91,8 +93,7 @@ exporters:
           cert_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.crt
           key_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.key
           server_name_override: hindspan-converter # so that one certificate serves the whole pool
-          reload_interval: 1h
-        # A queue here could only be in memory.
+          reload_interval: ${env:HINDSPAN_TLS_RELOAD:-1h} # so that a renewal needs no restart
         sending_queue:
           enabled: false
         retry_on_failure:

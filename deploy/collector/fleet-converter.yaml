@@ -1,7 +1,7 @@
 # One converter of the pool that the agents send to.
 extensions:
   file_storage:
-    directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
+    directory: ${hindspan:state:${env:HINDSPAN_STATE:-/var/lib/hindspan}}
     create_directory: true
     fsync: true # an agent forgets a line once it has been acknowledged
 
@@ -16,7 +16,7 @@ receivers:
           client_ca_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/ca.crt
           cert_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.crt
           key_file: ${env:HINDSPAN_TLS:-/etc/hindspan/tls}/tls.key
-          reload_interval: 1h
+          reload_interval: ${env:HINDSPAN_TLS_RELOAD:-1h} # so that a renewal needs no restart
 
 processors:
   memory_limiter:
@@ -29,10 +29,11 @@ connectors:
     storage: file_storage
 
 exporters:
+  nop: # without HINDSPAN_BACKEND, there are only alerts
   otlp_grpc:
-    endpoint: ${env:HINDSPAN_BACKEND}
+    endpoint: ${hindspan:endpoint:${env:HINDSPAN_BACKEND:-none}}
     tls:
-      insecure: ${env:HINDSPAN_INSECURE:-${hindspan:is-loopback:${env:HINDSPAN_BACKEND}}}
+      insecure: ${env:HINDSPAN_INSECURE:-${hindspan:is-loopback:${env:HINDSPAN_BACKEND:-none}}}
       ca_file: ${env:HINDSPAN_BACKEND_CA:-}
     # The connector has the queue, and retries for as long as it runs.
     sending_queue:
@@ -49,4 +50,4 @@ service:
       exporters: [hindspan]
     traces:
       receivers: [hindspan]
-      exporters: [otlp_grpc]
+      exporters: ["${hindspan:exporter:${env:HINDSPAN_BACKEND:-none}}"]

@@ -2,7 +2,7 @@
 # Run it with --feature-gates=stanza.synchronousLogEmitter, or file_log may reorder lines.
 extensions:
   file_storage:
-    directory: ${env:HINDSPAN_STATE:-/var/lib/hindspan}
+    directory: ${hindspan:state:${env:HINDSPAN_STATE:-/var/lib/hindspan}}
     create_directory: true
     # No fsync, which would slow a disk that etcd may share. What is written survives a kill, but perhaps not a power cut.
 
@@ -21,12 +21,14 @@ receivers:
     compression: auto
     start_at: beginning # the start-up lines say who each process is
     include_file_path: true
+    include_file_record_number: true
     storage: file_storage
     retry_on_failure:
       enabled: true
       max_elapsed_time: 0s
     resource:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER:-default}
+      k8s.node.name: ${hindspan:node:${env:HINDSPAN_NODE:-}}
     operators:
       # The next operator finds the pod in the path, unless that ends in .gz.
       - type: add
@@ -44,6 +46,7 @@ receivers:
     compression: auto
     start_at: beginning
     include_file_path: true
+    include_file_record_number: true
     max_log_size: 16MiB # a longer event comes in pieces, which the connector puts together again
     storage: file_storage
     retry_on_failure:
@@ -51,15 +54,18 @@ receivers:
       max_elapsed_time: 0s
     resource:
       k8s.cluster.name: ${env:HINDSPAN_CLUSTER:-default}
+      k8s.node.name: ${hindspan:node:${env:HINDSPAN_NODE:-}}
 
 connectors:
   hindspan:
     explain: true
     storage: file_storage
+    max_stored_mib: 256 # this disk may be etcd's too
 
 exporters:
+  nop: # with HINDSPAN_BACKEND=none, there are only alerts
   otlp_grpc:
-    endpoint: ${env:HINDSPAN_BACKEND:-localhost:4317}
+    endpoint: ${hindspan:endpoint:${env:HINDSPAN_BACKEND:-localhost:4317}}
     tls:
       insecure: ${env:HINDSPAN_INSECURE:-${hindspan:is-loopback:${env:HINDSPAN_BACKEND:-localhost:4317}}}
       ca_file: ${env:HINDSPAN_BACKEND_CA:-}
@@ -77,4 +83,4 @@ service:
       exporters: [hindspan]
     traces:
       receivers: [hindspan]
-      exporters: [otlp_grpc]
+      exporters: ["${hindspan:exporter:${env:HINDSPAN_BACKEND:-localhost:4317}}"]

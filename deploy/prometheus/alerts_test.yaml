@@ -3,9 +3,9 @@ rule_files: [alerts.yaml]
 tests:
   - interval: 1m
     input_series:
-      - series: otelcol_connector_hindspan_active_incidents{cluster="east",cause="etcd-disk",culprit="cp0",next="Look at the disk."}
+      - series: otelcol_connector_hindspan_active_incidents{cluster="east",cause="etcd-disk",culprit="cp0",next="Look at the disk.",severity="critical"}
         values: 1 1 stale
-      - series: otelcol_connector_hindspan_active_incidents{cluster="west",cause="storage",next="Add etcd's log."}
+      - series: otelcol_connector_hindspan_active_incidents{cluster="west",cause="storage",next="Add etcd's log.",severity="warning"}
         values: 1 1 stale
       - series: otelcol_connector_hindspan_newest_line_age_seconds{cluster="east"}
         values: 0+60x12 stale
@@ -17,7 +17,7 @@ tests:
       - eval_time: 1m
         alertname: HindspanIncident
         exp_alerts:
-          - exp_labels: {severity: warning, cluster: east, cause: etcd-disk, culprit: cp0}
+          - exp_labels: {severity: critical, cluster: east, cause: etcd-disk, culprit: cp0}
             exp_annotations:
               summary: "The control plane of east is in trouble. Cause: etcd-disk. Culprit: cp0."
               description: "Next: Look at the disk."
@@ -48,11 +48,34 @@ tests:
           - exp_labels: {severity: warning, instance: c0}
             exp_annotations:
               summary: The converter c0 refuses logs, so its diagnosis is behind.
-              description: "Next: read its log. Either the trace backend is down, or the state folder is full."
+              description: "Next: read its log. Either the state folder is full, or the trace backend is too slow."
       - eval_time: 2m
         alertname: HindspanDroppingSpans
         exp_alerts:
           - exp_labels: {severity: warning, instance: c0}
             exp_annotations:
-              summary: The trace backend rejected spans of the converter c0 for good.
+              summary: The converter c0 has lost spans. The trace backend rejected them, or was down until the queue was full.
               description: "Next: read the converter's log for the backend's reason."
+
+  - interval: 1m
+    input_series:
+      - {series: 'otelcol_connector_hindspan_newest_line_age_seconds{cluster="east"}', values: 1x70}
+      - {series: 'otelcol_connector_hindspan_newest_line_age_seconds{cluster="west"}', values: 1x10 stale}
+      - {series: 'otelcol_connector_hindspan_log_age_seconds{cluster="east",log="etcd",source="etcd-cp1"}', values: 0+60x20 stale}
+      - {series: 'otelcol_connector_hindspan_log_age_seconds{cluster="east",log="audit",source="cp2"}', values: 0+60x70}
+      - {series: 'otelcol_connector_hindspan_queued_spans{instance="c0"}', values: 9x70}
+      - {series: 'otelcol_connector_hindspan_sent_spans{instance="c0"}', values: 0+5x10 50x60}
+    promql_expr_test:
+      - expr: count by (alertname, source) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+      - expr: count by (alertname, source) (ALERTS{alertstate="firing"})
+        eval_time: 18m
+        exp_samples:
+          - {labels: '{alertname="HindspanLogSilent",source="etcd-cp1"}', value: 1}
+          - {labels: '{alertname="HindspanClusterUnwatched"}', value: 1}
+      - expr: count by (alertname, source) (ALERTS{alertstate="firing"})
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{alertname="HindspanLogSilent",source="cp2"}', value: 1}
+          - {labels: '{alertname="HindspanClusterUnwatched"}', value: 1}
+          - {labels: '{alertname="HindspanBackendDown"}', value: 1}

@@ -23,7 +23,7 @@ type cluster struct {
 	of *Diagnosis
 	// messages holds the traces that may still get a cause span.
 	messages []*message
-	clock    tap.Clock
+	logs     []tap.Log
 	// These are on the caller's clock.
 	now, lookedAt, judgedAt, cutAt time.Time
 	// report is the last judgement, which was made on basis.
@@ -34,7 +34,7 @@ type cluster struct {
 // basis stands for all that a judgement depends on.
 type basis struct {
 	trouble
-	newest, cut time.Time
+	arrived, cut time.Time
 }
 
 type trouble struct{ facts, heldSpans int }
@@ -55,7 +55,7 @@ func (c *cluster) advance(ctx context.Context, snapshot func() converter.Snapsho
 	if err := c.look(ctx, snapshot(), isLast); err != nil {
 		return err
 	}
-	if c.cutAt.IsZero() || c.clock.Now.IsZero() {
+	if c.cutAt.IsZero() {
 		c.cutAt = c.now
 	}
 	if c.now.Sub(c.cutAt) < cutEvery {
@@ -72,12 +72,15 @@ func (c *cluster) advance(ctx context.Context, snapshot func() converter.Snapsho
 
 // isDue reports an incident that is about to be announced or to end, even if no more trouble comes.
 func (c *cluster) isDue(i *Incident) bool {
-	return i.ActionNeeded && !i.IsAnnounced || i.isOverBy(c.clock.Now)
+	return i.ActionNeeded && !i.IsAnnounced || c.isOver(i)
 }
 
 // look judges all the facts again, unless that could change nothing that matters now.
 func (c *cluster) look(ctx context.Context, snapshot converter.Snapshot, isLast bool) (err error) {
-	now := basis{trouble{c.of.window.Len(c.Name), snapshot.Held.SpanCount()}, c.clock.Newest, c.Cut}
+	now := basis{trouble{c.of.window.Len(c.Name), snapshot.Held.SpanCount()}, time.Time{}, c.Cut}
+	for _, l := range c.logs {
+		now.arrived = latest(now.arrived, l.Arrived)
+	}
 	isIdle := now.trouble == c.basis.trouble && c.now.Sub(c.judgedAt) < idleEvery && !slices.ContainsFunc(c.Open, c.isDue)
 	if isIdle && !isLast {
 		return nil
@@ -108,9 +111,10 @@ func (c *cluster) act(ctx context.Context, report *diagnosis.Report, snapshot co
 		if isFound {
 			found = &report.Incidents[n]
 		}
-		isQuiet := i.isOverBy(c.clock.Now) && (!isFound || !found.OpenUntil.IsZero())
+		_, isNews := c.timeOf(i)
+		isQuiet := c.isOver(i) && (!isFound || !found.OpenUntil.IsZero() || !isNews)
 		if isFound {
-			c.update(i, found, !isQuiet && !isLast)
+			c.update(i, found, &report.Findings[found.Finding], !isQuiet && !isLast)
 		}
 		// Logs that are read long after they were written come at different speeds.
 		awaitsRecords := isFound && isHeld[n]
@@ -130,24 +134,26 @@ func (c *cluster) act(ctx context.Context, report *diagnosis.Report, snapshot co
 }
 
 // update takes the latest word on an incident, and announces it if it is news.
-func (c *cluster) update(i *Incident, found *diagnosis.Incident, isUnderWay bool) {
-	hasNewCause := i.Cause != found.Cause || i.Culprit != found.Culprit
-	i.takeWords(found)
-	switch {
-	case !isUnderWay || !i.ActionNeeded:
+func (c *cluster) update(i *Incident, found *diagnosis.Incident, finding *diagnosis.Finding, isUnderWay bool) {
+	was := *i
+	i.takeWords(found, finding)
+	switch now, isNews := c.timeOf(i); {
+	case !isUnderWay || !i.ActionNeeded || !isNews:
 	case !i.IsAnnounced && c.isEcho(i):
-	case !i.IsAnnounced && c.clock.Now.Sub(i.Start) >= patience && c.now.After(i.foundAt): // one judgement may have seen half of a record's lines
+		i.IsEcho = true
+	case !i.IsAnnounced && now.Sub(i.Start) >= patience && c.now.After(i.foundAt): // one judgement may have seen half of a record's lines
 		i.IsAnnounced = true
 		c.announce(Event{Began, *i, true})
-	case i.IsAnnounced && hasNewCause:
+	case i.IsAnnounced && (i.Cause != was.Cause || i.Culprit != was.Culprit || i.IsCritical != was.IsCritical):
 		c.announce(Event{Changed, *i, false})
 	}
 }
 
-// isEcho reports an incident that would add nothing to one that is known: the same cause at the same time, with no culprit.
+// isEcho reports an incident that would add nothing to one that is known: the same cause at the same time, with no other culprit.
 func (c *cluster) isEcho(i *Incident) bool {
-	return i.Culprit == "" && slices.ContainsFunc(c.Open, func(other *Incident) bool {
-		return other.IsAnnounced && other.Cause == i.Cause && !i.Start.After(other.End) && !i.End.Before(other.Start)
+	return slices.ContainsFunc(c.Open, func(other *Incident) bool {
+		addsNothing := other.Cause == i.Cause && (i.Culprit == "" || i.Culprit == other.Culprit) && (other.IsCritical || !i.IsCritical)
+		return other.IsAnnounced && addsNothing && !i.Start.After(other.End) && !i.End.Before(other.Start)
 	})
 }
 
@@ -165,7 +171,7 @@ func (c *cluster) end(over []*Incident, isLast bool) {
 		if i.IsAnnounced && !i.HadActionPiece {
 			kind = Withdrawn
 		}
-		if i.IsAnnounced || i.HadActionPiece {
+		if i.IsAnnounced || i.HadActionPiece && !i.IsEcho {
 			c.announce(Event{kind, *i, !i.IsAnnounced})
 		}
 		c.Ended = append(c.Ended, i)
@@ -176,10 +182,11 @@ func (c *cluster) end(over []*Incident, isLast bool) {
 
 // nextCut returns the time up to which facts can go. It stays before each incident that is not yet long enough to be split.
 func (c *cluster) nextCut() time.Time {
-	cut := c.clock.Now.Add(-Settling)
+	position := c.position()
+	cut := position.Add(-Settling)
 	for _, i := range c.Open {
 		unsentFrom := latest(i.Start, c.Cut)
-		if c.clock.Now.Sub(unsentFrom) < longestPiece {
+		if position.Sub(unsentFrom) < longestPiece {
 			cut = earliest(cut, latest(unsentFrom.Add(-leadIn), c.Cut))
 		}
 	}
@@ -195,7 +202,7 @@ func (c *cluster) cut(ctx context.Context, snapshot converter.Snapshot, at time.
 	pieces := map[int]*Incident{}
 	for i, n := range c.follow(report) {
 		if pieces[n] = i; !i.IsAnnounced {
-			i.takeWords(&report.Incidents[n])
+			i.takeWords(&report.Incidents[n], &report.Findings[report.Incidents[n].Finding])
 		}
 	}
 	if err := c.send(ctx, report, pieces); err != nil {
@@ -207,10 +214,13 @@ func (c *cluster) cut(ctx context.Context, snapshot converter.Snapshot, at time.
 }
 
 func (c *cluster) forget(before time.Time) {
-	c.Cut = latest(c.Cut, before)
+	if before.After(c.Cut) || c.Cut.Sub(before) > longestDelay+Reach { // which only a wrong clock can have left so far ahead
+		c.Cut = before
+	}
 	c.Ended = slices.DeleteFunc(c.Ended, func(i *Incident) bool { return i.isOverBy(c.Cut) })
 	c.of.changes++
 	c.of.window.Forget(c.Name, before)
+	c.of.window.Recede(c.Name, c.Cut)
 	c.messages = slices.DeleteFunc(c.messages, func(m *message) bool { return m.lastStart < before.UnixNano() })
 }
 

@@ -1,11 +1,13 @@
 package live
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/tap"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/explain"
 )
@@ -18,13 +20,19 @@ type Incident struct {
 	// OpenUntil is how long more trouble would still be part of it.
 	OpenUntil time.Time
 
-	// These are the latest word on it. Verdict is about the part whose spans have not been sent yet.
+	// Process and File name the log that showed it last. OwnCause and OwnCulprit are what its own evidence shows.
+	Process, File, OwnCulprit string
+	OwnCause                  diagnosis.Cause
+	// IsCritical is set once the control plane has been down in it, or requests have failed widely.
+	IsCritical bool
+	// These are the latest word on it, which is its finding's. Verdict is about the part whose spans have not been sent yet.
 	Cause                        diagnosis.Cause
 	Culprit, Name, Verdict, Next string
 	Confidence                   diagnosis.Confidence
 	ActionNeeded                 bool
 
-	IsAnnounced bool
+	// IsEcho is set while it only repeats what another, which has been announced, says.
+	IsAnnounced, IsEcho bool
 	// The rest adds up the pieces that have been sent.
 	HadActionPiece                      bool
 	Traces, Requests, EtcdCalls, Failed int
@@ -36,9 +44,24 @@ type Incident struct {
 	size               int
 }
 
-func (i *Incident) takeWords(found *diagnosis.Incident) {
+func (i *Incident) takeWords(found *diagnosis.Incident, finding *diagnosis.Finding) {
+	witness := tap.Log{Service: found.Witness.Service, Instance: found.Witness.Instance}
+	i.Process, i.File = witness.Process(), found.WitnessFile
+	i.OwnCause, i.OwnCulprit, i.IsCritical = found.Cause, found.Culprit, i.IsCritical || found.IsCritical
 	i.Cause, i.Culprit, i.Name, i.Verdict, i.Next = found.Cause, found.Culprit, found.Name(), explain.Verdict(found), found.Next
 	i.Confidence, i.ActionNeeded, i.isOngoing = found.Confidence, found.ActionNeeded || i.HadActionPiece, found.Ongoing
+	if finding.Cause != found.Cause { // so that one trouble is one alert
+		i.Cause, i.Culprit, i.Name, i.Next, i.Confidence = finding.Cause, finding.Culprit, finding.Name(), finding.Next, finding.Confidence
+		i.Verdict += " It is part of " + finding.Name() + "."
+	}
+}
+
+// Severity is the label of its alert.
+func (i *Incident) Severity() string {
+	if i.IsCritical {
+		return "critical"
+	}
+	return "warning"
 }
 
 // extend makes the incident cover what has been found of it.
@@ -56,7 +79,9 @@ func (i *Incident) isOverBy(t time.Time) bool {
 	return t.After(latest(i.OpenUntil, i.End.Add(Settling)))
 }
 
-func (i *Incident) hasCauseOf(found *diagnosis.Incident) bool { return i.Cause == found.Cause }
+func (i *Incident) hasCauseOf(found *diagnosis.Incident) bool {
+	return cmp.Or(i.OwnCause, i.Cause) == found.Cause
+}
 
 func (i *Incident) overlaps(found *diagnosis.Incident) bool {
 	return !found.Start.After(i.End) && !found.End.Before(i.Start)
@@ -96,21 +121,21 @@ func (c *cluster) follow(report *diagnosis.Report) map[*Incident]int {
 	}
 
 	match(open, func(i *Incident, f *diagnosis.Incident) bool {
-		return i.overlaps(f) && i.hasCauseOf(f) && i.Culprit == f.Culprit
+		return i.overlaps(f) && i.hasCauseOf(f) && i.OwnCulprit == f.Culprit
 	})
 	passOver(func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) && i.holds(f) })
 	match(open, func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) })
 	match(open, (*Incident).overlaps)
 	// A cut may have taken all of an incident's facts, and the next ones continue it.
 	match(open, func(i *Incident, f *diagnosis.Incident) bool {
-		return i.Start.Before(c.Cut) && f.Start.After(i.Start) && !i.isOverBy(f.Start) && i.hasCauseOf(f) && i.Culprit == f.Culprit
+		return i.Start.Before(c.Cut) && f.Start.After(i.Start) && !i.isOverBy(f.Start) && i.hasCauseOf(f) && i.OwnCulprit == f.Culprit
 	})
 	passOver((*Incident).holds)
 
 	for n := range isTaken {
 		if found := &report.Incidents[n]; !isTaken[n] {
 			i := &Incident{ID: explain.Name(found).ID.String(), Cluster: c.Name, Start: found.Start, foundAt: c.now}
-			i.takeWords(found)
+			i.takeWords(found, &report.Findings[found.Finding])
 			c.Open, foundAs[i] = append(c.Open, i), n
 		}
 	}
@@ -142,7 +167,7 @@ type Kind string
 // The kinds.
 const (
 	Began Kind = "began"
-	// Changed means that later evidence gave it another cause or culprit.
+	// Changed means that later evidence gave it another cause, culprit or severity.
 	Changed Kind = "changed"
 	Ended   Kind = "ended"
 	// Withdrawn is the end of one that later evidence showed to be harmless, or a part of another.

@@ -9,8 +9,7 @@
 // spans are sent only when no more evidence is expected: when it has ended or, for a long one,
 // when a piece of it is old enough. Facts are forgotten only once their spans have been sent.
 //
-// Two clocks are in use. The caller's says when to judge. The cluster's own, from its logs, says
-// whether an incident is over, so that old logs raise no alarm about the present.
+// The caller's clock says when to judge. The logs' own say whether an incident is news, and when it is over: see clock.go.
 package live
 
 import (
@@ -97,32 +96,25 @@ func (d *Diagnosis) AddEncoded(ctx context.Context, traces ptrace.Traces, encode
 // AddSignals takes signals.
 func (d *Diagnosis) AddSignals(ctx context.Context, signals []evidence.Signal) error {
 	for i := range signals {
-		// A pipe can bring a crash and end between two ticks. The converter then has no clock for it.
-		if c := d.of(signals[i].Source.Cluster); c.clock.Newest.IsZero() {
-			c.clock.Now = latest(c.clock.Now, signals[i].End)
-		}
+		d.of(signals[i].Source.Cluster) // a pipe can bring a crash and end between two ticks, and then has no log to show
 	}
 	return d.window.AddSignals(ctx, signals)
 }
 
 // Advance does what is due. Call it after each of the converter's own. If isLast, all incidents end.
 func (d *Diagnosis) Advance(ctx context.Context, now time.Time, isLast bool) error {
-	clocks := d.Tap.Clocks()
-	for name, clock := range clocks {
-		d.of(name).clock = clock
+	logs := d.Tap.Logs()
+	for name := range logs {
+		d.of(name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.clusters)) {
 		c := d.clusters[name]
 		snapshot := sync.OnceValue(func() converter.Snapshot { return d.snapshot(name) })
-		_, hasLines := clocks[name]
-		if !hasLines && !c.now.IsZero() && !c.clock.Now.IsZero() {
-			c.clock.Now = c.clock.Now.Add(now.Sub(c.now))
-		}
-		c.now = now
+		c.now, c.logs = now, logs[name]
 		if err := c.advance(ctx, snapshot, isLast); err != nil {
 			return err
 		}
-		if !hasLines && len(c.Open) == 0 && d.window.Len(name) == 0 {
+		if len(c.logs) == 0 && len(c.Open) == 0 && d.window.Len(name) == 0 {
 			d.window.Remove(name)
 			delete(d.clusters, name)
 		}

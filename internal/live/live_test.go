@@ -1,18 +1,22 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/tap"
 	"github.com/hindspan/hindspan/internal/dev/logtest"
@@ -73,8 +77,30 @@ func (r *replay) waitUntil(t time.Time) {
 func (r *replay) play(lines []logtest.TimedLine) {
 	for _, line := range lines {
 		r.waitUntil(line.At)
-		r.must(r.source.Push(r.Context(), converter.Source{ID: line.File, Path: line.File}, converter.Line{Text: line.Text}))
+		source := converter.Source{ID: line.File, Path: line.File}
+		if node, path, isOnANode := strings.Cut(line.File, "/"); isOnANode {
+			source.Path, source.Resource = "/"+path, []attribute.KeyValue{attribute.String(attr.Node, node)}
+		}
+		r.must(r.source.Push(r.Context(), source, converter.Line{Text: line.Text}))
 	}
+}
+
+// onThreeNodes gives a recording's files the paths that they have on their nodes. All audit logs have the same one.
+func onThreeNodes(lines []logtest.TimedLine) {
+	form := regexp.MustCompile(`^(.*?)(?:-(?:cp|api)(\d))?\.log$`)
+	for n := range lines {
+		found := form.FindStringSubmatch(lines[n].File)
+		program, node := found[1], "cp"+cmp.Or(found[2], "0")
+		lines[n].File = fmt.Sprintf("%s/var/log/pods/kube-system_%s-%[1]s_0b5e7c1a9d3f4e62a8c07b1d5e9f3a24/%[2]s/0.log", node, program)
+		if program == "audit" {
+			lines[n].File = node + "/var/log/audit.log"
+		}
+	}
+}
+
+// blamed words a cause and its culprit, whichever way the processes are named.
+func blamed(cause diagnosis.Cause, culprit string) string {
+	return string(cause) + " " + regexp.MustCompile(`kine-cp0|(etcd-|kube-apiserver-)?(cp|api)(\d)`).ReplaceAllString(culprit, "$3")
 }
 
 func (r *replay) finish() {
@@ -135,7 +161,7 @@ func reportOn(t *testing.T, logs []string) *diagnosis.Report {
 	return report
 }
 
-func TestEveryIncidentGivesTheCausesOfItsReport(t *testing.T) {
+func TestEveryIncidentFromThreeAgentsGivesTheFindingsOfItsReport(t *testing.T) {
 	folders, _ := filepath.Glob(spantest.Incident("*"))
 	if len(folders) < 18 {
 		t.Fatalf("found only %d incidents", len(folders))
@@ -149,15 +175,16 @@ func TestEveryIncidentGivesTheCausesOfItsReport(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			onThreeNodes(lines)
 			r := newReplay(t, lines[0].At)
 			r.play(lines)
 			r.finish()
 			t.Log("\n" + r.story())
 
-			var want, got []diagnosis.Cause
-			for _, f := range report.Incidents {
+			var want, got []string
+			for _, f := range report.Findings {
 				if f.ActionNeeded {
-					want = append(want, f.Cause)
+					want = append(want, blamed(f.Cause, f.Culprit))
 				}
 			}
 			incidents, _ := r.checkSpans()
@@ -165,7 +192,7 @@ func TestEveryIncidentGivesTheCausesOfItsReport(t *testing.T) {
 				if e.Kind != Ended && e.Kind != Unfinished {
 					continue
 				}
-				got = append(got, e.Cause)
+				got = append(got, blamed(e.Cause, e.Culprit))
 				if !slices.ContainsFunc(incidents, func(n *spantree.Node) bool { return n.TraceID().String() == e.ID }) {
 					t.Errorf("%s has no trace", e.Name)
 				}
@@ -173,7 +200,7 @@ func TestEveryIncidentGivesTheCausesOfItsReport(t *testing.T) {
 			slices.Sort(want)
 			slices.Sort(got)
 			if !slices.Equal(slices.Compact(got), slices.Compact(want)) || len(want) == 0 && len(r.events) > 0 {
-				t.Errorf("got %v, want %v", slices.Compact(got), slices.Compact(want))
+				t.Errorf("got %q, want %q", slices.Compact(got), slices.Compact(want))
 			}
 			r.checkTimeliness(report)
 		})
@@ -238,17 +265,17 @@ func TestAFloodIsSettledEarlyAndLosesNoCauseSpan(t *testing.T) {
 }
 
 func TestOneIncidentDoesNotAlertTwice(t *testing.T) {
-	start := logtest.At(0)
+	start, disk := logtest.At(0), &diagnosis.Finding{Cause: diagnosis.CauseEtcdDisk}
 	for culprit, want := range map[string]int{"": 1, "cp1": 2} {
 		alerts := 0
 		d := New(diagnosis.Options{}, new(tap.Tap[converter.Snapshot]))
 		d.Announce = func(Event) { alerts++ }
 		c := d.of("")
-		c.clock.Now, c.now = start.Add(time.Minute), start.Add(time.Minute)
+		c.now = start.Add(time.Minute)
 		c.Open = []*Incident{{Start: start, End: c.now}, {Start: start.Add(time.Second), End: c.now}}
 		for range 2 {
-			c.update(c.Open[0], &diagnosis.Incident{Cause: diagnosis.CauseEtcdDisk, Culprit: "cp0", ActionNeeded: true}, true)
-			c.update(c.Open[1], &diagnosis.Incident{Cause: diagnosis.CauseEtcdDisk, Culprit: culprit, ActionNeeded: true}, true)
+			c.update(c.Open[0], &diagnosis.Incident{Cause: diagnosis.CauseEtcdDisk, Culprit: "cp0", ActionNeeded: true}, disk, true)
+			c.update(c.Open[1], &diagnosis.Incident{Cause: diagnosis.CauseEtcdDisk, Culprit: culprit, ActionNeeded: true}, disk, true)
 		}
 		if alerts != want {
 			t.Errorf("with a second incident that blames %q: %d alerts, want %d", culprit, alerts, want)

@@ -5,6 +5,8 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/stamp"
 	"github.com/hindspan/hindspan/converter/internal/unwrap"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/base/tap"
 )
 
 // maxWriters bounds the sets of labels that one file can tell apart.
@@ -98,8 +100,22 @@ func (f *File) SawAPIServer() bool { return f.clocks.sawAPIServer }
 // Reached returns the time, in UTC, up to which the file has an API server's lines. It is 0 until two lines agree.
 func (f *File) Reached() int64 { return f.clocks.apiServer.reached }
 
-// Newest returns the time, in UTC, of the file's latest line, and the caller's time when that came. Both are 0 until two lines agree.
-func (f *File) Newest() (at, arrived int64) { return f.clocks.all.reached, f.clocks.all.arrived }
+// Logs describes those of the control plane that the file holds. There are none until two lines agree on the time.
+func (f *File) Logs() (logs []tap.Log) {
+	own := &f.clocks.all
+	for _, w := range f.order {
+		for _, p := range [...]*program{w.etcd, w.kine, w.klog, w.apiServer, w.audit, w.host} {
+			if p != nil && own.reached != 0 && (p.log.instance == nil || !p.log.instance.bystander) {
+				o := p.log.origin
+				logs = append(logs, tap.Log{
+					Service: o.Service, Instance: o.InstanceName, Node: o.Node, File: o.Path, Audit: o.Audit,
+					Newest: period.At(own.reached), Arrived: period.At(own.arrived), IsSteady: own.isSteady,
+				})
+			}
+		}
+	}
+	return logs
+}
 
 // Passed returns the time, in UTC, before which the file will bring no more lines. It is 0 if that is not known,
 // as when the file mixes several writers, each of which may be further behind.
@@ -120,6 +136,9 @@ type progress struct {
 	reached, arrived int64
 	// leap is the time of the previous line, if that was not believed.
 	leap int64
+	// isSteady is set if, up to the line that came at pacedAt, the log moved on about as fast as the caller's clock.
+	isSteady       bool
+	paced, pacedAt int64
 }
 
 // note takes a line's time in UTC, and the caller's time.
@@ -131,6 +150,12 @@ func (p *progress) note(at, now int64) {
 		return
 	}
 	p.reached, p.arrived, p.leap = at, now, 0
+	const step = 3 * stamp.Second
+	moved, passed := at-p.paced, now-p.pacedAt
+	// A backlog shows at once. A steady pace takes a while to.
+	if isFaster := moved > 2*passed+step; isFaster || passed >= step {
+		p.isSteady, p.paced, p.pacedAt = !isFaster && moved > 0 && p.paced != 0, at, now
+	}
 }
 
 // clocks is how far a file has come, by all its lines and by an API server's alone.

@@ -173,8 +173,13 @@ type Unanswered struct {
 // EndOfLog returns when the audit log in which a request was received ends, or the next run of its server starts.
 type EndOfLog func(o *record.Origin, received int64) (end int64, isRestart bool)
 
-// Decide returns the requests that have waited too long by a time, or all of them if the input has ended.
-func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unanswered) {
+// Clock gives the time by an audit log.
+type Clock func(*record.Origin) int64
+
+// Decide returns the requests that have waited too long.
+func (t *Requests) Decide(now Clock, endOf EndOfLog) (decided []Unanswered) {
+	// needed holds, for each process, the start of its oldest request that is still waiting.
+	needed := map[string]int64{}
 	u := &t.unanswered
 	var due []*waiting
 	for _, w := range u.byID {
@@ -182,8 +187,10 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 			latest, _ := u.lastLoss.Get(w.anyClients)
 			u.lastLoss.Put(w.anyClients, max(latest, w.record.Start))
 		}
-		if isEnd || w.record.Start+decisionDelay < now {
+		if r := w.record; r.Start+decisionDelay < now(r.Origin) {
 			due = append(due, w)
+		} else {
+			needed[r.Origin.Process] = min(cmp.Or(needed[r.Origin.Process], r.Start), r.Start)
 		}
 	}
 	slices.SortFunc(due, byStart)
@@ -196,7 +203,7 @@ func (t *Requests) Decide(now int64, isEnd bool, endOf EndOfLog) (decided []Unan
 		decided = append(decided, Unanswered{u.hung(w, endOf), counted})
 	}
 	maps.DeleteFunc(u.kinds, func(_ kindOfRequest, kind *kindState) bool { return len(kind.waiting) == 0 })
-	maps.DeleteFunc(u.lastAnswers, func(_ processSecond, end int64) bool { return end+2*decisionDelay < now })
+	maps.DeleteFunc(u.lastAnswers, func(at processSecond, end int64) bool { return needed[at.process] == 0 || end < needed[at.process] })
 	return decided
 }
 
@@ -236,12 +243,12 @@ func (u *unanswered) lastAnswerBefore(process string, received, restart int64) i
 }
 
 // Waiting returns the requests that would be hung ones if their logs ended now, and have waited long enough to be worth an alarm.
-func (t *Requests) Waiting(now int64, endOf EndOfLog) (records []*record.Record) {
+func (t *Requests) Waiting(now Clock, endOf EndOfLog) (records []*record.Record) {
 	// The objective for the slowest kind of request, a list in one namespace, is 5 s. most is enough to show what they have in common.
 	const longWait, most = 5 * stamp.Second, 256
 	var long []*waiting
 	for _, w := range t.unanswered.byID {
-		if now-w.record.Start >= longWait && w.outdone == 0 {
+		if now(w.record.Origin)-w.record.Start >= longWait && w.outdone == 0 {
 			long = append(long, w)
 		}
 	}

@@ -17,6 +17,7 @@ spec:
               - matchExpressions: [{key: node-role.kubernetes.io/etcd, operator: Exists}]
       tolerations:
         - operator: Exists # it is needed most on a node that is in trouble
+      priorityClassName: system-node-critical # under disk pressure the kubelet evicts any other pod
       automountServiceAccountToken: false # it never calls the API server
       enableServiceLinks: false
       securityContext:
@@ -32,6 +33,7 @@ spec:
             - configMapRef: {name: hindspan-agent}
           env:
             - {name: HINDSPAN_ADDRESS, value: 0.0.0.0}
+            - {name: HINDSPAN_NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: GOMEMLIMIT, value: 400MiB}
           resources:
             requests: {cpu: 50m, memory: 128Mi}
@@ -39,7 +41,7 @@ spec:
           ports:
             - {name: metrics, containerPort: 8888}
             - {name: health, containerPort: 13133}
-          startupProbe: # it opens its queue first
+          startupProbe:
             httpGet: {path: /, port: health}
             periodSeconds: 5
             failureThreshold: 120

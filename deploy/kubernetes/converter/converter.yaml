@@ -12,6 +12,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: hindspan-converter}
     spec:
+      priorityClassName: system-cluster-critical # its alerts are needed most while nodes are in trouble
       automountServiceAccountToken: false # it never calls the API server
       enableServiceLinks: false
       securityContext:

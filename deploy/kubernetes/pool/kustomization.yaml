@@ -11,5 +11,5 @@ configMapGenerator:
   - name: hindspan-converter
     behavior: merge
     literals:
-      - HINDSPAN_BACKEND=jaeger-collector.observability.svc:4317 # OTLP over gRPC
+      - HINDSPAN_BACKEND=none # only alerts; for traces too, an address for OTLP over gRPC, such as jaeger-collector.observability.svc:4317
       - HINDSPAN_INSECURE=false # true if the backend has no TLS

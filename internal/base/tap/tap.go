@@ -13,8 +13,8 @@ import (
 type Tap[Snapshot any] struct {
 	// The converter sets these four.
 	Snapshot func(cluster string) Snapshot
-	// Clocks returns the clock of each cluster that has had lines in the last six hours.
-	Clocks func() map[string]Clock
+	// Logs returns, by cluster, the logs that have had lines in the last six hours.
+	Logs func() map[string][]Log
 	// Remember returns what has been learnt of the sources: who writes each, in which version, and how many lines it has had.
 	// It holds no records. To lose none in a restart, give it to Recall, and push the last minutes' lines again.
 	Remember func() ([]byte, error)
@@ -29,8 +29,20 @@ type Tap[Snapshot any] struct {
 	History func(ctx context.Context, covered period.List) io.ReadCloser
 }
 
-// Clock is the time by a cluster's own logs.
-type Clock struct {
-	// Newest is the time of its latest line. Now adds the time that has passed since that line came.
-	Newest, Now time.Time
+// Log is how far one process's log, or its audit log, has come.
+type Log struct {
+	Service, Instance, Node string
+	// File is as in the spans' log.file.path.
+	File  string
+	Audit bool
+	// Newest is the time of its latest line, and Arrived the converter's time when that came.
+	Newest, Arrived time.Time
+	// IsSteady is set if its lines come at the pace at which they were written, as those of a backlog do not.
+	IsSteady bool
 }
+
+// Process names the writer, within its cluster.
+func (l *Log) Process() string { return l.Service + " " + l.Instance }
+
+// Now is the time by the log's own clock, when the converter's shows another.
+func (l *Log) Now(converters time.Time) time.Time { return l.Newest.Add(converters.Sub(l.Arrived)) }

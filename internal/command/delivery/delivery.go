@@ -6,6 +6,7 @@
 package delivery
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"context"
@@ -61,6 +62,10 @@ type Delivery struct {
 	file     undeliveredFile
 	finder   finder
 
+	// waiting leads to the goroutine that sends a live export. That owns the rest until it has put its error in ended.
+	waiting chan ptrace.Traces
+	ended   chan error
+
 	made, rejected, undelivered int
 	reasons                     []string
 }
@@ -70,13 +75,19 @@ func New(interrupt context.Context, server *exporter.OTLP, options Options) *Del
 	d := &Delivery{options: options, server: server, interrupt: interrupt, gathered: ptrace.NewTraces()}
 	d.file = undeliveredFile{wanted: options.Undelivered, inputs: options.Inputs}
 	d.salt = Salt(rand.Uint64()) //nolint:gosec // it only has to differ from the last export's
+	if options.Live {
+		// A few messages come each second. This many outlast the minute for which a server that is down is tried.
+		const mostWaiting = 1024
+		d.waiting, d.ended = make(chan ptrace.Traces, mostWaiting), make(chan error, 1)
+		go d.sendWaiting()
+	}
 	if options.ShiftToNow {
 		d.shifter = &shifter{tracesByHour: map[int64]int{}}
 	}
 	return d
 }
 
-// Export takes spans. It blocks while the server is slow, which slows the reading too.
+// Export takes spans. Unless the export is live, it blocks while the server is slow, which slows the reading too.
 func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
 	if d.options.FreshIDs {
 		d.salt.RenewIDs(traces)
@@ -84,7 +95,27 @@ func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
 	if d.shifter != nil {
 		return d.shifter.add(ctx, traces)
 	}
-	return d.gather(traces)
+	if d.waiting == nil {
+		return d.gather(traces)
+	}
+	select {
+	case d.waiting <- traces:
+		return nil
+	case err := <-d.ended:
+		d.ended <- nil // so that Finish does not say it again
+		return err
+	}
+}
+
+// sendWaiting lets the diagnosis go on while the server is down.
+func (d *Delivery) sendWaiting() {
+	for traces := range d.waiting {
+		if err := d.gather(traces); err != nil {
+			d.ended <- err
+			return
+		}
+	}
+	d.ended <- nil
 }
 
 func (d *Delivery) gather(traces ptrace.Traces) error {
@@ -122,6 +153,13 @@ func (d *Delivery) send() error {
 // Finish sends what is still held.
 func (d *Delivery) Finish() error {
 	var err error
+	if d.waiting != nil {
+		close(d.waiting)
+		err = <-d.ended
+		for traces := range d.waiting {
+			err = cmp.Or(err, d.gather(traces))
+		}
+	}
 	if d.shifter != nil {
 		if warning := d.shifter.warning(); warning != "" {
 			d.options.Warn(warning)

@@ -61,6 +61,8 @@ type Hypothesis struct {
 
 	// The arbiter never reads the rest.
 
+	// IsOutage is set if nothing could be read, or nothing written.
+	IsOutage bool
 	// IsUnresolved is set for a fault that lasts until somebody ends it, if nothing shows that anybody has.
 	IsUnresolved                    bool
 	Title, Culprit, Summary, Advice string

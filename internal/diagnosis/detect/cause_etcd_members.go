@@ -47,7 +47,7 @@ func (e *Episode) blameLostQuorum(stalls, lost list) *hypothesis {
 		h.Confidence, h.Summary = medium, members(stalls)+" had no leader, and could not serve. These logs do not show whether the other members had one."
 		h.Advice = "etcdctl endpoint status --cluster shows which members have a leader. Check the hosts of the others, and the network between them."
 	}
-	h.Explains = e.heldUpByEtcd(stalls).With(e.Around(stalls).Where(showsNoLeader))
+	h.Explains, h.IsOutage = e.heldUpByEtcd(stalls).With(e.Around(stalls).Where(showsNoLeader)), h.Confidence == high
 	e.blameThoseGone(h, stalls, lost)
 	if len(elections) > 0 {
 		h.Link(elections.End(), "leader election")
@@ -99,7 +99,7 @@ func (e *Episode) blameUnreachable(stalls list) *hypothesis {
 		return nil // etcd logs only what it serves, so another member was up
 	}
 	h := e.outage("etcd was down or unreachable. The durations are waits and deadlines, not slow storage.")
-	h.Explains = e.heldUpByEtcd(stalls)
+	h.Explains, h.IsOutage = e.heldUpByEtcd(stalls), !isBrief
 	h.Link(stalls.Start(), "etcd unreachable")
 	if e.Logs.HasKine {
 		h.Title, h.Advice = "kine unavailable", "Read kine's log and the journal for this time, for a restart or a lost connection to its database."

@@ -124,7 +124,7 @@ func (e *Episode) blameQuotaByDump() *hypothesis {
 
 func (e *Episode) fullDatabase() *hypothesis {
 	h := stated(high, quotaSummary)
-	h.Urgency, h.Advice = arbiter.Urgent, e.quotaAdvice()
+	h.Urgency, h.Advice, h.IsOutage = arbiter.Urgent, e.quotaAdvice(), true
 	return h
 }
 

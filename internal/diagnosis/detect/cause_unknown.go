@@ -53,6 +53,7 @@ func (e *Episode) blameUnreachableAPI(run list) *hypothesis {
 	h.Title = "No answer from the API server"
 	isStillRefused := run.Has(fact.Marked(failure.Refused)) && e.stillGoing(run) // which lasts until a connection succeeds
 	h.UrgentIf(run.Times() >= repeatedFailures && run.Lasted() >= kube.LeaseDeadline || run.Times() >= ManyRefusals && isStillRefused)
+	h.IsOutage = h.Urgency == arbiter.Urgent && len(e.Inventory.Of(attr.APIServer)) < 2
 	h.CiteLines(run, "a call from "+run[0].Actor()+" failed")
 	return h
 }

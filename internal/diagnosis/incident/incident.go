@@ -49,6 +49,8 @@ type Incident struct {
 	LongestPause int64
 	// IsUnresolved is set if something shows that it is not over: an alarm that is still raised, or a process that has not come back.
 	IsUnresolved bool
+	// IsOutage is set if nothing could be read, or nothing written, for some of its time.
+	IsOutage bool
 	// IsHarmless is set if its refusals are by design.
 	IsHarmless bool
 	// IsUndated is set if only a dump of metrics shows it. Its time is then that of the end of the logs.
@@ -131,8 +133,18 @@ func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 	i.Evidence = slices.Concat(i.Evidence, c.kernelEvidence(x.Facts, i.Start), c.moreEvidence(x, timed, i))
 	isUrgent := func(h *arbiter.Hypothesis) bool { return h.Urgency == arbiter.Urgent }
 	i.ActionNeeded = isUrgent(x.Hypothesis) || slices.ContainsFunc(x.Symptoms, isUrgent)
+	i.IsOutage = x.IsOutage || slices.ContainsFunc(x.Symptoms, func(h *arbiter.Hypothesis) bool { return h.IsOutage })
 	i.weigh()
 	return i
+}
+
+// IsCritical reports an outage, or failures that most clients must have met.
+func (i *Incident) IsCritical() bool {
+	// At a tenth, any client that makes a few calls meets one. Without a count of all, fifty is a few seconds of a small cluster.
+	const wideShare, many = 0.1, 50
+	lost, all := i.Harm.Failed()+i.Harm.Unanswered, i.Harm.AllRequests
+	isWide := lost >= detect.ManyRefusals && all > 0 && fact.AtLeast(lost, wideShare, all) || all == 0 && (lost >= many || i.Harm.Unanswered >= detect.ManyRefusals)
+	return i.ActionNeeded && (i.IsOutage || isWide && !i.Cause.Row().HarmsOneParty && i.Cause != catalog.Queueing)
 }
 
 // weigh asks for action if the effects alone call for it.

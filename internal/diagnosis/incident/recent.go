@@ -84,7 +84,7 @@ func (i *Incident) absorb(part *Incident) {
 	i.Signs.add(part.Signs)
 	i.Events = append(i.Events, part.Events[:min(len(part.Events), max(mostEvents-len(i.Events), 0))]...)
 	i.Stalls, i.Refusals = spread(i.Stalls.With(part.Stalls), mostStalls), spread(i.Refusals.With(part.Refusals), mostRefusals)
-	i.ActionNeeded, i.IsHarmless = i.ActionNeeded || part.ActionNeeded, i.IsHarmless && part.IsHarmless
+	i.ActionNeeded, i.IsHarmless, i.IsOutage = i.ActionNeeded || part.ActionNeeded, i.IsHarmless && part.IsHarmless, i.IsOutage || part.IsOutage
 	i.weigh()
 }
 
