@@ -365,7 +365,7 @@ func checkNodeLogs(t *testing.T, c *cluster) {
 	writeFile(t, filepath.Join(folders["etcd"], rotated), line)
 	rotate(t, filepath.Join(folders["etcd"], rotated), filepath.Join(folders["etcd"], rotated+".gz"))
 
-	got := c.collect(t, "--kubeconfig", c.serveNodeLogs(t, varLog), "--node-logs", "--since", logtest.At(100).Format(time.RFC3339))
+	got := c.collect(t, "--kubeconfig", c.serveNodeLogs(t, "cp0", http.FileServer(http.Dir(varLog))), "--node-logs", "--since", logtest.At(100).Format(time.RFC3339))
 	got.wantFlaws(0, "list of the rotated logs of kube-controller-manager-cp0: missing: Error from server (NotFound)")
 	var fetched []string
 	for name, content := range got.files() {

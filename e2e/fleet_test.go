@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -218,13 +219,18 @@ func TestRotationDuringARestartLosesNothing(t *testing.T) {
 func TestAnAgentThatRestartsWhileItsConverterIsDownLosesNothing(t *testing.T) {
 	f := newFleet(t)
 	f.writeEvents(1000, 1000)
+	f.writeBlocks(1000)
+	// It is stopped while it waits with a batch of each log. Something that hangs up at once shows when it has begun to.
+	nobody, err := net.Listen("tcp", f.address)
+	must(t, err)
 	stop := f.startReader("fleet-agent.yaml")
-	eventually(t, "the last line in the queue", func() bool {
-		queues, _ := filepath.Glob(filepath.Join(f.state, "exporter*"))
-		return len(queues) == 1 && strings.Contains(spantest.Read(t, queues[0]), "/api/v1/nodes/n1000")
-	})
+	for range 2 {
+		attempt, err := nobody.Accept()
+		must(t, errors.Join(err, attempt.Close()))
+	}
 	stop()
-	must(t, os.Remove(f.auditLog())) // so that only the queue has them
+	must(t, nobody.Close())
+	rotate(t, f.podLog(), f.podLog()+".20260604-100000.gz")
 	f.startReader("fleet-agent.yaml")
 	f.startConverter()
 	f.awaitAll()

@@ -115,16 +115,16 @@ func (k *kubelet) forward(stream httpstream.Stream) {
 	_, _ = io.Copy(stream, target)
 }
 
-// serveNodeLogs returns a kubeconfig through which the node cp0 has a folder for its /var/log. A real API server does not
-// proxy to a node on loopback, so this one route is stood in for, by the file server that the kubelet uses. The rest is passed on.
-func (c *cluster) serveNodeLogs(t *testing.T, varLog string) (kubeconfigFile string) {
+// serveNodeLogs returns a kubeconfig through which a node's /logs/ is a handler's. A real API server does not
+// proxy to a node on loopback, so this one route is stood in for. The rest is passed on.
+func (c *cluster) serveNodeLogs(t *testing.T, node string, logs http.Handler) (kubeconfigFile string) {
 	t.Helper()
-	const route = "/api/v1/nodes/cp0/proxy/logs/"
+	route := "/api/v1/nodes/" + node + "/proxy/logs/"
 	passOn := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: c.address})
 	passOn.Transport = c.transport()
 	mux := http.NewServeMux()
 	mux.Handle("/", passOn)
-	mux.Handle(route, http.StripPrefix(route, http.FileServer(http.Dir(varLog))))
+	mux.Handle(route, http.StripPrefix(route, logs))
 	server := httptest.NewTLSServer(mux)
 	t.Cleanup(server.Close)
 	folder := t.TempDir()

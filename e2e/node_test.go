@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"crypto/tls"
 	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,7 +108,8 @@ func buildImages(t *testing.T, guest, into string) {
 	}
 }
 
-func (c *cluster) bootNode() {
+// bootNode returns a way to the kubelet's /logs/.
+func (c *cluster) bootNode() http.Handler {
 	t, guest, folder, port := c.T, fromMake(c.T, "HINDSPAN_GUEST"), c.TempDir(), portOf(freeAddress(c.T))
 	root, disk, console := filepath.Join(folder, "root"), filepath.Join(folder, "disk"), filepath.Join(folder, "console")
 	run(t, "cp", "-a", guest, root)
@@ -128,6 +133,9 @@ func (c *cluster) bootNode() {
 	serve(t, []string{}, "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "3G", "-display", "none", "-no-reboot", "-serial", "file:"+console,
 		"-kernel", filepath.Join(guest, "vmlinuz"), "-append", "root=/dev/nvme0n1 rw rootwait init=/init console=ttyS0 quiet panic=1",
 		"-drive", "if=none,id=root,format=raw,cache=unsafe,file="+disk, "-device", "nvme,serial=root,drive=root", "-nic", network)
+	logs := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: "127.0.0.1:" + port, Path: "/logs/"})
+	logs.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} // the guest signs its own certificate
+	return logs
 }
 
 // await runs kubectl until its output matches, and returns that. Emulation is slow, so it is more patient than eventually.
@@ -154,7 +162,7 @@ func TestOnARealKubelet(t *testing.T) {
 	for _, program := range []string{"kube-controller-manager", "kube-scheduler"} {
 		c.start(program, "--kubeconfig", c.kubeconfig, "--secure-port", "0", "--leader-elect=false")
 	}
-	c.bootNode()
+	nodeLogs := c.bootNode()
 	c.await(`localhost +Ready`, "get", "nodes")
 	c.await(`labeled`, "label", "node", "localhost", "node-role.kubernetes.io/control-plane=")
 
@@ -182,7 +190,7 @@ func TestOnARealKubelet(t *testing.T) {
 	c.await(`log_age_seconds\{cluster="default",log="audit",source="localhost"\}`, metrics...)
 
 	t.Run("collect fetches the rotated logs and the audit log", func(t *testing.T) {
-		got, revisions, kinds := c.collect(t, "--node-logs", "--timeout", "2m"), map[string]bool{}, map[bool]int{}
+		got, revisions, kinds := c.collect(t, "--kubeconfig", c.serveNodeLogs(t, "localhost", nodeLogs), "--node-logs", "--timeout", "2m"), map[string]bool{}, map[bool]int{}
 		got.wantFlaws(0)
 		for _, content := range got.files() {
 			for _, revision := range regexp.MustCompile(`"revision":\d+`).FindAllString(content, -1) {
