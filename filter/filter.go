@@ -27,6 +27,8 @@ type Filter struct {
 	MinDuration time.Duration
 	// Services holds values of service.name, and Resources names such as pods or pods/status.
 	Services, Resources []string
+	// Verbs holds Kubernetes verbs, such as list.
+	Verbs []string
 	// Clients holds parts of a user agent or a user name, or whole addresses.
 	Clients []string
 	// IDs holds the beginnings of trace ids or audit ids, with or without dashes.
@@ -37,7 +39,7 @@ type Filter struct {
 
 // ByContent reports whether the filter looks at more than the time. A diagnosis must be told so, in its Options.Filtered.
 func (f *Filter) ByContent() bool {
-	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Clients)+len(f.IDs) > 0
+	return f.MinDuration > 0 || f.Errors || len(f.Services)+len(f.Resources)+len(f.Verbs)+len(f.Clients)+len(f.IDs) > 0
 }
 
 // isSet reports whether the filter can drop anything.
@@ -96,7 +98,7 @@ func (f *Filter) narrow(s *evidence.Signal) bool {
 		return s.Within(f.Since, f.Until)
 	case evidence.RequestTimedOut, evidence.RequestAbandoned:
 		object, _ := kube.ParsePath(s.Subject.Name)
-		return len(f.Clients)+len(f.IDs) == 0 && f.MinDuration == 0 && f.takesResource(object.Resource, object.Subresource)
+		return len(f.Verbs)+len(f.Clients)+len(f.IDs) == 0 && f.MinDuration == 0 && f.takesResource(object.Resource, object.Subresource)
 	default:
 		return true
 	}
@@ -110,7 +112,9 @@ func (f *Filter) narrowCalls(s *evidence.Signal) bool {
 	for i := range passes {
 		r := &s.Calls.Requests[i]
 		isFromClient := func(wanted string) bool { return isClient(wanted, r.Agent, r.User, r.Address) }
-		passes[i] = (!f.Errors || r.IsFailure) && f.takesResource(r.Resource, r.Subresource) &&
+		isVerb := func(wanted string) bool { return strings.EqualFold(wanted, r.Verb) }
+		passes[i] = (!f.Errors || r.IsFailure || r.IsUnanswered) && f.takesResource(r.Resource, r.Subresource) &&
+			(len(f.Verbs) == 0 || slices.ContainsFunc(f.Verbs, isVerb)) &&
 			(len(f.Clients) == 0 || slices.ContainsFunc(f.Clients, isFromClient))
 	}
 	s.Calls.Calls = slices.DeleteFunc(s.Calls.Calls, func(c evidence.Call) bool {
@@ -137,7 +141,7 @@ func (f *Filter) passes(root *spantree.Node) bool {
 	if f.Errors && !root.Has((*spantree.Node).Failed) {
 		return false
 	}
-	if !hasAny(root, f.IDs, hasID) {
+	if !hasAny(root, f.IDs, hasID) || !hasAny(root, f.Verbs, hasVerb) {
 		return false
 	}
 	return hasAny(root, f.Services, isOfService) && hasAny(root, f.Resources, isAboutResource) && hasAny(root, f.Clients, isFromClient)
@@ -151,6 +155,10 @@ func hasAny(root *spantree.Node, values []string, fits func(*spantree.Node, stri
 }
 
 func isOfService(n *spantree.Node, service string) bool { return n.Service == service }
+
+func hasVerb(n *spantree.Node, verb string) bool {
+	return strings.EqualFold(verb, n.Str(semconv.K8sVerb))
+}
 
 func isAboutResource(n *spantree.Node, wanted string) bool {
 	return isResource(wanted, n.Str(semconv.K8sResource), n.Str(semconv.K8sSubresource))

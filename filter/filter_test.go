@@ -30,6 +30,7 @@ func TestFiltersKeepWholeTraces(t *testing.T) {
 		{filter.Filter{Resources: []string{"nodes/status", "configmaps"}}, get + patch},
 		{filter.Filter{Clients: []string{"kubelet"}}, patch},
 		{filter.Filter{Clients: []string{"192.0.2.7"}}, get + patch},
+		{filter.Filter{Verbs: []string{"PATCH", "list"}}, patch},
 		{filter.Filter{Errors: true}, patch},
 		{filter.Filter{Errors: true, Services: []string{"etcd"}}, 0},
 	} {

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -54,6 +55,7 @@ func (a *app) compareCommand() *cobra.Command {
 	}
 	var split string
 	command.Flags().StringVar(&split, "split", "", "compare one input before and after this `time`")
+	isVerbose := command.Flags().BoolP("verbose", "v", false, "add the slow seconds by activity, client and resource")
 	in := a.newInput(command, false)
 	in.addOutputFlags(command)
 	in.addHistoryFlags(command.Flags())
@@ -62,7 +64,7 @@ func (a *app) compareCommand() *cobra.Command {
 		if err := failOn.check(); err != nil {
 			return err
 		}
-		change, err := in.Compare(ctx, split)
+		change, err := in.Compare(ctx, split, *isVerbose)
 		if err == nil && failOn.value != "" && change == compare.Unknown {
 			return errors.New("--fail-on worse: the sides cannot be compared, so a change for the worse could not be ruled out")
 		}
@@ -149,26 +151,29 @@ func (a *app) topCommand() *cobra.Command {
 		Long:  "Add up all API requests, quick ones too. It needs the audit log, or the API server's log at -v=3.",
 		Example: `  hindspan top audit.log
   hindspan top audit.log --by client,verb,resource --sort total
+  hindspan top audit.log --by client --verb list --every 1m
   hindspan top logs/ --since 1h --fail-on slo`,
 	}
 	flags := command.Flags()
 	by := flags.StringSlice("by", nil, "make one table, grouped by these `keys`: "+strings.Join(top.KeyNames, ", "))
 	sort := flags.String("sort", "requests", "with --by, order the rows by this `column`: "+strings.Join(top.SortNames, ", "))
-	limit := flags.Int("limit", 0, "show this many `rows`, or all for 0 (default: 20 with --by, 3 without, and all in JSON)")
+	every := flags.Duration("every", 0, "split each table into periods of this `length`, such as 1m")
+	limit := flags.Int("limit", 0, "show this many `rows` of each table or period, or all for 0 (default: 3, 20 with --by alone, and all in JSON)")
+	isVerbose := flags.BoolP("verbose", "v", false, "add lists without a limit, watches, and the objects rewritten most often")
 	choices(command, "by", top.KeyNames...)
 	choices(command, "sort", top.SortNames...)
 	failOn := addFailOnFlag(command, "exit 3 if a p99 misses Kubernetes' objective; the `word` is slo", "slo")
 	in := a.newInput(command, false)
 	in.addOutputFlags(command)
 	command.RunE = in.runE(func(ctx context.Context) error {
-		query, err := parseQuery(*by, *sort, flags.Changed("sort"), *limit)
+		query, err := parseQuery(*by, *sort, flags.Changed("sort"), *limit, *every)
 		if err = cmp.Or(err, failOn.check()); err != nil {
 			return job.UsageError{Err: err}
 		}
 		if !flags.Changed("limit") {
 			query.Limit = top.UsualLimit
 		}
-		result, err := in.Top(ctx, query)
+		result, err := in.Top(ctx, query, *isVerbose)
 		if err != nil {
 			return err
 		}
@@ -180,12 +185,14 @@ func (a *app) topCommand() *cobra.Command {
 	return command
 }
 
-func parseQuery(by []string, sort string, hasSort bool, limit int) (q top.Query, err error) {
-	q.Limit = limit
+func parseQuery(by []string, sort string, hasSort bool, limit int, every time.Duration) (q top.Query, err error) {
+	q.Limit, q.Every = limit, every
 	switch q.By, err = top.ParseKeys(by); {
 	case err != nil:
 	case limit < 0:
 		err = errors.New("--limit cannot be negative")
+	case every != 0 && every < time.Second:
+		err = errors.New("--every must be 1s or more")
 	case len(q.By) > 0:
 		q.Sort, err = top.ParseSort(sort)
 	case hasSort:

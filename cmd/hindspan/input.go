@@ -36,6 +36,7 @@ func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
 	flags.DurationVar(&in.Filter.MinDuration, "min-duration", 0, "keep traces that last at least this long")
 	flags.StringSliceVar(&in.Filter.Services, "service", nil, "keep traces with a span of this service `name`, such as etcd")
 	flags.StringSliceVar(&in.Filter.Resources, "resource", nil, "keep traces about this resource `name`, such as pods or pods/status")
+	flags.StringSliceVar(&in.Filter.Verbs, "verb", nil, "keep requests with this Kubernetes `verb`, such as list or create")
 	flags.StringArrayVar(&in.Filter.Clients, "client", nil, "keep traces whose user agent or user contains this `text`, or from this address")
 	flags.StringSliceVar(&in.Filter.IDs, "trace", nil, "keep the trace with this trace `id` or audit id, or its first 8 or more digits")
 	flags.BoolVar(&in.Filter.Errors, "errors", false, "keep traces in which something failed")

@@ -48,5 +48,8 @@ func TestEveryCauseHasARowAndAPublicID(t *testing.T) {
 		if row := Cause(id).Row(); row.Title == "" || strings.HasSuffix(row.Title, ".") {
 			t.Errorf("the row of %s is %+v", id, row)
 		}
+		if len(declared(t, "../../docs/causes.md", `\n### (`+id+`)\n`)) != 1 {
+			t.Errorf("docs/causes.md has no heading for %s, which the report points to", id)
+		}
 	}
 }

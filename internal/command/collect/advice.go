@@ -56,7 +56,7 @@ func (c *Collector) adviseOnAuditLogs(containers []container) (advice []string) 
 		switch _, isServed := each.servedAuditLog(); {
 		case each.name != attr.APIServer, isServed && c.NodeLogs:
 		case isServed:
-			text = "The API server keeps an audit log, which shows every request. --node-logs would fetch it."
+			text = "The API server keeps an audit log, which shows quick requests too. --node-logs would fetch it."
 		case each.isOnTalos():
 			text = "The API server keeps an audit log, which Talos' kubelet does not serve. Save it from each control-plane node with talosctl read " +
 				each.auditLogOnNode + ", and give it to report beside the bundle."

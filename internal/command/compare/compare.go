@@ -9,6 +9,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
+	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/bounded"
 	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
@@ -100,14 +101,20 @@ type Row struct {
 	After  float64 `json:"after"`
 }
 
-// Sides compares two sides, each with the summary of its conversion.
-func Sides(before, after *Side, summaries [2]converter.Summary) (*Comparison, error) {
+// Sides compares two sides, each with the summary of its conversion. split is zero unless they are parts of one input.
+func Sides(before, after *Side, summaries [2]converter.Summary, split time.Time) (*Comparison, error) {
 	c := &Comparison{Findings: []Finding{}}
 	var reports [2]*diagnosis.Report
 	for n, side := range []*Side{before, after} {
 		var err error
 		if reports[n], err = side.Report(summaries[n]); err != nil {
 			return nil, err
+		}
+	}
+	if !split.IsZero() {
+		for _, l := range quietAfter(split, reports[0].Coverage, reports[1].Coverage) {
+			reports[1].Coverage = append(reports[1].Coverage, l)
+			after.addLog(kindOfLog(evidence.Source{Service: l.Service, Audit: l.Audit}))
 		}
 	}
 	c.Before, c.After = outline(before, reports[0]), outline(after, reports[1])

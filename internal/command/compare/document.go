@@ -9,7 +9,7 @@ import (
 )
 
 // Document words the comparison.
-func (c *Comparison) Document() (d document.Document) {
+func (c *Comparison) Document(isVerbose bool) (d document.Document) {
 	const rowsShown = 5
 	rate := func(n float64) string { return fmt.Sprintf("%.1f", n) }
 	d.Paragraph(document.Strong, "", c.Text)
@@ -39,6 +39,10 @@ func (c *Comparison) Document() (d document.Document) {
 	}
 	table("p99 of all requests", "Verb and resource", c.P99, func(seconds float64) string { return words.Duration(time.Duration(seconds * 1e9)) })
 	table("Load, in requests a second", "Client", c.Load, rate)
+	if !isVerbose {
+		d.Paragraph(document.Faint, "", "--verbose adds the slow seconds by activity, client and resource.")
+		return d
+	}
 	table("Slow seconds a minute, by activity", "Activity", c.Activities, rate)
 	table("Slow seconds a minute, by client", "Client", c.Clients, rate)
 	table("Slow seconds a minute, by resource", "Resource", c.Resources, rate)

@@ -38,7 +38,7 @@ func compareTraffic(before, after *Side) (p99, load []Row) {
 
 func (s *Side) figures() (p99, load map[string]float64) {
 	p99, load = map[string]float64{}, map[string]float64{}
-	covered, _ := s.traffic.Time()
+	covered := s.traffic.Time()
 	for _, row := range s.latency.Rows("", 0, covered) {
 		if row.Timed >= top.FewestForP99 {
 			p99[strings.TrimSpace(row.Value(top.Verb)+" "+row.Value(top.Resource))] = row.P99.Seconds()
@@ -71,6 +71,24 @@ func lacksTraffic(f *Finding, before, after *bounded.Tally) bool {
 	return expected < min(fewestExpected, harmed/clearlyMore) || f.isThere && expected < clearlyMore*found
 }
 
+// usualSilence is the time between two compactions. A healthy etcd or API server may log nothing else, so its log seems to end that much early.
+const usualSilence = 5 * time.Minute
+
+// quietAfter returns the logs of slow work that have lines before a split and none after it. They are still there, and
+// were only quiet. Their time is negative, since their usual silence began before the split.
+func quietAfter(split time.Time, before, after []diagnosis.Coverage) (quiet []diagnosis.Coverage) {
+	for _, l := range before {
+		isSame := func(other diagnosis.Coverage) bool {
+			return other.Cluster == l.Cluster && other.Service == l.Service && other.Instance == l.Instance && other.Audit == l.Audit && other.Step == 0
+		}
+		if l.Step == 0 && l.Shows != diagnosis.ShowsAllRequests && !slices.ContainsFunc(after, isSame) {
+			l.Covered = max(l.End.Sub(split), -usualSilence)
+			quiet = append(quiet, l)
+		}
+	}
+	return quiet
+}
+
 // doubtsOnCoverage finds the logs that the later side has less of. Trouble that only one of them showed would seem to be gone.
 // Instances are matched by their kind and not by their names, since a fix may have replaced them.
 func (c *Comparison) doubtsOnCoverage(before, after []diagnosis.Coverage) (doubts []string) {
@@ -83,6 +101,8 @@ func (c *Comparison) doubtsOnCoverage(before, after []diagnosis.Coverage) (doubt
 		case len(is) == 0: // the kinds of log differ, which is a doubt already
 		case len(is) < len(was):
 			doubts = append(doubts, fmt.Sprintf("the later side has %d of the %d %s logs", len(is), len(was), kind))
+		case is[len(was)-1] == 0:
+			doubts = append(doubts, fmt.Sprintf("one %s log ends over five minutes before the later side begins", kind))
 		case is[len(was)-1] < leastShare*was[len(was)-1]:
 			doubts = append(doubts, fmt.Sprintf("one %s log covers only %.0f%% of the later side's time", kind, 100*is[len(was)-1]))
 		}
@@ -92,8 +112,6 @@ func (c *Comparison) doubtsOnCoverage(before, after []diagnosis.Coverage) (doubt
 
 // sharesByKind returns, for each kind of log, how much of a side's time each instance's covers, the most first.
 func sharesByKind(logs []diagnosis.Coverage, whole time.Duration) map[string][]float64 {
-	// A healthy etcd or API server may log nothing between two compactions, so its log seems to end that much early.
-	const usualSilence = 5 * time.Minute
 	shares := map[string][]float64{}
 	for _, l := range logs {
 		kind := kindOfLog(evidence.Source{Service: l.Service, Audit: l.Audit})

@@ -76,11 +76,15 @@ func (s *Side) AddSignals(ctx context.Context, signals []evidence.Signal) error 
 			continue
 		}
 		s.periods = append(s.periods, period.Of(signal.Start, signal.End))
-		if !slices.Contains(s.logs, log) {
-			s.logs = append(s.logs, log)
-		}
+		s.addLog(log)
 	}
 	return errors.Join(s.traffic.AddSignals(ctx, signals), s.Analyzer.AddSignals(ctx, signals))
+}
+
+func (s *Side) addLog(kind string) {
+	if kind != "" && !slices.Contains(s.logs, kind) {
+		s.logs = append(s.logs, kind)
+	}
 }
 
 func (s *Side) countRequests(batch *evidence.Calls) {

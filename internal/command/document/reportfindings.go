@@ -52,7 +52,7 @@ func (b *reportBuilder) finding(n int) (d Document) {
 	if f.Confidence != worst.Confidence && f.Cause == worst.Cause {
 		confidence = fmt.Sprintf("%s, with %s confidence (%s at some of the other times)", f.Cause, worst.Confidence, f.Confidence)
 	}
-	d.Field("Cause", confidence)
+	d.Field("Cause", confidence+"; see docs/causes.md#"+string(f.Cause))
 	if f.Incidents == 1 || scopeIfTelling(f, worst) == "" {
 		d.Field("Affected", worst.Scope)
 	}

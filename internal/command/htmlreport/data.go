@@ -76,7 +76,7 @@ func (p *Page) data(r *diagnosis.Report) pageData {
 	d.Marks, d.Unmarked = marksOf(r)
 	d.Omitted = p.traces - len(d.Traces)
 	if p.Requests() > 0 {
-		d.Top = p.Result().Document()
+		d.Top = p.Result().Document(true)
 	}
 	for n := range r.Findings {
 		d.Incidents += r.Findings[n].Incidents

@@ -157,7 +157,7 @@ func (r *Inspection) missing() []string {
 	for _, l := range etcd {
 		voters = max(voters, l.voters)
 	}
-	unless(len(r.logsOf(auditLog)) > 0, "The audit log, which has every request, quick failures too. From Kubernetes 1.31 nothing else shows requests by default.")
+	unless(len(r.logsOf(auditLog)) > 0, "The audit log, which has quick requests and quick failures too. From Kubernetes 1.31 nothing else shows requests by default.")
 	unless(len(apiServers) > 0, "The API server's log, for its errors and the steps of slow requests.")
 	unless(len(etcd)+len(r.logsOf(attr.Kine)) > 0, "etcd's log, or kine's, to say why storage was slow. Managed clusters offer neither.")
 	unless(present == members || present == 0, fmt.Sprintf("The logs of the other etcd members: there are %d, and the input has %d.", members, present))

@@ -82,8 +82,9 @@ func both[T any](first, second func(context.Context, T) error) func(context.Cont
 }
 
 // Top writes tables over all requests. It returns nil if the input could not be read.
-func (j *Job) Top(ctx context.Context, query top.Query) (result *top.Result, err error) {
+func (j *Job) Top(ctx context.Context, query top.Query, isVerbose bool) (result *top.Result, err error) {
 	err = j.conclude(j.open("top", func(format *formats.Format, w io.Writer) error {
+		query.IsFiltered = j.Filter.ByContent()
 		counter := top.New(query.ForPeople(format.Name != "json"))
 		j.Options.SignalsOnly = true
 		readErr := j.read(ctx, consumers{traces: discard, signals: counter.AddSignals})
@@ -91,7 +92,7 @@ func (j *Job) Top(ctx context.Context, query top.Query) (result *top.Result, err
 			return readErr
 		}
 		result = counter.Result()
-		return errors.Join(readErr, formats.Write(w, format, result, result.Document))
+		return errors.Join(readErr, formats.Write(w, format, result, func() document.Document { return result.Document(isVerbose) }))
 	}))
 	return result, err
 }
@@ -115,7 +116,7 @@ func (j *Job) Inspect(ctx context.Context) error {
 }
 
 // Compare writes what changed between two paths, or at a time if split is not empty.
-func (j *Job) Compare(ctx context.Context, split string) (change compare.Change, err error) {
+func (j *Job) Compare(ctx context.Context, split string, isVerbose bool) (change compare.Change, err error) {
 	err = j.open("compare", func(format *formats.Format, w io.Writer) error {
 		c, err := j.compare(ctx, split)
 		if err != nil {
@@ -123,7 +124,7 @@ func (j *Job) Compare(ctx context.Context, split string) (change compare.Change,
 			return err
 		}
 		change = c.Change
-		return formats.Write(w, format, c, c.Document)
+		return formats.Write(w, format, c, func() document.Document { return c.Document(isVerbose) })
 	})
 	return change, err
 }
@@ -143,7 +144,7 @@ func (j *Job) compare(ctx context.Context, split string) (*compare.Comparison, e
 		if err := j.conclude(j.read(ctx, consumers{traces: both.AddTraces, signals: both.AddSignals, keepLinks: true})); err != nil {
 			return nil, err
 		}
-		return compare.Sides(before, after, [2]converter.Summary{j.summary, j.summary})
+		return compare.Sides(before, after, [2]converter.Summary{j.summary, j.summary}, both.At)
 	}
 	paths := j.Paths
 	if len(paths) != len(summaries) {
@@ -156,7 +157,7 @@ func (j *Job) compare(ctx context.Context, split string) (*compare.Comparison, e
 		}
 		summaries[n] = j.summary
 	}
-	return compare.Sides(before, after, summaries)
+	return compare.Sides(before, after, summaries, time.Time{})
 }
 
 // readSpans is like read, for the commands that write spans. It returns a report only if they are explained.

@@ -10,15 +10,15 @@ import (
 	"github.com/hindspan/hindspan/internal/command/document"
 )
 
-// Document words the result.
-func (r *Result) Document() (d document.Document) {
+// Document words the result. Unless it is verbose, it leaves out the tables that would not fit one screen.
+func (r *Result) Document(isVerbose bool) (d document.Document) {
 	if r.Requests > 0 {
 		d.Paragraph(document.Strong, "", fmt.Sprintf("%s from %s, %s a second.",
 			words.Count(r.Requests, "request"), words.Period(r.Start, r.End), rate(float64(r.Requests)/max(r.Covered, time.Second).Seconds())))
 		d.Paragraph(document.Alarm, "", r.describeMisses())
 	}
 	table := func(title string, rows []Row, keys []Key, figures ...cell) {
-		cells := []cell{document.Words("Cluster", func(r Row) string { return r.Cluster })}
+		cells := []cell{document.Words("From", r.describeStart), document.Words("Cluster", func(r Row) string { return r.Cluster })}
 		for _, key := range keys {
 			cells = append(cells, document.Words(titles[key], func(r Row) string { return r.describe(key) }))
 		}
@@ -29,24 +29,41 @@ func (r *Result) Document() (d document.Document) {
 		}
 		document.AddTable(&d, title, rows, append(cells, figures...)...)
 	}
-	table("", r.Rows, r.by, perSecond, failed, clientErrors, total, p50, p99, longest)
-	table("Who sends the most, and takes the most time", r.heaviestClients(), []Key{Client}, perSecond, total)
+	table("", r.Rows, r.by, perSecond, peakRate, failed, clientErrors, total, p50, p99, longest)
+	table("Who sends the most, and takes the most time", r.heaviestClients(), []Key{Client}, perSecond, peakRate, total)
 	title := "Latency"
-	if len(r.Latency) < r.kinds {
+	if len(r.Latency) < r.kinds && r.Latency[0].Start.IsZero() {
 		title = fmt.Sprintf("Latency: the worst %d of %d verbs and resources", len(r.Latency), r.kinds)
 	}
 	table(title, r.Latency, []Key{Verb, Resource}, p50, p99, longest, objectiveMet)
 	table("Errors", r.Failures, []Key{Client, Verb, Resource, Status})
-	table("Lists without a limit", r.UnpagedLists, []Key{Client, Resource}, total)
-	table("Watches opened", r.Watches, []Key{Client, Resource})
-	table("Objects rewritten most often", r.Rewritten, []Key{Object, Client}, perSecond)
-	if len(r.APIServers) > 1 {
+	if slices.ContainsFunc(r.APIServers, func(row Row) bool {
+		return row.values != r.APIServers[0].values || row.Cluster != r.APIServers[0].Cluster
+	}) {
 		table("API servers", r.APIServers, []Key{APIServer}, failed, p50, p99, longest)
+	}
+	if isVerbose {
+		table("Lists without a limit", r.UnpagedLists, []Key{Client, Resource}, total)
+		table("Watches opened", r.Watches, []Key{Client, Resource})
+		table("Objects rewritten most often", r.Rewritten, []Key{Object, Client}, perSecond)
+	} else if len(r.UnpagedLists)+len(r.Watches)+len(r.Rewritten) > 0 {
+		d.Paragraph(document.Faint, "", "--verbose adds lists without a limit, watches, and the objects rewritten most often.")
 	}
 	for _, note := range r.Notes {
 		d.Paragraph(document.Faint, "Note", note)
 	}
 	return d
+}
+
+// describeStart leaves out the date if all requests are of one day.
+func (r *Result) describeStart(row Row) string {
+	switch {
+	case row.Start.IsZero():
+		return ""
+	case r.Start.Format(time.DateOnly) == r.End.Format(time.DateOnly):
+		return row.Start.Format(time.TimeOnly)
+	}
+	return row.Start.Format(time.DateTime)
 }
 
 func (r *Row) describe(key Key) string {
@@ -63,10 +80,13 @@ func (r *Row) describe(key Key) string {
 func (r *Result) heaviestClients() []Row {
 	rows := slices.Clone(r.Clients)
 	for _, heavy := range r.ClientsByTime {
-		if !slices.ContainsFunc(rows, func(row Row) bool { return row.values == heavy.values && row.Cluster == heavy.Cluster }) {
+		if !slices.ContainsFunc(rows, func(row Row) bool {
+			return row.values == heavy.values && row.Cluster == heavy.Cluster && row.Start.Equal(heavy.Start)
+		}) {
 			rows = append(rows, heavy)
 		}
 	}
+	slices.SortStableFunc(rows, func(a, b Row) int { return a.Start.Compare(b.Start) })
 	return rows
 }
 
@@ -89,7 +109,7 @@ func (r *Result) describeMisses() string {
 		words.Period(worst.Start, worst.End), words.Number(worst.Late), words.Count(worst.Requests, "request"), names[0], missed[0].Objective)
 }
 
-var titles = [keyCount]string{"Client", "User", "Verb", "Resource", "Namespace", "Object", "Status", "API server"}
+var titles = [keyCount]string{"Client", "User", "Verb", "Resource", "Namespace", "Object", "Status", "API server", "IP"}
 
 type cell = document.Cell[Row]
 
@@ -101,6 +121,7 @@ var (
 		return words.Number(r.Requests)
 	})
 	perSecond    = document.Figure("Per second", func(r Row) string { return rate(r.PerSecond) })
+	peakRate     = document.Figure("Peak", func(r Row) string { return rate(r.Peak) })
 	failed       = document.Count("Failed", func(r Row) int { return r.Failed })
 	unanswered   = document.Count("No answer", func(r Row) int { return r.Unanswered })
 	clientErrors = document.Count("Other 4xx", func(r Row) int { return r.ClientErrors })

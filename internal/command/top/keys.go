@@ -22,11 +22,12 @@ const (
 	Object
 	Status
 	APIServer
+	IP
 	keyCount
 )
 
 // KeyNames holds the values of --by.
-var KeyNames = []string{"client", "user", "verb", "resource", "namespace", "object", "status", "apiserver"}
+var KeyNames = []string{"client", "user", "verb", "resource", "namespace", "object", "status", "apiserver", "ip"}
 
 // ParseKeys reads the values of --by.
 func ParseKeys(names []string) (keys []Key, err error) {
@@ -62,6 +63,8 @@ func (k Key) valueOf(r *evidence.Request, from *evidence.Source) string {
 		return strings.Trim(r.QualifiedResource()+"/"+r.Namespace, "/")
 	case Status:
 		return strconv.Itoa(r.Status)
+	case IP:
+		return r.Address
 	default:
 		return from.Instance
 	}

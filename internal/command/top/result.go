@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -14,8 +15,12 @@ import (
 type Query struct {
 	By   []Key
 	Sort Sort
-	// Limit is the most rows in a table, or 0 for all.
+	// Every splits each table into periods of this length, unless it is 0.
+	Every time.Duration
+	// Limit is the most rows in a table, or in each of its periods. It is 0 for all.
 	Limit int
+	// IsFiltered is set if some requests are kept out for their content, so that what is absent says nothing of the log.
+	IsFiltered bool
 }
 
 // UsualLimit stands for the limit that suits the output.
@@ -27,7 +32,7 @@ func (q Query) ForPeople(isForPeople bool) Query {
 	case q.Limit != UsualLimit:
 	case !isForPeople:
 		q.Limit = 0
-	case len(q.By) > 0:
+	case len(q.By) > 0 && q.Every == 0:
 		q.Limit = 20
 	default:
 		q.Limit = 3
@@ -39,31 +44,39 @@ func (q Query) ForPeople(isForPeople bool) Query {
 type Top struct {
 	*Counter
 	query Query
-	// latency is always kept, for the objectives.
-	latency, chosen                                       *Table
+	// objectives is always kept, and has no periods.
+	objectives, latency, chosen                           *Table
 	clients, failures, unpaged, watches, objects, servers *Table
 }
 
 // New returns a Top that has counted nothing.
 func New(q Query) *Top {
-	t := &Top{query: q, latency: &Table{Keys: []Key{Verb, Resource}, HasQuantiles: len(q.By) == 0}}
+	t := &Top{query: q, objectives: &Table{Keys: []Key{Verb, Resource}, HasQuantiles: len(q.By) == 0}}
+	t.Counter = NewCounter(t.objectives)
+	add := func(table Table) *Table {
+		table.Every = q.Every
+		t.tables = append(t.tables, &table)
+		return &table
+	}
 	if len(q.By) > 0 {
-		t.chosen = &Table{Keys: q.By, Sort: q.Sort, HasQuantiles: true}
-		t.Counter = NewCounter(t.latency, t.chosen)
+		t.chosen = add(Table{Keys: q.By, Sort: q.Sort, HasQuantiles: true})
 		return t
 	}
+	t.latency = t.objectives
+	if q.Every > 0 {
+		t.latency = add(*t.objectives)
+	}
 	type request = *evidence.Request
-	t.clients = &Table{Keys: []Key{Client}}
-	t.servers = &Table{Keys: []Key{APIServer}, HasQuantiles: true}
-	t.failures = &Table{Keys: []Key{Client, Status, Verb, Resource}, Takes: func(r request) bool {
+	t.clients = add(Table{Keys: []Key{Client}})
+	t.servers = add(Table{Keys: []Key{APIServer}, HasQuantiles: true})
+	t.failures = add(Table{Keys: []Key{Client, Status, Verb, Resource}, Takes: func(r request) bool {
 		return r.Status >= http.StatusBadRequest || r.IsUnanswered
-	}}
-	t.unpaged = &Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.IsUnpaged }}
-	t.watches = &Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.Verb == "watch" }}
-	t.objects = &Table{Keys: []Key{Object, Client}, Takes: func(r request) bool {
+	}})
+	t.unpaged = add(Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.IsUnpaged }})
+	t.watches = add(Table{Keys: []Key{Client, Resource}, Takes: func(r request) bool { return r.Verb == "watch" }})
+	t.objects = add(Table{Keys: []Key{Object, Client}, Takes: func(r request) bool {
 		return (r.Verb == "update" || r.Verb == "patch") && r.Status < http.StatusBadRequest
-	}}
-	t.Counter = NewCounter(t.latency, t.clients, t.servers, t.failures, t.unpaged, t.watches, t.objects)
+	}})
 	return t
 }
 
@@ -94,16 +107,18 @@ type Result struct {
 
 // Result returns the tables.
 func (t *Top) Result() *Result {
-	covered, bounds := t.Time()
-	r := &Result{Requests: t.requests, Start: bounds.Start, End: bounds.End, Covered: covered, Notes: []string{}, by: t.query.By}
+	covered := t.Time()
+	r := &Result{Requests: t.requests, Covered: time.Duration(covered.Total()), Notes: []string{}, by: t.query.By}
+	if len(covered) > 0 {
+		r.Start, r.End = period.At(covered[0].Start), period.At(covered[len(covered)-1].End)
+	}
 	rows := func(table *Table, by Sort) []Row { return table.Rows(by, t.query.Limit, covered) }
-	latency := t.latency.Rows(cmp.Or(t.query.Sort, "p99"), 0, covered)
-	r.Missed = slices.DeleteFunc(slices.Clone(latency), func(row Row) bool { return !row.MissesObjective })
+	r.Missed = slices.DeleteFunc(t.objectives.Rows(cmp.Or(t.query.Sort, "p99"), 0, covered), func(row Row) bool { return !row.MissesObjective })
 	if t.chosen != nil {
 		r.Rows = rows(t.chosen, t.query.Sort)
 	} else {
-		r.Latency = worstFirst(latency)
-		r.kinds, r.Latency = len(r.Latency), r.Latency[:min(cmp.Or(2*t.query.Limit, len(r.Latency)), len(r.Latency))]
+		latency := worstFirst(t.latency.Rows("p99", 0, covered))
+		r.kinds, r.Latency = len(latency), firstOfEachPeriod(latency, 2*t.query.Limit)
 		r.Clients, r.ClientsByTime, r.Failures = rows(t.clients, ""), rows(t.clients, "total"), rows(t.failures, "")
 		r.UnpagedLists, r.Watches, r.Rewritten = rows(t.unpaged, ""), rows(t.watches, ""), rows(t.objects, "")
 		r.APIServers = t.servers.Rows("", 0, covered)
@@ -124,7 +139,7 @@ func worstFirst(rows []Row) []Row {
 		return 2
 	}
 	rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Timed+r.Unanswered == 0 })
-	slices.SortStableFunc(rows, func(a, b Row) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Or(a.Start.Compare(b.Start), rank(a)-rank(b)) })
 	return rows
 }
 
@@ -134,6 +149,10 @@ func (t *Top) addNotes(r *Result) {
 			"which say nothing of the load. Add the audit log, or the API server's log at -v=3.")
 	} else if names := t.serversLeftOut(); len(names) > 0 {
 		r.Notes = append(r.Notes, "The requests of "+words.List(names)+" are not counted. Add each API server's audit log.")
+	}
+	if t.lacksEvents() && !t.query.IsFiltered {
+		r.Notes = append(r.Notes, "The audit log has no request about events. The audit policies of EKS, OpenShift and GCE leave out "+
+			"events and some routine requests, so a flood of those would not show here.")
 	}
 	if slices.ContainsFunc(t.tables, func(table *Table) bool { return table.isPruned }) {
 		r.Notes = append(r.Notes, "A table had over "+words.Number(mostGroups)+" rows, so its lightest were dropped along the way. "+

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hindspan/hindspan/evidence"
-	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/base/period"
 )
 
 // FewestForP99 is how many latencies it takes for one in a hundred to exist.
@@ -16,18 +15,23 @@ const FewestForP99 = 100
 
 // Row is one line of a table. It has the keys of its table, and no others.
 type Row struct {
-	Cluster   string  `json:"cluster,omitempty"`
-	Client    *string `json:"client,omitempty"`
-	User      *string `json:"user,omitempty"`
-	Verb      *string `json:"verb,omitempty"`
-	Resource  *string `json:"resource,omitempty"`
-	Namespace *string `json:"namespace,omitempty"`
-	Object    *string `json:"object,omitempty"`
-	Status    *int    `json:"status,omitempty"`
-	APIServer *string `json:"apiserver,omitempty"`
+	// Start is that of the row's period, if the table has periods.
+	Start     time.Time `json:"start,omitzero"`
+	Cluster   string    `json:"cluster,omitempty"`
+	Client    *string   `json:"client,omitempty"`
+	User      *string   `json:"user,omitempty"`
+	Verb      *string   `json:"verb,omitempty"`
+	Resource  *string   `json:"resource,omitempty"`
+	Namespace *string   `json:"namespace,omitempty"`
+	Object    *string   `json:"object,omitempty"`
+	Status    *int      `json:"status,omitempty"`
+	APIServer *string   `json:"apiserver,omitempty"`
+	IP        *string   `json:"ip,omitempty"`
 
 	Requests  int     `json:"requests"`
 	PerSecond float64 `json:"per_second"`
+	// Peak is the rate in the row's busiest ten seconds.
+	Peak float64 `json:"peak_per_second"`
 	// Failed is as in [evidence.Request.IsFailure], and ClientErrors counts the other 4xx.
 	Failed       int `json:"failed"`
 	ClientErrors int `json:"client_errors"`
@@ -53,15 +57,20 @@ type Row struct {
 // Value returns the row's value for a key.
 func (r *Row) Value(k Key) string { return r.values[k] }
 
-// Rows returns the first rows in an order, or all if limit is 0. covered is the time that rates are over.
-func (t *Table) Rows(by Sort, limit int, covered time.Duration) []Row {
+// Rows returns each period's first rows in an order, or all if limit is 0. covered is the time that rates are over.
+func (t *Table) Rows(by Sort, limit int, covered period.List) []Row {
 	groups, rows := t.sorted(by), []Row{}
-	for _, g := range groups[:min(cmp.Or(limit, len(groups)), len(groups))] {
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.start, b.start) })
+	for _, g := range groups {
+		length := t.timeOf(g, covered)
 		r := Row{
 			Requests: int(g.requests), Failed: int(g.failed), ClientErrors: int(g.clientErrors), Unanswered: int(g.unanswered),
 			Timed: int(g.timed), Approximate: g.isApproximate,
 			Total: time.Duration(g.total), P50: time.Duration(g.quantile(0.5)), P99: time.Duration(g.quantile(0.99)), Max: time.Duration(g.longest),
-			PerSecond: float64(g.requests) / max(covered, time.Second).Seconds(),
+			PerSecond: float64(g.requests) / length.Seconds(), Peak: g.peak.perSecond(length),
+		}
+		if t.Every > 0 {
+			r.Start = period.At(g.start)
 		}
 		if g.objective != nil {
 			r.Objective, r.Miss = time.Duration(g.objective.limit), g.objective.worstMiss()
@@ -70,7 +79,26 @@ func (t *Table) Rows(by Sort, limit int, covered time.Duration) []Row {
 		t.nameRow(&r, g.name)
 		rows = append(rows, r)
 	}
-	return rows
+	return firstOfEachPeriod(rows, limit)
+}
+
+// firstOfEachPeriod takes rows in the order of their periods. A limit of 0 keeps all.
+func firstOfEachPeriod(rows []Row, limit int) []Row {
+	kept := []Row{}
+	for n := range rows {
+		if limit == 0 || n < limit || !rows[n-limit].Start.Equal(rows[n].Start) {
+			kept = append(kept, rows[n])
+		}
+	}
+	return kept
+}
+
+// timeOf returns how much of a group's period is covered. It is at least a second, since a rate over less means nothing.
+func (t *Table) timeOf(g *group, covered period.List) time.Duration {
+	if t.Every == 0 {
+		return max(time.Duration(covered.Total()), time.Second)
+	}
+	return max(time.Duration(covered.Overlap(g.start, g.start+int64(t.Every))), time.Second)
 }
 
 func (t *Table) nameRow(r *Row, name string) {
@@ -81,7 +109,9 @@ func (t *Table) nameRow(r *Row, name string) {
 		}
 	}
 	r.values[Object] = name
-	fields := [keyCount]**string{Client: &r.Client, User: &r.User, Verb: &r.Verb, Resource: &r.Resource, Namespace: &r.Namespace, Object: &r.Object, APIServer: &r.APIServer}
+	fields := [keyCount]**string{
+		Client: &r.Client, User: &r.User, Verb: &r.Verb, Resource: &r.Resource, Namespace: &r.Namespace, Object: &r.Object, APIServer: &r.APIServer, IP: &r.IP,
+	}
 	for _, key := range t.Keys {
 		if key == Status {
 			status, _ := strconv.Atoi(r.values[key]) // which was made from a number
@@ -90,116 +120,4 @@ func (t *Table) nameRow(r *Row, name string) {
 			*fields[key] = new(r.values[key])
 		}
 	}
-}
-
-// Kubernetes judges its latency objectives over five minutes. Over a whole day, an outage of ten would pass.
-// So requests are counted by the minute, and every five minutes in a row are judged. The whole input is
-// judged as well, for the kinds of request that are too rare to fill a window.
-const (
-	windowMinutes = 5
-	// keptMinutes is how many minutes stay open. Requests come in about the order of time, and an unanswered one under two minutes late.
-	keptMinutes = 16
-)
-
-// Miss is a period in which over 1% of a row's requests were late.
-type Miss struct {
-	Start    time.Time `json:"start"`
-	End      time.Time `json:"end"`
-	Requests int       `json:"requests"`
-	// Late counts those that took longer than the objective, or never got an answer.
-	Late int `json:"late"`
-}
-
-// objective follows one verb and resource through time.
-type objective struct {
-	limit int64
-	// open is in order of time.
-	open         []minutes
-	whole, worst minutes
-}
-
-// minutes counts the requests of the minutes from first to last, since 1970.
-type minutes struct {
-	first, last                int64
-	requests, late, unanswered int
-}
-
-func (p *minutes) add(other minutes) {
-	if p.requests == 0 {
-		p.first = other.first
-	}
-	p.first, p.last = min(p.first, other.first), max(p.last, other.last)
-	p.requests, p.late, p.unanswered = p.requests+other.requests, p.late+other.late, p.unanswered+other.unanswered
-}
-
-// misses needs enough requests for a p99, unless one never got an answer, which is no matter of chance.
-func (p *minutes) misses() bool {
-	return 100*p.late > p.requests && (p.requests >= FewestForP99 || p.unanswered > 0)
-}
-
-// objectiveOf returns Kubernetes' objective for the p99 of such requests, or nil if it has none.
-func objectiveOf(r *evidence.Request) *objective {
-	switch {
-	case r.IsStream || r.Verb == "deletecollection" || !kube.IsOwnResource(r.Resource) || !kube.IsBuiltInGroup(r.Group):
-		return nil
-	case r.Verb == "list":
-		return &objective{limit: int64(30 * time.Second)}
-	}
-	return &objective{limit: int64(time.Second)}
-}
-
-func (o *objective) add(call *evidence.Call, r *evidence.Request) {
-	if !r.HasLatency() && !r.IsUnanswered {
-		return
-	}
-	minute := o.minuteAt(call.End / int64(time.Minute))
-	minute.requests++
-	if r.IsUnanswered {
-		minute.unanswered++
-	}
-	if r.IsUnanswered || call.Duration-call.Excused > o.limit {
-		minute.late++
-	}
-}
-
-func (o *objective) minuteAt(minute int64) *minutes {
-	if n := len(o.open); n > 0 && o.open[n-1].first == minute {
-		return &o.open[n-1]
-	}
-	if len(o.open) > keptMinutes {
-		o.closeOldest()
-	}
-	at, isOpen := slices.BinarySearchFunc(o.open, minute, func(p minutes, minute int64) int { return cmp.Compare(p.first, minute) })
-	if !isOpen {
-		o.open = slices.Insert(o.open, at, minutes{first: minute, last: minute})
-	}
-	return &o.open[at]
-}
-
-// closeOldest judges the window that begins with the oldest open minute.
-func (o *objective) closeOldest() {
-	var window minutes
-	for _, minute := range o.open {
-		if minute.first < o.open[0].first+windowMinutes {
-			window.add(minute)
-		}
-	}
-	if window.misses() && window.late > o.worst.late {
-		o.worst = window
-	}
-	o.whole.add(o.open[0])
-	o.open = slices.Delete(o.open, 0, 1)
-}
-
-// worstMiss returns the window with most late requests, or nil if the objective was met. Call it after the last request.
-func (o *objective) worstMiss() *Miss {
-	for len(o.open) > 0 {
-		o.closeOldest()
-	}
-	worst := cmp.Or(o.worst, o.whole)
-	if !worst.misses() {
-		return nil
-	}
-	timeOf := func(minute int64) time.Time { return time.Unix(0, minute*int64(time.Minute)).UTC() }
-	return &Miss{Start: timeOf(worst.first), End: timeOf(worst.last + 1), Requests: worst.requests, Late: worst.late}
 }

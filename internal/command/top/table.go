@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/DataDog/sketches-go/ddsketch"
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
@@ -21,24 +22,35 @@ const mostGroups = 10000
 type Table struct {
 	Keys []Key
 	Sort Sort
+	// Every splits the table into periods of this length, unless it is 0. A request is in the period in which it ended.
+	Every time.Duration
 	// Takes chooses the requests, or is nil for all.
 	Takes func(*evidence.Request) bool
 	// HasQuantiles is set if the table needs them.
 	HasQuantiles bool
 
-	groups map[string]*group
-	// isPruned is set once groups have been dropped. A group that is made after that may have had requests before.
-	isPruned bool
+	groups map[groupKey]*group
+	// isPruned is set once groups have been dropped, and prunedUntil is the start of the latest period that lost one.
+	// A group that is made after that, for such a period, may have had requests before.
+	isPruned    bool
+	prunedUntil int64
 	// These are reused from batch to batch.
 	ofRequest []*group
 	prefixes  []string
 	name      []byte
 }
 
+type groupKey struct {
+	// name holds the keys' values, each followed by a zero byte. Object comes last.
+	name string
+	// start is that of the period, or 0.
+	start int64
+}
+
 // group is one row in the making.
 type group struct {
-	// name holds the keys' values, each followed by a zero byte. Object comes last.
-	name                                       string
+	groupKey
+	peak                                       peak
 	requests, failed, clientErrors, unanswered int64
 	total, longest                             int64
 	// timed counts the requests that have a latency.
@@ -68,8 +80,8 @@ func (t *Table) add(s *evidence.Signal) {
 		if prefix == "" {
 			continue
 		}
-		g := t.ofRequest[call.Request]
-		if g == nil || byObject {
+		g, start := t.ofRequest[call.Request], t.startOf(call)
+		if g == nil || byObject || g.start != start {
 			t.name = append(t.name[:0], prefix...)
 			if byObject && call.Name != "" && request.Resource != "" {
 				t.name = append(t.name, '/')
@@ -77,7 +89,7 @@ func (t *Table) add(s *evidence.Signal) {
 			if byObject {
 				t.name = append(t.name, call.Name...)
 			}
-			g = t.groupNamed(t.name)
+			g = t.groupNamed(t.name, start)
 			if hasObjectives && g.objective == nil {
 				g.objective = objectiveOf(request)
 			}
@@ -85,6 +97,13 @@ func (t *Table) add(s *evidence.Signal) {
 		}
 		g.add(call, request, t.HasQuantiles)
 	}
+}
+
+func (t *Table) startOf(call *evidence.Call) int64 {
+	if t.Every == 0 {
+		return 0
+	}
+	return call.End - call.End%int64(t.Every)
 }
 
 // prefixOf returns a request's name without its object's, or "" if the table does not take it.
@@ -100,20 +119,20 @@ func (t *Table) prefixOf(r *evidence.Request, from *evidence.Source) string {
 	}
 	if slices.Contains(t.Keys, Object) {
 		t.name = append(t.name, Object.valueOf(r, from)...)
-	} else if g := t.groups[string(t.name)]; g != nil {
+	} else if g := t.groups[groupKey{name: string(t.name)}]; g != nil {
 		return g.name
 	}
 	return string(t.name)
 }
 
-func (t *Table) groupNamed(name []byte) *group {
-	g := t.groups[string(name)]
+func (t *Table) groupNamed(name []byte, start int64) *group {
+	g := t.groups[groupKey{string(name), start}]
 	if g == nil {
 		if t.groups == nil {
-			t.groups = map[string]*group{}
+			t.groups = map[groupKey]*group{}
 		}
-		g = &group{name: string(name), isApproximate: t.isPruned}
-		t.groups[g.name] = g
+		g = &group{groupKey: groupKey{string(name), start}, isApproximate: t.isPruned && start <= t.prunedUntil}
+		t.groups[g.groupKey] = g
 	}
 	return g
 }
@@ -121,7 +140,8 @@ func (t *Table) groupNamed(name []byte) *group {
 func (t *Table) prune() {
 	t.isPruned = true
 	for _, light := range t.sorted(t.Sort)[mostGroups/2:] {
-		delete(t.groups, light.name)
+		delete(t.groups, light.groupKey)
+		t.prunedUntil = max(t.prunedUntil, light.start)
 	}
 }
 
@@ -138,7 +158,7 @@ func (t *Table) sorted(by Sort) []*group {
 		if a.weight != b.weight {
 			return cmp.Compare(b.weight, a.weight)
 		}
-		return strings.Compare(a.name, b.name)
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.start, b.start))
 	})
 	groups := make([]*group, len(all))
 	for i := range all {
@@ -149,6 +169,7 @@ func (t *Table) sorted(by Sort) []*group {
 
 func (g *group) add(call *evidence.Call, r *evidence.Request, hasQuantiles bool) {
 	g.requests++
+	g.peak.add(call.End - call.Duration)
 	switch {
 	case r.IsUnanswered:
 		g.unanswered++

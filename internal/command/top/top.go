@@ -9,7 +9,6 @@ package top
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
@@ -20,6 +19,9 @@ import (
 type Counter struct {
 	tables   []*Table
 	requests int
+	// audited counts the requests from audit logs, and hasEvents is set once one of them was about an Event.
+	audited   int
+	hasEvents bool
 	// covered holds the periods of each API server's logs, and hasRequests says which of them have all requests.
 	covered     map[log][]period.Period
 	hasRequests map[log]bool
@@ -47,6 +49,10 @@ func (c *Counter) AddSignals(_ context.Context, signals []evidence.Signal) error
 		case s.Kind == evidence.Counted:
 			c.requests += len(s.Calls.Calls)
 			c.hasRequests[from] = true
+			if from.isAudit {
+				c.audited += len(s.Calls.Calls)
+				c.hasEvents = c.hasEvents || slices.ContainsFunc(s.Calls.Requests, func(r evidence.Request) bool { return r.Resource == "events" })
+			}
 			for _, t := range c.tables {
 				t.add(s)
 			}
@@ -58,19 +64,22 @@ func (c *Counter) AddSignals(_ context.Context, signals []evidence.Signal) error
 // Requests is how many have been counted.
 func (c *Counter) Requests() int { return c.requests }
 
-// Time returns the time for which some log has all requests, and its bounds.
-func (c *Counter) Time() (covered time.Duration, bounds evidence.Period) {
+// Time returns the time for which some log has all requests.
+func (c *Counter) Time() period.List {
 	var periods []period.Period
 	for from, own := range c.covered {
 		if c.hasRequests[from] || from.isAudit {
 			periods = append(periods, own...)
 		}
 	}
-	all := period.Union(periods)
-	if len(all) > 0 {
-		bounds = evidence.Period{Start: period.At(all[0].Start), End: period.At(all[len(all)-1].End)}
-	}
-	return time.Duration(all.Total()), bounds
+	return period.Union(periods)
+}
+
+// lacksEvents reports an audit log whose policy seems to leave events out.
+func (c *Counter) lacksEvents() bool {
+	// In fewer requests than this, a quiet cluster may well have had no event.
+	const enough = 1000
+	return c.audited >= enough && !c.hasEvents
 }
 
 // serversLeftOut names the API servers that have a log, but none with all requests, where others do.

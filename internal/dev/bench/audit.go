@@ -93,20 +93,25 @@ func raceAudit(name string) {
 		`"properties":{"containerID":"7c1f","log":%[2]s,"stream":"stdout","pod":"kube-apiserver-6b9f-x2v7k"},"resourceId":"/SUBSCRIPTIONS/1/MANAGEDCLUSTERS/A","time":%[3]q}`)
 	commands := []command{
 		hindspan("top", name), hindspan("report", name), hindspan("report", cloudWatch), hindspan("report", azure),
+		hindspan("top", "--by", "client,verb,resource", name),
 	}
 	if _, err := exec.LookPath("duckdb"); err == nil {
 		commands = append(commands, tool("duckdb", "-c", fmt.Sprintf(groupInDuckDB, name)))
 	}
 	runs := race(commands...)
-	for n, command := range []string{"top", "report"} {
-		remark := fmt.Sprintf("%.0f MB/s", runs[n].rate(size))
-		if len(runs) > 4 {
-			remark += ", " + times(runs[n], "DuckDB", runs[4])
+	for _, own := range []struct {
+		name string
+		run
+	}{{"top --by client,verb,resource", runs[4]}, {"top", runs[0]}, {"report", runs[1]}} {
+		remark := fmt.Sprintf("%.0f MB/s", own.rate(size))
+		if len(runs) > 5 {
+			remark += ", " + times(own.run, "DuckDB", runs[5])
 		}
-		row("audit: "+command, runs[n], remark)
+		row("audit: "+own.name, own.run, remark)
 	}
-	if len(runs) > 4 {
-		rival("audit: DuckDB", runs[4], size)
+	raceEarlier("audit: report", hindspan("report", name))
+	if len(runs) > 5 {
+		rival("audit: DuckDB", runs[5], size)
 	}
 	row("audit: report, in CloudWatch's JSON", runs[2], times(runs[2], "the bare log", runs[1]))
 	row("audit: report, in Azure's JSON", runs[3], times(runs[3], "the bare log", runs[1]))
