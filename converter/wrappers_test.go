@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
@@ -161,6 +162,18 @@ func TestWrappersChangeNothing(t *testing.T) {
 			})
 		}
 	}
+}
+
+// A log store sorts by the millisecond, and all lines of a block have the same one.
+func TestShuffledLinesOfABlockChangeNothing(t *testing.T) {
+	log := slowLines(t, "k1.29-etcd3.5")
+	random := rand.New(rand.NewPCG(1, 2))
+	shuffled := regexp.MustCompile(`(?m)^I.*\n(^Trace.*\n)*`).ReplaceAllStringFunc(log, func(block string) string {
+		all := lines(block)
+		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		return strings.Join(all, "\n") + "\n"
+	})
+	same(t, "spans", spantest.ConvertText(t, defaults, shuffled).Outline(), spantest.ConvertText(t, defaults, log).Outline())
 }
 
 func TestWrappersInsideWrappersChangeNothing(t *testing.T) {

@@ -39,6 +39,8 @@ type Line struct {
 type source struct {
 	file, cluster string
 	problems      *record.Problems
+	// shuffled counts the blocks whose lines were plainly out of order.
+	shuffled int
 }
 
 func (s *source) report(flaw record.Flaw, line int) {
@@ -93,7 +95,7 @@ type Gatherer struct {
 
 // New returns a Gatherer for the stream with the given name.
 func New(file, cluster string, problems *record.Problems, halves *Halves) *Gatherer {
-	return &Gatherer{source: &source{file, cluster, problems}, halves: halves}
+	return &Gatherer{source: &source{file: file, cluster: cluster, problems: problems}, halves: halves}
 }
 
 func (g *Gatherer) find(id string, w *inventory.Writer, labelled bool) *openBlock {
@@ -208,6 +210,12 @@ func (b *openBlock) body() (lines []kubelog.Line, shuffled bool) {
 	return append(b.before, b.after...), true
 }
 
+// hasStepBeforeItsTrace reports an indented line that comes before any nested trace has begun.
+func hasStepBeforeItsTrace(lines []kubelog.Line) bool {
+	firstTrace := slices.IndexFunc(lines, func(l kubelog.Line) bool { return l.Kind == kubelog.Nested })
+	return firstTrace >= 0 && slices.ContainsFunc(lines[:firstTrace+1], func(l kubelog.Line) bool { return l.Indent > 1 })
+}
+
 func (g *Gatherer) remove(b *openBlock) {
 	b.closed = true
 	g.live--
@@ -244,6 +252,11 @@ func (b *openBlock) deliver() {
 	block := kubelog.Block{Header: b.header, Printed: b.printed}
 	block.Body, block.Shuffled = b.body()
 	b.before, b.after = nil, nil
+	if block.Shuffled = block.Shuffled || hasStepBeforeItsTrace(block.Body); block.Shuffled {
+		b.source.shuffled++
+	}
+	// Where an export shuffles lines, some blocks look orderly by chance. One odd block may be only a cut or a copy.
+	block.Shuffled = block.Shuffled || b.source.shuffled > 1
 	if flaw := b.tooBig(); flaw != record.NoFlaw {
 		b.source.report(flaw, b.line)
 	} else if r, flaw := block.Record(); flaw != record.NoFlaw {

@@ -79,9 +79,7 @@ func (b *Block) Record() (*record.Record, record.Flaw) {
 func (b *Block) items(block *record.Block, startClock, total int64) (allKept bool, flaw record.Flaw) {
 	lines := b.Body
 	if b.Shuffled {
-		slices.SortStableFunc(lines, func(x, y Line) int {
-			return cmp.Or(cmp.Compare(sinceStart(&x, startClock, total), sinceStart(&y, startClock, total)), x.Indent-y.Indent)
-		})
+		lines = unshuffle(lines, func(l *Line) int64 { return sinceStart(l, startClock, total) })
 	}
 	// Indentation survives a missing line, but not a squeezed paste; brackets the reverse.
 	indented := slices.ContainsFunc(lines, func(l Line) bool { return l.Indent > 1 })
@@ -118,11 +116,45 @@ func (b *Block) items(block *record.Block, startClock, total int64) (allKept boo
 		}
 		block.Items = append(block.Items, item)
 		previous = item.At
-		if !b.Shuffled {
-			depth = max(depth-line.Closes, 0)
-		}
+		depth = max(depth-line.Closes, 0)
 	}
 	return allKept, record.NoFlaw
+}
+
+// unshuffle restores the printed order: siblings by their time, and each nested trace followed by its own lines.
+// An indented line belongs to the last trace that had begun, is one level above it, and has not had its closing bracket.
+func unshuffle(lines []Line, timeOf func(*Line) int64) (ordered []Line) {
+	slices.SortStableFunc(lines, func(x, y Line) int {
+		// Of two steps that end together, the shorter one belongs to the later trace, which is tried first.
+		return cmp.Or(cmp.Compare(timeOf(&x), timeOf(&y)), x.Indent-y.Indent, x.Closes-y.Closes, cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Duration, y.Duration))
+	})
+	const top = -1
+	children := map[int][]int{}
+	var open []int
+	for n := range lines {
+		line, parent := &lines[n], top
+		for at, trace := range slices.Backward(open) {
+			if lines[trace].Indent == line.Indent-1 && (line.Kind == Nested || timeOf(&lines[trace]) <= timeOf(line)-line.Duration+rounding) {
+				if parent = trace; line.Closes > 0 && line.Kind != Nested {
+					open = slices.Delete(open, at, at+1)
+				}
+				break
+			}
+		}
+		children[parent] = append(children[parent], n)
+		if line.Kind == Nested && line.Closes == 0 {
+			open = append(open, n)
+		}
+	}
+	var add func(parent int)
+	add = func(parent int) {
+		for _, child := range children[parent] {
+			ordered = append(ordered, lines[child])
+			add(child)
+		}
+	}
+	add(top)
+	return ordered
 }
 
 func earliestClock(item *record.Item) int64 {
