@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -71,9 +72,14 @@ func PackingOf(head []byte) Packing {
 	return Plain
 }
 
+// readers saves a bundle of many small files from spending most of its time on collecting their buffers.
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, readSize) }}
+
 // unpack visits whatever is in a stream.
 func (w *Walker) unpack(file File, source io.Reader, depth nesting) error {
-	r := bufio.NewReaderSize(&sticky{source: source}, readSize)
+	r := readers.Get().(*bufio.Reader)
+	defer readers.Put(r)
+	r.Reset(&sticky{source: source})
 	head, _ := r.Peek(HeadSize) // sticky repeats any error
 	packing := PackingOf(head)
 	switch packing {

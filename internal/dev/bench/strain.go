@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,20 +178,12 @@ func dumps(folder string, count int) {
 // raceHistory reads 1 GB of Prometheus' history: a recording, and the same lines again under names that hindspan has no use for.
 func raceHistory(path string) {
 	const size = 1e9
-	packed, err := exec.Command("gzip", "-dc", filepath.Join("testdata", "incidents", "k1.33-etcd3.6-pressure", "prometheus.om.gz")).Output()
-	check(err)
-	recording := regexp.MustCompile(`(?m)^#.*\n`).ReplaceAllString(string(packed), "")
-	file, err := os.Create(path)
-	check(err)
-	written := 0
-	for text := recording; written < size; text = "app_" + strings.ReplaceAll(recording, "\n", "\napp_") {
-		n, err := file.WriteString(text[:strings.LastIndexByte(text, '\n')+1])
-		check(err)
-		written += n
-	}
-	check(file.Close())
+	// A shell writes it, since this program's peak memory would show in its children's.
+	const repeat = `gzip -dc "$1" | grep -v '^#'; while gzip -dc "$1" | grep -v '^#' | sed 's/^/app_/'; do :; done`
+	recording := filepath.Join("testdata", "incidents", "k1.33-etcd3.6-pressure", "prometheus.om.gz")
+	check(exec.Command("sh", "-c", fmt.Sprintf(`{ %s; } | head -c %d | sed '$d' >"$2"`, repeat, int(size)), "sh", recording, path).Run())
 	runs := race(tool("grep", "-c", "etcd_disk_wal_fsync", path), hindspan("report", path))
-	rival("history: grep", runs[0], float64(written))
+	rival("history: grep", runs[0], size)
 	row("history: report on 1 GB", runs[1], times(runs[1], "grep", runs[0]))
 	check(os.Remove(path))
 }

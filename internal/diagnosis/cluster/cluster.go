@@ -99,8 +99,7 @@ func (c *Cluster) End() int64 { return max(c.Logs.Last, c.Series.Last) }
 
 // IsLone reports an etcd of one member, which has no peer network. minikube cuts off the lines that say so, and has one unless a peer is mentioned.
 func (c *Cluster) IsLone() bool {
-	members := c.Members.All()
-	isMinikubes := c.Inventory.Platform() == evidence.PlatformMinikube && len(members) == 1 && members[0].PeerTrouble == 0
+	isMinikubes := c.Inventory.Platform() == evidence.PlatformMinikube && len(c.Members.byName) == 1 && c.Members.All()[0].PeerTrouble == 0
 	return c.Logs.MostVoters == 1 || c.Logs.MostVoters == 0 && isMinikubes
 }
 

@@ -17,7 +17,9 @@ const LongestStart = int64(evidence.LongestStart)
 
 // Inventory answers questions about the control plane's processes. It leaves out bystanders.
 type Inventory struct {
-	All       []*evidence.Instance
+	All []*evidence.Instance
+	// Stopped holds those whose logs show a clean stop.
+	Stopped   []*evidence.Instance
 	byName    map[[2]string]*evidence.Instance
 	byService map[string][]*evidence.Instance
 	byID      map[string]*evidence.Instance
@@ -41,6 +43,9 @@ func newInventory(cluster string, instances []evidence.Instance) Inventory {
 		inv.byName[[2]string{i.Service, i.Name}] = i
 		if slices.ContainsFunc(i.Runs, func(run evidence.Run) bool { return HasStartPhase(&run) || run.Ending == evidence.EndStopped }) {
 			inv.changing[i.Service] = append(inv.changing[i.Service], i)
+		}
+		if slices.ContainsFunc(i.Runs, func(run evidence.Run) bool { return run.Ending == evidence.EndStopped }) {
+			inv.Stopped = append(inv.Stopped, i)
 		}
 		inv.platform = cmp.Or(inv.platform, i.Platform, evidence.Platform(kube.Distribution(i.Service)))
 		inv.LacksEtcdLog = inv.LacksEtcdLog || i.Service == attr.Etcd && i.Missing

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
@@ -23,6 +24,8 @@ type Logs struct {
 	stretches      stretches
 	// First and Last bound the time that any log covers. They are 0 if there is none, as for a file of spans.
 	First, Last int64
+	// LastOfControlPlane is Last for the logs of etcd and the API servers.
+	LastOfControlPlane int64
 	// ShowsRequests is set if a log would have shown a slow request, and ShowsStorage if one would have shown a slow call to etcd.
 	ShowsRequests, ShowsStorage bool
 	HasKine                     bool
@@ -102,6 +105,9 @@ func (ls *Logs) cover(f *fact.Fact) {
 	ls.MostVoters = max(ls.MostVoters, f.Voters)
 	l.voters, l.minorVersion = cmp.Or(f.Voters, l.voters), cmp.Or(f.MinorVersion, l.minorVersion)
 	ls.First, ls.Last = cmp.Or(ls.First, f.Start), max(ls.Last, f.End)
+	if kube.IsControlPlane(f.Service) {
+		ls.LastOfControlPlane = max(ls.LastOfControlPlane, f.End)
+	}
 	ls.ShowsRequests = ls.ShowsRequests || l.ShowsRequests()
 	ls.ShowsStorage = ls.ShowsStorage || f.Service == attr.Etcd
 }

@@ -178,9 +178,12 @@ func (e *Episode) weighDumps(r *raftEvidence, run list) {
 // hasRivalSpell reports another time at which etcd was about as slow. Many such times are one chronic trouble, of which totals can speak.
 func (e *Episode) hasRivalSpell(run list) bool {
 	const chronic, negligible = 6, 4
-	calls, rivals := len(run.Where(fact.IsCall)), 0
+	calls, start, end, rivals := len(run.Where(fact.IsCall)), run.Start(), run.End(), 0
 	for _, s := range e.Usual.Spells {
-		if (s.End < run.Start() || s.Start > run.End()) && s.Calls*negligible >= calls {
+		if rivals == chronic {
+			break
+		}
+		if (s.End < start || s.Start > end) && s.Calls*negligible >= calls {
 			rivals++
 		}
 	}

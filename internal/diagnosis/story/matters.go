@@ -51,7 +51,7 @@ func wasPlanned(c *cluster.Cluster, i *incident.Incident) bool {
 	}
 	hasOwnReason := i.Basis != arbiter.Inferred && i.Cause != catalog.EtcdLeaderChange && i.Cause != catalog.EtcdUnavailable
 	hasHandover := len(c.History.Transfers.Between(i.Start-fact.Calm, i.End+fact.Calm)) > 0
-	return !hasOwnReason && (hasHandover || slices.ContainsFunc(c.Inventory.All, isStopping) || isInRollout(c.Inventory.Of(attr.Etcd), i) || isInRollout(c.Inventory.Of(attr.APIServer), i))
+	return !hasOwnReason && (hasHandover || slices.ContainsFunc(c.Inventory.Stopped, isStopping) || isInRollout(c.Inventory.Of(attr.Etcd), i) || isInRollout(c.Inventory.Of(attr.APIServer), i))
 }
 
 // isInRollout serves logs that begin with the restart. It reports an incident at the start of one of several instances that all started in turn.
@@ -79,8 +79,10 @@ func isInRollout(instances []*evidence.Instance, i *incident.Incident) bool {
 // isOldNews reports an incident after which its program was started again and served, or hours passed.
 func isOldNews(c *cluster.Cluster, i *incident.Incident) bool {
 	isLater := func(run evidence.Run) bool { return run.Start.UnixNano() >= i.End && cluster.HasServed(&run) }
-	hasRestarted := slices.ContainsFunc(c.Inventory.Of(i.Last.Service), func(own *evidence.Instance) bool {
-		return (own.Name == i.Last.Instance || c.Inventory.Writer(i.Last) == nil) && slices.ContainsFunc(own.Runs, isLater)
-	})
-	return hasRestarted && i.Cause != catalog.AggregatedAPI && i.Sighting == nil || c.End()-i.End >= hoursOfHealth
+	writers := c.Inventory.Of(i.Last.Service)
+	if own := c.Inventory.Writer(i.Last); own != nil {
+		writers = []*evidence.Instance{own}
+	}
+	hasRestarted := func(own *evidence.Instance) bool { return slices.ContainsFunc(own.Runs, isLater) }
+	return c.End()-i.End >= hoursOfHealth || i.Cause != catalog.AggregatedAPI && i.Sighting == nil && slices.ContainsFunc(writers, hasRestarted)
 }

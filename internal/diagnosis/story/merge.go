@@ -22,6 +22,8 @@ const (
 	bout = 10 * fact.Minute
 	// moment is how near its cause must be to an incident that shows no area at all, such as a lost lease.
 	moment = fact.Minute
+	// mostCauses is how many findings can take in vaguer incidents. Each is tried on every incident, and a real cluster has a few dozen.
+	mostCauses = 100
 )
 
 // merge groups a cluster's incidents, which are in order of time.
@@ -38,12 +40,11 @@ func merge(c *cluster.Cluster, incidents []*incident.Incident) []*Finding {
 	// A sure cause has the first call. What is left of slow consensus can then still explain slow storage.
 	for _, mayBeVague := range []bool{false, true} {
 		var causes []*cause
-		for _, f := range findings {
-			if len(f.own) > 0 && f.own[0].Cause.Row().IsVague == mayBeVague {
-				causes = append(causes, causeOf(f, incidents))
+		for _, f := range gravest(findings, mayBeVague) {
+			if each := causeOf(f, incidents); each != nil {
+				causes = append(causes, each)
 			}
 		}
-		causes = slices.DeleteFunc(causes, func(each *cause) bool { return each == nil })
 		for _, f := range findings {
 			f.own = slices.DeleteFunc(f.own, func(i *incident.Incident) bool { return len(f.all) == 0 && join(i, f, causes) })
 		}
@@ -55,12 +56,23 @@ func merge(c *cluster.Cluster, incidents []*incident.Incident) []*Finding {
 	return mergeStarvedHost(c, findings)
 }
 
+// gravest returns the findings with a vague cause, or those with a sure one, up to mostCauses.
+func gravest(findings []*Finding, isVague bool) []*Finding {
+	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *Finding) bool { return len(f.own) == 0 || f.own[0].Cause.Row().IsVague != isVague })
+	if len(chosen) > mostCauses {
+		worst := func(f *Finding) *incident.Incident { return slices.MaxFunc(f.own, incident.CompareGravity) }
+		slices.SortStableFunc(chosen, func(a, b *Finding) int { return incident.CompareGravity(worst(b), worst(a)) })
+	}
+	return chosen[:min(len(chosen), mostCauses)]
+}
+
 func byStart(a, b *incident.Incident) int { return cmp.Compare(a.Start, b.Start) }
 
 // cause is a finding that vaguer incidents can join, with what it has shown by itself.
 type cause struct {
 	*Finding
 	shown    *incident.Incident
+	row      *catalog.CauseRow
 	times    period.List
 	size     incident.Totals
 	affected []string
@@ -79,9 +91,10 @@ func causeOf(f *Finding, others []*incident.Incident) *cause {
 	if c.shown == nil {
 		return nil
 	}
+	c.row = c.shown.Cause.Row()
 	// On some days only its vaguer signs may show.
 	signs := slices.DeleteFunc(slices.Clone(others), func(i *incident.Incident) bool {
-		return i.Cause == c.shown.Cause || !i.Cause.Row().IsVague || !c.shown.Cause.Row().ComesAndGoes || !detect.Produces(c.shown.Cause, i.Cause)
+		return i.Cause == c.shown.Cause || !c.row.ComesAndGoes || !i.Cause.Row().IsVague || !detect.Produces(c.shown.Cause, i.Cause)
 	})
 	if daily := dailyWindow(append(signs, f.own...)); daily.isNear(slices.MaxFunc(f.own, incident.CompareGravity).Start, 0) {
 		c.daily = daily
@@ -114,7 +127,7 @@ func (c *cause) isWithin(distance int64, i *incident.Incident) bool {
 }
 
 func (c *cause) explains(i *incident.Incident) bool {
-	shown, row := c.shown, c.shown.Cause.Row()
+	shown, row := c.shown, c.row
 	// A member's peers miss it before and after each of its attempts to start.
 	if i.Cause == catalog.EtcdUnavailable && i.Culprit != "" {
 		return shown.Last.Service == attr.Etcd && fact.IsLastWord(shown.Last) && isAmong(shown.Last.Instance, i.Culprit) && c.isWithin(moment, i)
@@ -129,12 +142,12 @@ func (c *cause) explains(i *incident.Incident) bool {
 		isMeanwhile := c.isWithin(moment, i) && c.times[0].Start <= i.End+fact.Calm || c.daily.isNear(i.Start, bout)
 		return row.ComesAndGoes && i.Variant == "" && i.Harm.Requests == 0 && isMeanwhile && c.size.Longest >= detect.TooSlow
 	}
-	// A host that is starved or asleep slows whatever runs on it.
-	isWeak := i.Cause.Row().IsVague || shown.Cause == catalog.HostStarved && isMereSlowness(i)
-	if !isWeak || !row.ComesAndGoes || !detect.Produces(shown.Cause, i.Cause) || !c.isWithin(bout, i) {
+	if !row.ComesAndGoes || !c.isWithin(bout, i) {
 		return false
 	}
-	return !c.isSpokenAgainstBy(i)
+	// A host that is starved or asleep slows whatever runs on it.
+	isWeak := i.Cause.Row().IsVague || shown.Cause == catalog.HostStarved && isMereSlowness(i)
+	return isWeak && detect.Produces(shown.Cause, i.Cause) && !c.isSpokenAgainstBy(i)
 }
 
 func isAmong(name, culprits string) bool { return slices.Contains(strings.Split(culprits, ", "), name) }

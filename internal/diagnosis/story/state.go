@@ -3,9 +3,11 @@ package story
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
@@ -36,16 +38,25 @@ func (s *Story) AtEnd() (state State) {
 
 // statesOf judges a cluster's incidents. One that runs into another of its cause is no more over than that one.
 func statesOf(c *cluster.Cluster, incidents []*incident.Incident, states map[*incident.Incident]State) {
-	var open []*incident.Incident
+	type trouble struct {
+		cause   catalog.Cause
+		culprit string
+	}
+	// open holds the later incidents that are not over, the earliest last.
+	open := map[trouble][]*incident.Incident{}
 	for _, i := range slices.Backward(incidents) {
 		states[i] = stateOf(c, i)
-		for _, next := range open {
-			if next.Cause == i.Cause && next.Start <= i.End+fact.Calm && isAmong(i.Culprit, next.Culprit) {
-				states[i] = max(states[i], states[next])
+		for _, next := range slices.Backward(open[trouble{i.Cause, i.Culprit}]) {
+			if next.Start > i.End+fact.Calm {
+				break
 			}
+			states[i] = max(states[i], states[next])
 		}
-		if states[i] != Serving {
-			open = append(open, i)
+		if states[i] == Serving {
+			continue
+		}
+		for culprit := range strings.SplitSeq(i.Culprit, ", ") {
+			open[trouble{i.Cause, culprit}] = append(open[trouble{i.Cause, culprit}], i)
 		}
 	}
 }
@@ -105,11 +116,8 @@ func lastGoodAnswer(c *cluster.Cluster, i *incident.Incident) int64 {
 
 // lastWitness returns the end of the logs that would have shown more of the trouble: the one that showed it, and those of etcd and the API servers.
 func lastWitness(c *cluster.Cluster, i *incident.Incident) int64 {
-	end := c.Logs.EndOf(i.Last)
-	for _, l := range c.Logs.All {
-		if kube.IsControlPlane(l.Service) && i.Last.Signal != evidence.APIUnreachable && len(l.Periods) > 0 {
-			end = max(end, l.Periods[len(l.Periods)-1].End)
-		}
+	if i.Last.Signal == evidence.APIUnreachable {
+		return c.Logs.EndOf(i.Last)
 	}
-	return end
+	return max(c.Logs.EndOf(i.Last), c.Logs.LastOfControlPlane)
 }
