@@ -65,6 +65,7 @@ func followLiveHeap() {
 }
 
 // memoryLimit rises with the live heap, since a fixed limit below it would spend half the CPU on collecting.
+// Each collection goes over all that is live, so the room must grow with that for the time to stay linear.
 func memoryLimit(live int64) int64 {
-	return max(usualMemory, live+max(live/4, leastRoom))
+	return max(usualMemory, live+max(live*3/4, leastRoom))
 }
