@@ -159,7 +159,7 @@ func bracketEnd(s string, at int) (int, End) {
 func (m Member) IsString() bool { return strings.HasPrefix(m.Raw, `"`) }
 
 // IsNested reports whether the value is an object or an array.
-func (m Member) IsNested() bool { return m.Raw[0] == '{' || m.Raw[0] == '[' }
+func (m Member) IsNested() bool { return m.Raw != "" && (m.Raw[0] == '{' || m.Raw[0] == '[') }
 
 // Text returns a string's content or any other value as written. A value that was cut gives "".
 func (m Member) Text() string {
