@@ -15,24 +15,54 @@ type entry struct {
 	pattern
 }
 
-// index holds, for each family and each first byte of a message, the rows that may fit, in the table's order.
-type index [families][256][]*entry
+// index holds the table's rows in the ways in which they are looked up.
+type index struct {
+	// byFirstByte holds, for each family and each first byte of a message, the rows that may fit, in the table's order.
+	byFirstByte [families][256][]*entry
+	// anywhere holds the rows whose text need not open the message.
+	anywhere []*entry
+	// These two hold klog's rows for a glance, in which their order does not matter. Most lines then find no row to try.
+	klogByText, klogByFile [256][]*entry
+	// distinctive holds the openings of the rows that can be recognised with nothing around them.
+	distinctive []string
+}
 
 var rows = newIndex(table)
 
-// rowsForAnywhere holds the rows whose text need not open the message.
-var rowsForAnywhere = func() (entries []*entry) {
+func newIndex(table []row) *index {
+	x := new(index)
 	for _, r := range table {
-		if r.anywhere {
-			entries = append(entries, &entry{r, parsePattern(r.text)})
+		e := &entry{r, parsePattern(r.text)}
+		if e.distinctive {
+			x.distinctive = append(x.distinctive, e.opening)
+		}
+		if e.anywhere {
+			x.anywhere = append(x.anywhere, e)
+			continue
+		}
+		addUnder(&x.byFirstByte[e.from], e.opening, e)
+		if e.from == klog && len(e.opening) >= 2 {
+			slot := slotOf(e.opening)
+			x.klogByText[slot] = append(x.klogByText[slot], e)
+		} else if e.from == klog {
+			addUnder(&x.klogByFile, e.file, e)
 		}
 	}
-	return entries
-}()
+	return x
+}
 
-// findAnywhere is like find, for those rows.
+// addUnder lists an entry under the first byte of key, or under every byte if key is empty.
+func addUnder(lists *[256][]*entry, key string, e *entry) {
+	for first := range lists {
+		if key == "" || key[0] == byte(first) {
+			lists[first] = append(lists[first], e)
+		}
+	}
+}
+
+// findAnywhere is like find, for the rows whose text need not open the message.
 func findAnywhere(message string) (*entry, []record.Field) {
-	for _, e := range rowsForAnywhere {
+	for _, e := range rows.anywhere {
 		if at := strings.Index(message, e.opening); at >= 0 {
 			if values, ok := e.match(message[at:]); ok {
 				return e, values
@@ -42,27 +72,11 @@ func findAnywhere(message string) (*entry, []record.Field) {
 	return nil, nil
 }
 
-func newIndex(table []row) *index {
-	x := new(index)
-	for _, r := range table {
-		if r.anywhere {
-			continue
-		}
-		e := &entry{r, parsePattern(r.text)}
-		for first := range x[r.from] {
-			if e.opening == "" || e.opening[0] == byte(first) {
-				x[r.from][first] = append(x[r.from][first], e)
-			}
-		}
-	}
-	return x
-}
-
 func (x *index) candidates(from family, message string) []*entry {
 	if message == "" {
-		return x[from][0]
+		return x.byFirstByte[from][0]
 	}
-	return x[from][message[0]]
+	return x.byFirstByte[from][message[0]]
 }
 
 // mayFit is called for every line. Most rows fail at the last byte of their opening, which is the cheapest test.
@@ -109,27 +123,8 @@ func RoutineKlog(file, message string, knownAPIServer bool) bool {
 		return false
 	}
 	mayFit := func(e *entry) bool { return e.mayFit(file, message) && (!knownAPIServer || e.saysMore()) }
-	return !slices.ContainsFunc(klogRows.byText[slotOf(message)], mayFit) && !slices.ContainsFunc(klogRows.byFile[file[0]], mayFit)
+	return !slices.ContainsFunc(rows.klogByText[slotOf(message)], mayFit) && !slices.ContainsFunc(rows.klogByFile[file[0]], mayFit)
 }
-
-// klogRows holds klog's rows for a glance, in which their order does not matter. Most lines then find no row to try.
-var klogRows = func() (x struct{ byText, byFile [256][]*entry }) {
-	for _, r := range table {
-		e := &entry{r, parsePattern(r.text)}
-		switch {
-		case r.from != klog || r.anywhere:
-		case len(e.opening) >= 2:
-			x.byText[slotOf(e.opening)] = append(x.byText[slotOf(e.opening)], e)
-		default:
-			for first := range x.byFile {
-				if r.file == "" || r.file[0] == byte(first) {
-					x.byFile[first] = append(x.byFile[first], e)
-				}
-			}
-		}
-	}
-	return x
-}()
 
 // slotOf hashes the first two bytes of a text.
 func slotOf(text string) byte { return 31*text[0] + text[1] }
@@ -148,16 +143,6 @@ func (r *row) saysMore() bool {
 
 // A message is bare when it has lost its own header, as under systemd or inside another program's log.
 
-// distinctiveOpenings holds the openings of the rows that can be recognised with nothing around them.
-var distinctiveOpenings = func() (openings []string) {
-	for _, r := range table {
-		if r.distinctive {
-			openings = append(openings, parsePattern(r.text).opening)
-		}
-	}
-	return openings
-}()
-
 // IsKines reports whether a message is one of kine's that is known.
 func IsKines(message string) bool {
 	return slices.ContainsFunc(rows.candidates(kine, message), func(e *entry) bool { return e.mayFit("", message) })
@@ -166,7 +151,7 @@ func IsKines(message string) bool {
 // FindBare returns where the first distinctive message in s begins, or -1.
 func FindBare(s string) int {
 	first := -1
-	for _, opening := range distinctiveOpenings {
+	for _, opening := range rows.distinctive {
 		if at := strings.Index(s, opening); at >= 0 && (first < 0 || at < first) {
 			first = at
 		}

@@ -187,11 +187,11 @@ func (r *row) apply(f fields, p *record.Parsed) {
 	if r.namesLeader {
 		p.AddSignal(record.Event{Signal: evidence.LeaderKnown, Subject: evidence.Subject{Type: evidence.SubjectMember, Name: f.get("leader")}})
 	}
-	switch {
-	case r.read != nil:
-		r.read(f.line, p)
-	case r.makesEvent():
+	if r.makesEvent() {
 		r.makeEvent(f, p)
+	}
+	if r.read != nil {
+		r.read(f.line, p)
 	}
 	if p.Record != nil && p.Identity != nil && p.Record.Signal() == evidence.Started {
 		p.Record.ID = uint64(record.Hash(p.Record.ID).Text(p.Identity.Name)) // two members may start in the same instant

@@ -19,10 +19,8 @@ import (
 
 // This file holds the code that single rows of the table need.
 
-// readSnapshotToClient passes over a length that cannot be read, because etcd 3.5 prints "2 seconds ago".
-func readSnapshotToClient(line *logline.Line, p *record.Parsed) {
-	transfer := row{event: record.SnapshotTransfer, took: []string{"took"}}
-	transfer.makeEvent(fields{line: line}, p)
+// excuseLength passes over a length that cannot be read, because etcd 3.5 prints "2 seconds ago".
+func excuseLength(line *logline.Line, p *record.Parsed) {
 	if !line.Cut {
 		p.Flaw = record.NoFlaw
 	}
@@ -145,26 +143,22 @@ func onlyIfStorageIsSilent(_ fields, event *record.Event) bool {
 	return kind == failure.Timeout || kind.ShowsSickStorage()
 }
 
-func readCompaction(line *logline.Line, p *record.Parsed) {
-	compaction := row{event: record.Compaction, took: []string{"took"}}
-	compaction.makeEvent(fields{line: line}, p)
+func readDatabaseSize(line *logline.Line, p *record.Parsed) {
 	if size, err := strconv.ParseInt(line.Member("current-db-size-bytes"), 10, 64); err == nil {
 		p.AddSignal(record.Event{Signal: evidence.DatabaseSize, Amount: size})
 	}
 }
 
 func readAlarm(line *logline.Line, p *record.Parsed) {
-	const noSpace, corrupt = "NOSPACE", "CORRUPT"
-	if strings.Contains(line.Message+line.Member("alarm"), noSpace) {
-		p.AddSignal(record.Event{Signal: evidence.NoSpace, Message: "the alarm " + noSpace + " is raised"})
-		return
-	}
-	if strings.Contains(line.Message+line.Member("alarm"), corrupt) {
-		p.AddSignal(record.Event{Signal: evidence.Failed, Message: "the alarm " + corrupt + " is raised"})
-		return
-	}
 	event := record.Event{Signal: evidence.UnreadAlarm}
-	describeUnread(fields{line: line}, &event)
+	switch text := line.Message + line.Member("alarm"); {
+	case strings.Contains(text, "NOSPACE"):
+		event.Signal, event.Message = evidence.NoSpace, "the alarm NOSPACE is raised"
+	case strings.Contains(text, "CORRUPT"):
+		event.Signal, event.Message = evidence.Failed, "the alarm CORRUPT is raised"
+	default:
+		describeUnread(fields{line: line}, &event)
+	}
 	p.AddSignal(event)
 }
 

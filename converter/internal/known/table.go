@@ -36,7 +36,7 @@ type row struct {
 	amount string
 	// refine corrects the event by what else the line says. It reports false to drop it.
 	refine func(fields, *record.Event) bool
-	// read handles a line that needs code of its own.
+	// read handles a line that needs code of its own. It runs after the row's event has been made, if it has one.
 	read func(*logline.Line, *record.Parsed)
 
 	// isDial is set for gRPC's lines, of which read knows only some.
@@ -121,7 +121,7 @@ var table = []row{
 	{from: etcd, text: "leader failed to send out heartbeat on time", event: record.LateHeartbeat, took: []string{"expected-duration", "exceeded-duration"}},
 	// etcd complains once two intervals have passed, and prints by how much.
 	{from: etcd, text: "failed to send out heartbeat on time (exceeded the {interval} timeout for {late}", event: record.LateHeartbeat, took: []string{"interval", "interval", "late"}, distinctive: true},
-	{from: etcd, text: "finished scheduled compaction$", read: readCompaction},
+	{from: etcd, text: "finished scheduled compaction$", event: record.Compaction, took: []string{"took"}, read: readDatabaseSize},
 	{from: etcd, text: "finished scheduled compaction {}(took {took}", event: record.Compaction, took: []string{"took"}},
 	{from: etcd, text: "finished defragmenting directory$", event: record.Defragmentation, took: []string{"took"}},
 	{from: etcd, text: "defragmented$", event: record.Defragmentation, took: []string{"took"}},
@@ -130,7 +130,7 @@ var table = []row{
 	{from: etcd, text: "finished defragmenting the ", event: record.DefragmentationEnded},
 	{from: etcd, text: "sent merged snapshot$", event: record.SnapshotTransfer, took: []string{"took"}},
 	{from: etcd, text: "received and saved database snapshot$", event: record.SnapshotTransfer, took: []string{"download-took"}},
-	{from: etcd, text: "successfully sent database snapshot to client$", read: readSnapshotToClient},
+	{from: etcd, text: "successfully sent database snapshot to client$", event: record.SnapshotTransfer, took: []string{"took"}, read: excuseLength},
 	{from: etcd, text: "triggering snapshot$", event: record.SnapshotBegan},
 	{from: etcd, text: "start to snapshot", event: record.SnapshotBegan},
 	{from: etcd, text: "applying snapshot", event: record.SnapshotBegan},
