@@ -10,14 +10,12 @@ import (
 	"github.com/hindspan/hindspan/converter/internal/record"
 )
 
-type callReader struct{ record.Call }
-
 // Describe reads the call out of a trace, warning or stats record.
 func Describe(r *record.Record) record.Call {
-	c := callReader{record.UnknownCall}
+	c := record.UnknownCall
 	switch e := r.Etcd; r.Kind {
 	case record.KindEtcdTrace:
-		c.readTrace(e)
+		readTrace(&c, e)
 	case record.KindEtcdWarning:
 		switch strings.TrimSpace(e.Prefix) {
 		case "read-only range":
@@ -25,13 +23,13 @@ func Describe(r *record.Record) record.Call {
 		case "read-only txn":
 			c.Operation, c.ReadOnly = "transaction", true
 		}
-		c.readRequest(e.Request)
-		c.readResponse(e.Response)
+		readRequest(&c, e.Request)
+		readResponse(&c, e.Response)
 		c.Failed = e.Error != ""
 	default:
 		c.Operation = operationOf(e.Method)
 		c.ReadOnly = c.Operation == "range"
-		c.readRequest(e.Request)
+		readRequest(&c, e.Request)
 		c.Size = e.ResponseSize
 		// The record has no error field, but only a failure leaves no response.
 		alwaysAnswers := c.Operation == "range" || c.Operation == "transaction"
@@ -40,28 +38,25 @@ func Describe(r *record.Record) record.Call {
 	if c.Operation == "" {
 		c.Operation = "apply"
 	}
-	return c.Call
+	return c
 }
 
 func operationOf(method string) string {
-	switch name := method[strings.LastIndexByte(method, '/')+1:]; name {
-	case "Range":
-		return "range"
-	case "Txn":
+	name := method[strings.LastIndexByte(method, '/')+1:]
+	if name == "Txn" {
 		return "transaction"
-	default:
-		var snake strings.Builder
-		for i, c := range name {
-			if unicode.IsUpper(c) && i > 0 {
-				snake.WriteByte('_')
-			}
-			snake.WriteRune(unicode.ToLower(c))
-		}
-		return snake.String()
 	}
+	var snake strings.Builder
+	for i, c := range name {
+		if unicode.IsUpper(c) && i > 0 {
+			snake.WriteByte('_')
+		}
+		snake.WriteRune(unicode.ToLower(c))
+	}
+	return snake.String()
 }
 
-func (c *callReader) readTrace(e *record.Etcd) {
+func readTrace(c *record.Call, e *record.Etcd) {
 	c.Operation, c.ReadOnly = e.Operation, e.Operation == "range"
 	for key, value := range Fields(e.Detail) {
 		switch key {
@@ -89,7 +84,7 @@ func (c *callReader) readTrace(e *record.Etcd) {
 	}
 }
 
-func (c *callReader) readRequest(text string) {
+func readRequest(c *record.Call, text string) {
 	hasFallback, compares := false, false
 	for name, value := range tokens(text) {
 		switch name {
@@ -135,7 +130,7 @@ func (c *callReader) readRequest(text string) {
 	c.Stripped = updates && !hasFallback && strings.Contains(text, "failure:<>")
 }
 
-func (c *callReader) readResponse(text string) {
+func readResponse(c *record.Call, text string) {
 	for name, value := range tokens(text) {
 		switch name {
 		case "range_response_count":

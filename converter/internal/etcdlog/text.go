@@ -20,16 +20,16 @@ func TextLine(at stamp.Time, text string) *logline.Line {
 
 // ReadTextWarning reads `PREFIX request "REQUEST" with result "RESULT" took too long (D) to execute`.
 func ReadTextWarning(l *logline.Line, p *record.Parsed) {
-	body, took, found := cutLast(l.Message, " took too long (")
-	took, _, closed := strings.Cut(took, ")")
-	if !found || !closed {
+	const tooLong = " took too long ("
+	at := strings.LastIndex(l.Message, tooLong)
+	if at < 0 || !strings.Contains(l.Message[at:], ")") {
 		p.Flaw = record.CutRecord
 		return
 	}
-	e := &record.Etcd{}
-	e.Prefix, body, _ = strings.Cut(body, `request "`)
+	took, _, _ := strings.Cut(l.Message[at+len(tooLong):], ")")
+	prefix, body, _ := strings.Cut(l.Message[:at], `request "`)
 	request, result, _ := strings.Cut(strings.TrimSuffix(body, `"`), `" with result "`)
-	e.Request = request
+	e := &record.Etcd{Prefix: prefix, Request: request}
 	if strings.Contains(request, `:\"`) { // a paste may have lost the outer escaping
 		e.Request = jsonscan.Unescape(request)
 	}
@@ -52,13 +52,6 @@ func ReadSlowEntries(l *logline.Line, p *record.Parsed) {
 	warning(p, &record.Etcd{Request: "entries:" + wordAfter(" for ")}, wordAfter("["), false)
 }
 
-func cutLast(s, separator string) (before, after string, found bool) {
-	if at := strings.LastIndex(s, separator); at >= 0 {
-		return s[:at], s[at+len(separator):], true
-	}
-	return s, "", false
-}
-
 // BracketedLine takes apart `TIME] [LEVEL] [file:line] ["message"] [key=value] ...`, in which
 // TiKV's PD logs for the etcd inside it. It also returns the text after the last bracket.
 func BracketedLine(s string) (line *logline.Line, rest string) {
@@ -67,12 +60,13 @@ func BracketedLine(s string) (line *logline.Line, rest string) {
 	rest = strings.TrimPrefix(s[n:], "]")
 	const level, caller, message = 0, 1, 2
 	for column := 0; strings.HasPrefix(rest, " ["); column++ {
-		content, after, closed := cutBracket(rest[len(" ["):])
-		if !closed {
+		end := jsonscan.IndexUnquoted(rest, "]")
+		if end < 0 {
 			line.Cut = true
 			return line, ""
 		}
-		rest = after
+		content := rest[len(" ["):end]
+		rest = rest[end+1:]
 		switch column {
 		case level:
 			line.Level = logline.LevelOf(content)
@@ -86,23 +80,6 @@ func BracketedLine(s string) (line *logline.Line, rest string) {
 		}
 	}
 	return line, rest
-}
-
-// cutBracket finds the closing bracket that is not in a quoted string.
-func cutBracket(s string) (content, after string, closed bool) {
-	for at := 0; at < len(s); at++ {
-		switch s[at] {
-		case ']':
-			return s[:at], s[at+1:], true
-		case '"':
-			end := jsonscan.StringEnd(s, at)
-			if end < 0 {
-				return "", "", false
-			}
-			at = end - 1
-		}
-	}
-	return "", "", false
 }
 
 // asMember gives a value the form that it has in etcd's own JSON.

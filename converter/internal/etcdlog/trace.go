@@ -61,27 +61,24 @@ func ReadTrace(l *logline.Line, p *record.Parsed) {
 		p.Flaw = record.BadValue
 		return
 	}
-	whole := true
-	if steps.Raw != "" {
-		var buffer [8]jsonscan.Member
-		listed := steps.Members(buffer[:0])
-		if len(listed) > record.MaxSteps {
-			p.Flaw = record.TooManySteps
-			return
-		}
-		e.Steps, whole = parseSteps(listed, duration)
+	var buffer [8]jsonscan.Member
+	listed := steps.Members(buffer[:0])
+	if len(listed) > record.MaxSteps {
+		p.Flaw = record.TooManySteps
+		return
 	}
+	e.Steps = parseSteps(listed, duration)
 	id := record.Hash(record.KindEtcdTrace).Text(e.LogID).Text(e.Operation).Int(duration).Text(e.Detail)
-	lostSteps := l.Cut && (steps.Raw == "" || steps.Cut)
+	lostSteps := len(e.Steps) < len(listed) || l.Cut && (steps.Raw == "" || steps.Cut)
 	p.Time = start
 	p.Time.Nanos += duration
 	p.Record = &record.Record{Kind: record.KindEtcdTrace, ID: uint64(id.Int(start.Nanos / stamp.Minute)), Start: start.Nanos,
-		Duration: duration, Coarse: start.Coarse, Incomplete: !whole || lostSteps, Etcd: e}
+		Duration: duration, Coarse: start.Coarse, Incomplete: lostSteps, Etcd: e}
 }
 
 // parseSteps keeps the steps that can be read and that fit in the trace.
-func parseSteps(listed []jsonscan.Member, total int64) (steps []record.EtcdStep, whole bool) {
-	steps = make([]record.EtcdStep, 0, len(listed))
+func parseSteps(listed []jsonscan.Member, total int64) []record.EtcdStep {
+	steps := make([]record.EtcdStep, 0, len(listed))
 	for _, m := range listed {
 		step, ok := parseStep(m.Text())
 		if ok && step.Duration > total && step.Duration%stamp.Millisecond == 0 {
@@ -94,7 +91,7 @@ func parseSteps(listed []jsonscan.Member, total int64) (steps []record.EtcdStep,
 			steps = append(steps, step)
 		}
 	}
-	return steps, len(steps) == len(listed)
+	return steps
 }
 
 // parseStep reads "trace[N] 'name' {fields} (duration: D)". The name may hold an apostrophe.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/hindspan/hindspan/converter/internal/ascii"
 )
 
 // maxNesting stops the search for the end of a value that only ever opens.
@@ -83,8 +85,6 @@ func Scan(s string, members []Member) ([]Member, int, End) {
 
 func endsValue(c byte) bool { return c == ',' || c == '}' || c == ']' }
 
-func opensValue(c byte) bool { return c == '{' || c == '"' }
-
 func skipSpace(s string, at int) int {
 	for at < len(s) && s[at] <= ' ' {
 		at++
@@ -110,6 +110,21 @@ func StringEnd(s string, at int) int {
 	}
 }
 
+// IndexUnquoted returns the index of the first byte of set that is not in a string, or -1.
+func IndexUnquoted(s, set string) int {
+	for at := 0; 0 <= at && at < len(s); {
+		switch {
+		case s[at] == '"':
+			at = StringEnd(s, at)
+		case ascii.IsOneOf(s[at], set):
+			return at
+		default:
+			at++
+		}
+	}
+	return -1
+}
+
 func valueEnd(s string, at int) (int, End) {
 	switch s[at] {
 	case '"':
@@ -120,7 +135,7 @@ func valueEnd(s string, at int) (int, End) {
 		return bracketEnd(s, at)
 	default:
 		for end := at; end < len(s); end++ {
-			if c := s[end]; c <= ' ' || endsValue(c) || opensValue(c) {
+			if c := s[end]; c <= ' ' || endsValue(c) || c == '{' || c == '"' {
 				if end == at {
 					return at, Broken
 				}
@@ -153,6 +168,16 @@ func bracketEnd(s string, at int) (int, End) {
 		}
 	}
 	return len(s), Cut
+}
+
+// Lookup returns the first member with a key, or the zero Member.
+func Lookup(members []Member, key string) Member {
+	for i := range members {
+		if members[i].Key == key {
+			return members[i]
+		}
+	}
+	return Member{}
 }
 
 // IsString reports whether the value is a string.

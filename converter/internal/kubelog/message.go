@@ -84,29 +84,22 @@ func ReadPostTimeout(l *logline.Line, p *record.Parsed) {
 var otherPorts = []string{":4317", ":8131", ":8090"}
 
 // ReadDialFailure reads a gRPC client's complaint, if it can be about etcd.
+// It leaves out a dial that the client itself cancelled or closed, as a healthy one often does.
 func ReadDialFailure(l *logline.Line, p *record.Parsed) {
-	address, reason := failedDial(l.Message)
-	isOtherPeer := slices.ContainsFunc(otherPorts, func(port string) bool { return strings.HasSuffix(address, port) })
-	if reason == "" || isOtherPeer {
+	_, dialled, isTCP := strings.Cut(l.Message, "dial tcp ")
+	isDial := isTCP || strings.Contains(l.Message, "failed to connect to") || strings.Contains(l.Message, "while dialing")
+	isCancelled := strings.Contains(l.Message, "canceled") || strings.Contains(l.Message, "use of closed network connection")
+	if !isDial || isCancelled || strings.Contains(l.Message, "dial unix") {
 		return
 	}
+	address := cmp.Or(hostAndPort.FindString(dialled), hostAndPort.FindString(l.Message))
+	isOtherPeer := slices.ContainsFunc(otherPorts, func(port string) bool { return strings.HasSuffix(address, port) })
+	if address == "" || isOtherPeer {
+		return
+	}
+	reason := cmp.Or(failure.MainPhrase(l.Message), "the connection broke as it was being made")
 	subject := evidence.Subject{Type: evidence.SubjectAddress, Name: address}
 	p.SetEvent(0, record.Event{Type: record.EtcdUnreachable, Message: reason, Subject: subject})
-}
-
-// failedDial returns no reason for a dial that the client itself cancelled or closed, as a healthy one often does.
-func failedDial(message string) (address, reason string) {
-	isDial := strings.Contains(message, "failed to connect to") || strings.Contains(message, "while dialing") || strings.Contains(message, "dial tcp ")
-	isCancelled := strings.Contains(message, "canceled") || strings.Contains(message, "use of closed network connection")
-	if !isDial || isCancelled || strings.Contains(message, "dial unix") {
-		return "", ""
-	}
-	_, dialled, _ := strings.Cut(message, "dial tcp ")
-	address = cmp.Or(hostAndPort.FindString(dialled), hostAndPort.FindString(message))
-	if address == "" {
-		return "", ""
-	}
-	return address, cmp.Or(failure.MainPhrase(message), "the connection broke as it was being made")
 }
 
 // BrokenEndpoint returns the server of the connection that a Go error is about, or "".

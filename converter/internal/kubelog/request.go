@@ -156,8 +156,9 @@ func showsStart(r *record.Request) bool {
 	return r.User == "system:apiserver" && strings.HasSuffix(r.URI, "/priorityclasses/system-node-critical")
 }
 
-// readOutline reads who asked for what, and with what result.
-func readOutline(members []jsonscan.Member, r *record.Request) {
+// readAuditEvent reads who asked for what, and with what result.
+func readAuditEvent(members []jsonscan.Member, withAnnotations bool) *record.Request {
+	r := &record.Request{}
 	for _, m := range members {
 		switch m.Key {
 		case "auditID":
@@ -174,27 +175,6 @@ func readOutline(members []jsonscan.Member, r *record.Request) {
 			r.Client = member(m, "")
 		case "responseStatus":
 			readStatus(m, r)
-		}
-	}
-}
-
-func readStatus(status jsonscan.Member, r *record.Request) {
-	var buffer [8]jsonscan.Member
-	for _, m := range status.Members(buffer[:0]) {
-		switch m.Key {
-		case "code":
-			r.Status = int(m.Int())
-		case "message":
-			r.Message = m.Text()
-		}
-	}
-}
-
-func readAuditEvent(members []jsonscan.Member, withAnnotations bool) *record.Request {
-	r := &record.Request{}
-	readOutline(members, r)
-	for _, m := range members {
-		switch m.Key {
 		case "impersonatedUser":
 			r.Fields = append(r.Fields, record.Field{Key: m.Key, Value: member(m, "username")})
 		case "objectRef":
@@ -214,14 +194,21 @@ func readAuditEvent(members []jsonscan.Member, withAnnotations bool) *record.Req
 	return r
 }
 
-func member(parent jsonscan.Member, key string) string {
+func readStatus(status jsonscan.Member, r *record.Request) {
 	var buffer [8]jsonscan.Member
-	for _, m := range parent.Members(buffer[:0]) {
-		if m.Key == key {
-			return m.Text()
+	for _, m := range status.Members(buffer[:0]) {
+		switch m.Key {
+		case "code":
+			r.Status = int(m.Int())
+		case "message":
+			r.Message = m.Text()
 		}
 	}
-	return ""
+}
+
+func member(parent jsonscan.Member, key string) string {
+	var buffer [8]jsonscan.Member
+	return jsonscan.Lookup(parent.Members(buffer[:0]), key).Text()
 }
 
 // ReadWatchList reads the line with which a watch says that it has sent the objects that already exist.

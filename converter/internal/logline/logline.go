@@ -28,14 +28,7 @@ type Line struct {
 }
 
 // Member returns the value of a field of a line in JSON, or "".
-func (l *Line) Member(key string) string {
-	for _, m := range l.Members {
-		if m.Key == key {
-			return m.Text()
-		}
-	}
-	return ""
-}
+func (l *Line) Member(key string) string { return jsonscan.Lookup(l.Members, key).Text() }
 
 // Pairs returns the fields that belong to the message, and whether the last is whole.
 func (l *Line) Pairs() (fields []record.Field, whole bool) {

@@ -72,7 +72,7 @@ func belongsToDocument(line string) bool {
 // readToBracket keeps a line up to its first bracket, acts on that, and returns the rest.
 func (s *Stream) readToBracket(line string, number int) (rest string) {
 	u := s.pending
-	at := nextBracket(line)
+	at := jsonscan.IndexUnquoted(line, "{}[")
 	if at < 0 {
 		u.joined = append(u.joined, line...)
 		return ""
@@ -118,23 +118,6 @@ func (u *unfinished) canSkip(key string) bool {
 		return key == "data" || key != "status" && unwrap.HoldsNoRecords(key)
 	}
 	return unwrap.HoldsNoRecords(key)
-}
-
-// nextBracket returns the index of the first brace or opening bracket that is not in a string, or -1.
-func nextBracket(line string) int {
-	for at := 0; at < len(line); at++ {
-		switch line[at] {
-		case '{', '}', '[':
-			return at
-		case '"':
-			end := jsonscan.StringEnd(line, at)
-			if end < 0 {
-				return -1
-			}
-			at = end - 1
-		}
-	}
-	return -1
 }
 
 // skipValue passes over a line's part of a value that holds no records, and returns the rest.

@@ -50,19 +50,18 @@ func ProgramOfUnit(name string) string {
 
 // ReadSystemLine reads a message of systemd's or the kernel's. The result has no Component unless it is about the control plane, or a fault of the host.
 func ReadSystemLine(l *logline.Line) record.Parsed {
-	event := describe(l.Message)
+	p := record.Parsed{Component: record.Overseer, Time: l.Time}
 	if fault := failure.OfHost(l.Message); fault != "" {
-		p := record.Parsed{Component: record.Overseer, Time: l.Time}
 		p.AddSignal(record.Event{Signal: evidence.KernelWarned, Subject: evidence.Subject{Type: evidence.SubjectText, Name: fault}, Message: l.Message})
 		return p
 	}
+	event := describe(l.Message)
 	// The kernel cuts Calico's kube-controllers to the same name as the controller manager, but only that runs as root.
 	isNamesake := event.Signal == evidence.OutOfMemory && event.Subject.Name == "kube-controller" && !strings.Contains(l.Message, "UID:0 ")
 	if event.Signal == "" || ProgramOfUnit(event.Subject.Name) == "" || isNamesake {
 		return record.Parsed{}
 	}
 	event.Subject.Type = evidence.SubjectUnit
-	p := record.Parsed{Component: record.Overseer, Time: l.Time}
 	p.AddSignal(event)
 	return p
 }

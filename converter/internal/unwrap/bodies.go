@@ -139,12 +139,7 @@ func IsAuditTail(line string) bool {
 }
 
 func hasKey(members []jsonscan.Member, key string) bool {
-	for _, m := range members {
-		if m.Key == key {
-			return true
-		}
-	}
-	return false
+	return jsonscan.Lookup(members, key).Key == key
 }
 
 // YAMLKey returns the key with which a line of YAML begins, after its indentation.

@@ -180,7 +180,7 @@ func Quoted(s string, at int) (before, content, after string, ok bool) {
 	next := strings.IndexByte(s[open+1:], '"') + open + 1
 	if next > open && s[next-1] != '\\' && strings.HasPrefix(s[next:], `""`) {
 		content, after = cutDoubled(s[open+1:])
-		return s[:open], content, after, true
+		return s[:open], strings.ReplaceAll(content, `""`, `"`), after, true
 	}
 	end := jsonscan.StringEnd(s, open)
 	switch {
@@ -210,23 +210,18 @@ func openQuote(prefix string) int {
 	}
 }
 
-// cutDoubled reads a CSV field from after its opening quote.
+// cutDoubled cuts a CSV field, from after its opening quote, at the first quote that is not doubled.
 func cutDoubled(s string) (content, after string) {
-	end := 0
-	for {
+	for end := 0; ; end += len(`""`) {
 		next := strings.IndexByte(s[end:], '"')
 		if next < 0 {
-			end = len(s)
-			break
+			return s, ""
 		}
 		end += next
 		if !strings.HasPrefix(s[end:], `""`) {
-			after = s[end+1:]
-			break
+			return s[:end], s[end+1:]
 		}
-		end += 2
 	}
-	return strings.ReplaceAll(s[:end], `""`, `"`), after
 }
 
 // InQuotes reports whether text ends inside a quoted string.

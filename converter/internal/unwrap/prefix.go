@@ -93,10 +93,9 @@ func (w *Wrapping) ReadPrefix(prefix string) {
 			continue
 		}
 		rest = rest[end:]
-		if !w.readWord(word, words[0], afterClock) {
-			continue
+		if isPlain := w.readWord(word, words[0], afterClock); isPlain {
+			words = [3]string{word, words[0], words[1]}
 		}
-		words = [3]string{word, words[0], words[1]}
 	}
 	w.readPlainWords(words)
 }
@@ -122,11 +121,9 @@ func (w *Wrapping) readClock(s string) int {
 		w.setTime(t)
 		return n
 	}
-	if stamp.Month(s) > 0 { // syslog: "Apr  9 08:15:21"
-		if t, n := stamp.Syslog(s); n > 0 {
-			w.Yearless = t
-			return n
-		}
+	if t, n := stamp.Syslog(s); n > 0 { // "Apr  9 08:15:21"
+		w.Yearless = t
+		return n
 	}
 	if n := len(s) - len(strings.TrimLeft(s, "0123456789.")); n >= 10 {
 		if t := stamp.Parse(s[:n]); t.Form != stamp.None {
@@ -228,22 +225,18 @@ func CRI(line string) (prefix, piece string, partial, ok bool) {
 		return "", "", false, false
 	}
 	afterTime := ascii.IsDigit(line[at-1]) || line[at-1] == 'Z'
-	switch line[at : at+size] {
-	case " stderr F", " stdout F":
-		ok = afterTime
-	case " stderr P", " stdout P":
-		ok, partial = afterTime, afterTime
-	}
-	if !ok {
+	stream, tag := line[at:at+size-1], line[at+size-1]
+	isStream := stream == " stderr " || stream == " stdout "
+	if !afterTime || !isStream || !ascii.IsOneOf(tag, "FP") {
 		return "", "", false, false
 	}
 	end := min(at+size+1, len(line))
-	return line[:end], line[end:], partial, true
+	return line[:end], line[end:], tag == 'P', true
 }
 
 // StripPrefix removes from line a prefix of the same shape as model, in which only digits may differ.
 func StripPrefix(line, model string) string {
-	if prefix, piece, _, ok := CRI(line); ok && prefix != "" {
+	if _, piece, _, ok := CRI(line); ok {
 		return piece
 	}
 	at := 0
