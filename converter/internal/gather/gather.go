@@ -95,20 +95,20 @@ type Gatherer struct {
 
 // New returns a Gatherer for the stream with the given name.
 func New(file, cluster string, problems *record.Problems, halves *Halves) *Gatherer {
-	return &Gatherer{source: &source{file: file, cluster: cluster, problems: problems}, halves: halves}
+	return &Gatherer{source: &source{file: file, cluster: cluster, problems: problems}, halves: halves, byID: map[string][]*openBlock{}}
 }
 
-func (g *Gatherer) find(id string, w *inventory.Writer, labelled bool) *openBlock {
+func (g *Gatherer) find(line *Line) *openBlock {
 	lastIsOpen := g.last != nil && !g.last.closed
-	if lastIsOpen && g.last.id == id && g.last.writer == w {
+	if lastIsOpen && g.last.id == line.LogID && g.last.writer == line.Writer {
 		return g.last
 	}
 	var fallback *openBlock
-	for _, b := range g.byID[id] {
-		if b.writer == w {
+	for _, b := range g.byID[line.LogID] {
+		if b.writer == line.Writer {
 			return b
 		}
-		if b.labelled != labelled { // only the first line of a message may have a prefix
+		if b.labelled != line.IsLabelled { // only the first line of a message may have a prefix
 			fallback = b
 		}
 	}
@@ -117,14 +117,14 @@ func (g *Gatherer) find(id string, w *inventory.Writer, labelled bool) *openBloc
 
 // Add takes a line.
 func (g *Gatherer) Add(line *Line) {
-	b := g.find(line.LogID, line.Writer, line.IsLabelled)
+	b := g.find(line)
 	isHeader := line.Kind == kubelog.Header
 	if b != nil && b.isFollowedBy(&line.Line) {
 		g.close(b)
 		b = nil
 	}
 	if b == nil {
-		b = g.begin(line.LogID, line.Writer, line.Number, line.IsLabelled)
+		b = g.begin(line)
 	}
 	g.last, b.touched = b, line.Arrived
 	if len(g.touched) == 0 || g.touched[len(g.touched)-1] != b {
@@ -151,7 +151,9 @@ func (g *Gatherer) Add(line *Line) {
 	newestFirst := len(b.before) > 1 && b.before[0].Kind == kubelog.End
 	isLastLine := line.Kind == kubelog.End || isHeader && newestFirst
 	if !b.ended && b.hasHeader() && isLastLine {
-		g.finish(b)
+		b.ended = true
+		g.finished = append(g.finished, b)
+		g.CloseFinished(lingering)
 	}
 	for g.live > maxOpenBlocks || g.size > maxOpenBytes {
 		g.close(g.open[0])
@@ -168,21 +170,12 @@ func (b *openBlock) tooBig() record.Flaw {
 	return record.NoFlaw
 }
 
-func (g *Gatherer) begin(id string, w *inventory.Writer, line int, labelled bool) *openBlock {
-	if g.byID == nil {
-		g.byID = map[string][]*openBlock{}
-	}
-	b := &openBlock{id: strings.Clone(id), source: g.source, writer: w, line: line, labelled: labelled, ordinal: g.opened}
+func (g *Gatherer) begin(line *Line) *openBlock {
+	b := &openBlock{id: strings.Clone(line.LogID), source: g.source, writer: line.Writer, line: line.Number, labelled: line.IsLabelled, ordinal: g.opened}
 	g.byID[b.id], g.open = append(g.byID[b.id], b), append(g.open, b)
 	g.live++
 	g.opened++
 	return b
-}
-
-func (g *Gatherer) finish(b *openBlock) {
-	b.ended = true
-	g.finished = append(g.finished, b)
-	g.CloseFinished(lingering)
 }
 
 // CloseFinished closes all but the latest few of the blocks that have had their last line.
@@ -272,7 +265,8 @@ func (g *Gatherer) CloseAll() {
 	for len(g.open) > 0 {
 		b := g.open[0]
 		mayGoOn := b.hasHeader() && !b.ended && g.opened-b.ordinal <= lingering
-		if mayGoOn && g.halves.addHead(b) {
+		if mayGoOn && g.halves.makeRoom(b) {
+			g.halves.heads = append(g.halves.heads, b)
 			g.remove(b)
 		} else {
 			g.close(b)

@@ -28,14 +28,6 @@ func (s *Halves) makeRoom(b *openBlock) bool {
 	return true
 }
 
-func (s *Halves) addHead(b *openBlock) bool {
-	if !s.makeRoom(b) {
-		return false
-	}
-	s.heads = append(s.heads, b)
-	return true
-}
-
 func (s *Halves) addTail(b *openBlock) {
 	if !s.makeRoom(b) {
 		b.source.report(record.NoHeader, b.line)

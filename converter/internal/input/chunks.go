@@ -37,7 +37,7 @@ type Chunker struct {
 	held   []byte
 	bodies unwrap.BodyDropper
 	// refused is set while the rest of a record, or of a manifest, is being thrown away.
-	refused *refusal
+	refused refusal
 }
 
 // Each calls visit for every chunk of r. A failure of r is returned as a
@@ -82,9 +82,9 @@ func (c *Chunker) read(r io.Reader) error {
 // It takes and returns the length of the text that is known to have no line break.
 func (c *Chunker) dropUnwanted(unbroken int) int {
 	if c.refused != nil {
-		n, done := c.refused.skip(c.held)
+		n, end := c.refused(c.held)
 		c.held = slices.Delete(c.held, 0, n)
-		if done {
+		if end != jsonscan.Cut {
 			c.refused = nil
 		}
 		return 0
@@ -127,26 +127,19 @@ func (c *Chunker) takePartOfLine() Chunk {
 }
 
 // refusal throws away the rest of something too long, so that no piece of it is taken for a record.
-type refusal struct {
-	// object finds the end of a JSON object. Without it, the rest of the line goes.
-	object *jsonscan.Skipper
-}
+// It returns how many bytes at the start of text belong to that, and Cut if it goes on.
+type refusal func(text []byte) (int, jsonscan.End)
 
-// skip returns how many bytes at the start of text belong to what was refused, and whether that is the end of it.
-func (r *refusal) skip(text []byte) (n int, done bool) {
-	if r.object != nil {
-		n, end := r.object.Skip(text)
-		return n, end != jsonscan.Cut
-	}
+func restOfLine(text []byte) (int, jsonscan.End) {
 	if lineEnd := bytes.IndexByte(text, '\n'); lineEnd >= 0 {
-		return lineEnd, true
+		return lineEnd, jsonscan.Closed
 	}
-	return len(text), false
+	return len(text), jsonscan.Cut
 }
 
 // splitLine takes a chunk off a line that is longer than any record. That may be a whole
 // log that has lost its line breaks, which is split between records, or one oversized thing.
-func splitLine(line []byte) (chunk Chunk, used int, refused *refusal) {
+func splitLine(line []byte) (chunk Chunk, used int, refused refusal) {
 	text := string(line)
 	if end := strings.LastIndexByte(text, '\r'); end > 0 {
 		return Chunk{Text: text[:end] + "\n"}, end + 1, nil
@@ -156,14 +149,14 @@ func splitLine(line []byte) (chunk Chunk, used int, refused *refusal) {
 	case members != nil && !isFirst:
 		return Chunk{Text: text[:start], Split: true}, start, nil
 	case unwrap.IsRecord(members), unwrap.IsManifest(members):
-		refused = &refusal{object: new(jsonscan.Skipper)}
-		refused.object.Skip(line[start:])
-		return Chunk{Split: true, Overlong: unwrap.IsRecord(members)}, len(text), refused
+		object := new(jsonscan.Skipper)
+		object.Skip(line[start:])
+		return Chunk{Split: true, Overlong: unwrap.IsRecord(members)}, len(text), object.Skip
 	}
 	if end := unwrap.LastBreak(text); end > 0 {
 		return Chunk{Text: text[:end], Split: true}, end, nil
 	}
-	return Chunk{Text: text, Split: true, Overlong: true}, len(text), &refusal{}
+	return Chunk{Text: text, Split: true, Overlong: true}, len(text), restOfLine
 }
 
 // unclosedObject finds the object in which a sequence of JSON objects is cut.

@@ -173,7 +173,7 @@ func (w *Walker) open(file File, name string) error {
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil || !info.Mode().IsRegular() {
-		return w.unpack(file, &meter{w, stoppable.Reader(f, w.Stop)}, nesting{})
+		return w.Read(file, f)
 	}
 	var magic [len(zipMagic)]byte
 	if _, err := f.ReadAt(magic[:], 0); err == nil && string(magic[:]) == zipMagic {
@@ -192,8 +192,8 @@ func Open(name string, stop <-chan struct{}) (*os.File, error) {
 
 // reportFailure passes to Failed an error that concerns only this file, and returns any other.
 func (w *Walker) reportFailure(file File, err error) error {
-	var failure ReadError
-	if !errors.As(err, &failure) || errors.Is(err, ErrStopped) {
+	failure, isReadError := errors.AsType[ReadError](err)
+	if !isReadError || errors.Is(err, ErrStopped) {
 		return err
 	}
 	w.Failed(file, WithoutPath(failure.Err))
@@ -202,8 +202,7 @@ func (w *Walker) reportFailure(file File, err error) error {
 
 // WithoutPath takes the path out of a file system's error, for a message that names the file itself.
 func WithoutPath(err error) error {
-	var pathError *fs.PathError
-	if errors.As(err, &pathError) {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathError.Err
 	}
 	return err

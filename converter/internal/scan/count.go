@@ -39,9 +39,8 @@ func (l *lexer) count(c *context, component record.Component, counted record.Cou
 		l.finishBatch(b)
 	}
 	if !b.isOpen {
-		l.add(c, parsedLine).parsed = record.Parsed{Component: component, Time: at}
+		l.add(c, requestBatch).parsed = record.Parsed{Component: component, Time: at}
 		b.entry, b.isOpen = len(l.entries)-1, true
-		l.entries[b.entry].isBatch = true
 		b.Begin(at, l.line)
 	}
 	b.Add(counted, at, l.line)

@@ -27,9 +27,7 @@ func (l *lexer) envelope(c context, raw string, members []jsonscan.Member) {
 		l.flaw(&c, record.CloudAuditLog)
 		return
 	}
-	c.depth++
-	if c.depth > maxEnvelopes {
-		l.tooDeep(&c, raw)
+	if !l.descend(&c, raw) {
 		return
 	}
 	l.settings(&c, members, 0)

@@ -7,6 +7,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,6 +28,7 @@ type entryKind uint8
 
 const (
 	parsedLine entryKind = iota
+	requestBatch
 	blockLine
 	heading
 	unfinishedLine
@@ -52,21 +54,17 @@ type entry struct {
 	section    *unwrap.Section
 	metric     string
 	state      *statuslog.State
-	// isBatch is set for the entry that holds a batch of requests.
-	isBatch bool
 }
 
 // isRun reports an entry that only shows the time.
 func (e *entry) isRun() bool {
-	return e.kind == parsedLine && !e.isBatch && e.parsed.ShowsOnlyTime()
+	return e.kind == parsedLine && e.parsed.ShowsOnlyTime()
 }
 
 // Lexed is a chunk that is ready for its Stream.
 type Lexed struct {
-	text    string
-	lines   int
-	entries []entry
-	lexer   *lexer
+	text  string
+	lexer *lexer
 }
 
 type lexer struct {
@@ -160,7 +158,7 @@ func (l *lexer) lex(text string, isSplit, isOverlong bool) Lexed {
 		l.skipQuiet(text, line)
 	}
 	l.finishBatches()
-	return Lexed{text: text, lines: l.line, entries: l.entries, lexer: l}
+	return Lexed{text: text, lexer: l}
 }
 
 // splitLine lexes a piece of a line that is longer than any record may be.
@@ -193,7 +191,8 @@ func (l *lexer) wholeLine(line string) {
 				return
 			}
 		} else if section, ok := unwrap.Heading(line); ok {
-			l.heading(section)
+			l.finishBatches()
+			l.add(&c, heading).section = &unwrap.Section{Labels: section.Labels.Detached(), File: strings.Clone(section.File)}
 			return
 		} else if !l.skipsYAML && opensYAML(line) {
 			l.unfinished(&c, yamlDocument, line)
@@ -242,16 +241,9 @@ func (l *lexer) metric(text, line string) bool {
 	return true
 }
 
-func (l *lexer) heading(section unwrap.Section) {
-	l.finishBatches()
-	l.add(&context{}, heading).section = &unwrap.Section{Labels: section.Labels.Detached(), File: strings.Clone(section.File)}
-}
-
 // lines lexes the content of a string, which may hold a whole block.
 func (l *lexer) lines(c context, text string) {
-	c.depth++
-	if c.depth > maxEnvelopes {
-		l.tooDeep(&c, text)
+	if !l.descend(&c, text) {
 		return
 	}
 	text = unwrap.StripColours(text)
@@ -276,14 +268,16 @@ func (l *lexer) lines(c context, text string) {
 	}
 }
 
-// tooDeep reports text that lies inside too many envelopes, if it holds slow work. Most deep JSON is no log at all.
-func (l *lexer) tooDeep(c *context, text string) {
-	for _, sign := range [...]string{"Trace[", "trace[", "took too long", "auditID"} {
-		if strings.Contains(text, sign) {
-			l.flaw(c, record.TooManyWrappers)
-			return
-		}
+// descend enters one more envelope, and reports whether that is allowed.
+// Text that lies too deep is a flaw only if it holds slow work. Most deep JSON is no log at all.
+func (l *lexer) descend(c *context, text string) bool {
+	c.depth++
+	isTooDeep := c.depth > maxEnvelopes
+	holds := func(sign string) bool { return strings.Contains(text, sign) }
+	if isTooDeep && slices.ContainsFunc([]string{"Trace[", "trace[", "took too long", "auditID"}, holds) {
+		l.flaw(c, record.TooManyWrappers)
 	}
+	return !isTooDeep
 }
 
 // text lexes every record in one line, whatever stands before each.

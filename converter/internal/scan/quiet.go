@@ -24,63 +24,45 @@ const (
 	zapMinute  = len(zapOpening + "2020-03-04T10:00")
 )
 
-// quietModel is a routine line that the following ones are compared with.
-type quietModel struct {
-	prefix unwrap.Template
-	line   string
-	isZap  bool
-	writer record.Component
-}
-
-// modelOf reports whether a routine line is in a form that the quick path knows.
-func modelOf(lexed string, parsed *record.Parsed) (quietModel, bool) {
-	start, shape := unwrap.Find(lexed)
-	prefix, line := lexed[:start], lexed[start:]
-	isZap := strings.HasPrefix(line, zapOpening) && parsed.Component == record.EtcdServer
-	isKlog := shape == unwrap.KlogLine && parsed.Time.Form == stamp.Yearless
-	isQuoted := strings.Contains(prefix, `"`) // then names may follow the record, too
-	if !isZap && !isKlog || isQuoted || len(line) <= zapMinute {
-		return quietModel{}, false
-	}
-	return quietModel{prefix: unwrap.TemplateOf(prefix), line: line, isZap: isZap, writer: parsed.Component}, true
-}
-
-func (m *quietModel) clock(line string) stamp.Time {
-	if m.isZap {
-		at, _ := stamp.ISO(line[len(zapOpening):])
-		return at
-	}
-	at, _ := stamp.Klog(line)
-	return at
-}
-
-// skipQuiet passes over the quiet lines that follow the one that has just been lexed.
+// skipQuiet passes over the quiet lines that follow the one that has just been lexed, which is the model that they are compared with.
 func (l *lexer) skipQuiet(text, lexed string) {
 	run := l.openRun()
 	if run == nil {
 		return
 	}
-	model, ok := modelOf(lexed, &run.parsed)
-	if !ok {
+	start, shape := unwrap.Find(lexed)
+	prefix, model := lexed[:start], lexed[start:]
+	isQuoted := strings.Contains(prefix, `"`) // then names may follow the record, too
+	if isQuoted || len(model) <= zapMinute {
 		return
 	}
-	last := ""
+	var last stamp.Time
+	switch writer := run.parsed.Component; {
+	case strings.HasPrefix(model, zapOpening) && writer == record.EtcdServer:
+		line := l.skipWhile(text, prefix, func(line string) bool { return quietZap(line, model) })
+		last, _ = stamp.ISO(strings.TrimPrefix(line, zapOpening))
+	case shape == unwrap.KlogLine && run.parsed.Time.Form == stamp.Yearless:
+		line := l.skipWhile(text, prefix, func(line string) bool { return l.quietKlog(line, model, writer) })
+		last, _ = stamp.Klog(line)
+	}
+	run.to = l.to
+	if last.SameClock(run.parsed.Time) {
+		run.until = max(run.until, last.Nanos)
+	}
+}
+
+// skipWhile passes over the quiet lines behind a prefix like the given one. It returns the last without its prefix, or "".
+func (l *lexer) skipWhile(text, prefix string, isQuiet func(line string) bool) (last string) {
+	template := unwrap.TemplateOf(prefix)
 	for {
 		whole, _, hasEnd := strings.Cut(text[l.to:], "\n")
-		line, fits := model.prefix.Cut(whole)
-		if !hasEnd || !fits || len(line) <= zapMinute || !l.isQuiet(line, &model) {
-			break
+		line, fits := template.Cut(whole)
+		if !hasEnd || !fits || len(line) <= zapMinute || !isQuiet(line) {
+			return last
 		}
 		last = line
 		l.to += len(whole) + 1
 		l.line++
-	}
-	if last == "" {
-		return
-	}
-	run.to = l.to
-	if at := model.clock(last); at.SameClock(run.parsed.Time) {
-		run.until = max(run.until, at.Nanos)
 	}
 }
 
@@ -94,13 +76,6 @@ func (l *lexer) openRun() *entry {
 		return nil
 	}
 	return run
-}
-
-func (l *lexer) isQuiet(line string, model *quietModel) bool {
-	if model.isZap {
-		return quietZap(line, model.line)
-	}
-	return l.quietKlog(line, model.line, model.writer)
 }
 
 func (l *lexer) quietKlog(line, model string, writer record.Component) bool {

@@ -75,21 +75,22 @@ func (s *Stream) now() int64 { return s.scanner.Inventory.Now }
 // Consume takes the stream's next chunk.
 func (s *Stream) Consume(chunk Lexed) {
 	s.applyAll(chunk, s.line)
-	s.line += chunk.lines
-	s.scanner.Lines += int64(chunk.lines)
+	s.line += chunk.lexer.line
+	s.scanner.Lines += int64(chunk.lexer.line)
 	s.blocks.Detach()
 	chunk.lexer.recycle()
 }
 
 func (s *Stream) applyAll(chunk Lexed, firstLine int) {
 	handled := s.continuePending(chunk.text, 0, firstLine)
-	for i := range chunk.entries {
-		e := &chunk.entries[i]
+	entries := chunk.lexer.entries
+	for i := range entries {
+		e := &entries[i]
 		if e.from < handled {
 			continue // its line has gone to finish an earlier one
 		}
 		s.apply(e, firstLine+e.line)
-		isLastOfLine := i+1 == len(chunk.entries) || chunk.entries[i+1].from > e.from
+		isLastOfLine := i+1 == len(entries) || entries[i+1].from > e.from
 		if s.pending != nil && isLastOfLine {
 			handled = s.continuePending(chunk.text, e.to, firstLine+e.line+1)
 		}
@@ -152,23 +153,19 @@ func (s *Stream) apply(e *entry, line int) {
 		s.Known = true
 		s.blocks.Add(&gather.Line{Line: e.block, Number: line, Printed: e.parsed.Time, WrapperTime: e.wrapperTime,
 			Writer: s.File.Writer(e.labels), IsLabelled: e.labels != nil, Arrived: s.now()})
-	case parsedLine:
+	case parsedLine, requestBatch:
 		s.applyParsed(e, line)
 	case metricLine:
-		s.addMetric(e.metric, line)
+		if s.Metrics == nil {
+			s.Metrics = &metrics.Reader{Selector: s.scanner.Selector}
+		}
+		s.Metrics.Add(e.metric, line)
 	case uptimeLine:
 		s.IsStatus, s.FirstUptimeLine = true, cmp.Or(s.FirstUptimeLine, line)
 	case presentState:
 		s.File.NoteMembers(e.state.Members)
 		s.IsStatus, s.Running = true, e.state.AddTo(s.Running, line)
 	}
-}
-
-func (s *Stream) addMetric(text string, line int) {
-	if s.Metrics == nil {
-		s.Metrics = &metrics.Reader{Selector: s.scanner.Selector}
-	}
-	s.Metrics.Add(text, line)
 }
 
 func (s *Stream) applyParsed(e *entry, line int) {
