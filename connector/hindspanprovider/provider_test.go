@@ -18,6 +18,12 @@ func TestValues(t *testing.T) {
 		"is-loopback:localhost.example.com:4317": "false",
 		"is-loopback:192.0.2.1:4317":             "false",
 		"is-loopback:":                           "false",
+		"node:cp0":                               "cp0",
+		"exporter:":                              "nop",
+		"exporter:none":                          "nop",
+		"exporter:tempo:4317":                    "otlp_grpc",
+		"endpoint:none":                          "localhost:4317",
+		"endpoint:tempo:4317":                    "tempo:4317",
 		"audit-backups:/log/audit.log":           "/log/audit-????-??-??T??-??-??.???.log{,.gz}",
 		"audit-backups:/log.d/audit":             "/log.d/audit-????-??-??T??-??-??.???{,.gz}",
 	} {
