@@ -31,10 +31,10 @@ type Result struct {
 
 var replyOpening = regexp.MustCompile(`^\s*\{\s*"(status"\s*:\s*"(success|error)"|data"\s*:)`)
 
-// IsReply looks at the start of a file. Loki answers in the same form, with streams.
+// IsReply looks at the start of a file. Loki answers in the same form, with streams. Sorted keys put the type of the result last.
 func IsReply(head []byte) bool {
 	has := func(text string) bool { return bytes.Contains(head, []byte(text)) }
-	return replyOpening.Match(head) && (has(`"errorType"`) || has(`"resultType"`) && (has(`"matrix"`) || has(`"vector"`)))
+	return replyOpening.Match(head) && (has(`"errorType"`) || has(`"metric"`) || has(`"resultType"`) && (has(`"matrix"`) || has(`"vector"`)))
 }
 
 // EachReply visits replies that follow one another.
