@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -223,12 +224,17 @@ func TestAnAgentThatRestartsWhileItsConverterIsDownLosesNothing(t *testing.T) {
 	// It is stopped while it waits with a batch of each log. Something that hangs up at once shows when it has begun to.
 	nobody, err := net.Listen("tcp", f.address)
 	must(t, err)
-	stop := f.startReader("fleet-agent.yaml")
+	agent := collectorCommand(t, "fleet-agent.yaml", f.readersSettings()...)
+	must(t, agent.Start())
+	defer kill(agent)
 	for range 2 {
 		attempt, err := nobody.Accept()
 		must(t, errors.Join(err, attempt.Close()))
 	}
-	stop()
+	// It does not let go of those batches, so it ends as under a kubelet: asked first, and then killed.
+	must(t, agent.Process.Signal(syscall.SIGTERM))
+	time.Sleep(3 * time.Second)
+	kill(agent)
 	must(t, nobody.Close())
 	rotate(t, f.podLog(), f.podLog()+".20260604-100000.gz")
 	f.startReader("fleet-agent.yaml")
