@@ -24,14 +24,14 @@ import (
 // The summary is valid even with an error, which is the consumer's, the
 // context's, [ErrNoLogs], or one or more [*InputError] joined.
 func Convert(ctx context.Context, paths []string, options Options, consume Consumer) (Summary, error) {
-	arguments := arrange(paths, options)
+	paths, clusters := arrange(paths, options)
 	return convert(ctx, options, consume, func(r *reading) error {
-		r.total = totalSize(arguments)
+		r.total = totalSize(paths)
 		defer r.walker.Close()
-		r.walker.Expect(pathsOf(arguments))
-		for _, a := range arguments {
-			r.cluster = a.cluster
-			if err := r.walker.Walk(a.path); err != nil {
+		r.walker.Expect(paths)
+		for i, path := range paths {
+			r.cluster = clusters[i]
+			if err := r.walker.Walk(path); err != nil {
 				return err
 			}
 		}
@@ -60,8 +60,8 @@ type batch struct {
 	targets map[string][]*metrics.Target
 	// lanes is set once all has been read.
 	lanes []*clock.Lane
-	// now is the end of the record that is being replayed.
-	now int64
+	// now is the end of the record that is being replayed, and settled the time up to which nothing is left waiting in the joins.
+	now, settled int64
 }
 
 func convert(ctx context.Context, options Options, consume Consumer, walk func(*reading) error) (Summary, error) {
@@ -91,7 +91,7 @@ func convert(ctx context.Context, options Options, consume Consumer, walk func(*
 	b.scanner.Halves.ReportStrayTails()
 
 	summary := b.describe()
-	summary.Coverage, summary.Inventory = coverage(b.lanes, b.offsets), b.inventory.Instances()
+	summary.Coverage, summary.Inventory = coverage(b.lanes), b.inventory.Instances()
 	summary.Unreadable = len(failures)
 	// A consumer that cancels the context may have dropped spans without an error of its own.
 	return summary, outcome(&summary, cmp.Or(err, context.Cause(ctx)), failures)

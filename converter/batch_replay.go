@@ -14,81 +14,68 @@ import (
 // runSize is how many bytes of sorted records go to one core at a time.
 const runSize = 64 << 10
 
-// packedRun is some sorted records, as the sorter holds them.
-type packedRun struct {
+// packedRecord is a record as the sorter holds it.
+type packedRecord struct {
 	data string
-	// ends holds where each record ends in data.
-	ends  []int
-	lanes []*clock.Lane
+	lane *clock.Lane
 }
 
-// preparedRun is the same records, ready for the join.
+// preparedRun is some sorted records, ready for the join.
 type preparedRun struct {
 	items []join.Item
 	// undated holds the records that have to be skipped for want of a year.
 	undated []*record.Record
 }
 
-// replaying is the second half of a batch. One goroutine merges the sorted records,
+// replay is the second half of a batch. One goroutine merges the sorted records,
 // all cores lay them out, one goroutine joins them, and all cores build the spans.
-type replaying struct {
-	*batch
-	encoding *parallel.Stage[message, encoded]
-	// settled is the time up to which nothing is left waiting in the joins.
-	settled int64
-}
-
 func (b *batch) replay(ctx context.Context) error {
-	r := &replaying{batch: b}
-	r.encoding = parallel.Start(encode, func(e encoded) error { return b.outbox.deliver(ctx, e) })
-	preparing := parallel.Start(prepare, r.take)
-	err := b.eachRun(func(run packedRun) error { return cmp.Or(context.Cause(ctx), preparing.Put(run)) })
+	encoding := parallel.Start(encode, func(e encoded) error { return b.outbox.deliver(ctx, e) })
+	preparing := parallel.Start(prepare, func(run preparedRun) error {
+		b.take(run)
+		return b.outbox.drain(encoding.Put)
+	})
+	err := b.eachRun(func(run []packedRecord) error { return cmp.Or(context.Cause(ctx), preparing.Put(run)) })
 	err = cmp.Or(preparing.Close(), err)
 	if err == nil {
 		b.flush()
 		b.outbox.closeMessages()
-		err = b.outbox.drain(r.encoding.Put)
+		err = b.outbox.drain(encoding.Put)
 	}
-	return cmp.Or(r.encoding.Close(), err)
+	return cmp.Or(encoding.Close(), err)
 }
 
 // eachRun visits all records in order of their true end.
-func (b *batch) eachRun(visit func(packedRun) error) error {
-	var run packedRun
-	var data strings.Builder
-	finishRun := func() error {
-		full := run
-		full.data = data.String()
-		run = packedRun{ends: make([]int, 0, 2*len(full.ends)), lanes: make([]*clock.Lane, 0, 2*len(full.ends))}
-		data.Reset()
-		return visit(full)
-	}
+func (b *batch) eachRun(visit func([]packedRecord) error) error {
+	var run []packedRecord
+	var data strings.Builder // which the records of a run share
 	trueEnd := func(lane int, end int64) int64 { return b.lanes[lane].UTC(end) }
 	err := b.sorter.Merge(trueEnd, func(lane int, packed []byte) error {
-		if data.Len() == 0 {
+		start := data.Len()
+		if start == 0 {
 			data.Grow(runSize + runSize/32) // with room for the record that crosses the limit
 		}
 		data.Write(packed)
-		run.ends = append(run.ends, data.Len())
-		run.lanes = append(run.lanes, b.lanes[lane])
+		run = append(run, packedRecord{data.String()[start:], b.lanes[lane]})
 		if data.Len() < runSize {
 			return nil
 		}
-		return finishRun()
+		full := run
+		run = make([]packedRecord, 0, 2*len(full))
+		data.Reset()
+		return visit(full)
 	})
 	if err != nil {
 		return err
 	}
-	return finishRun()
+	return visit(run)
 }
 
-func prepare(run packedRun) preparedRun {
-	prepared := preparedRun{items: make([]join.Item, 0, len(run.ends))}
-	start := 0
-	for i, end := range run.ends {
-		r := decode(run.data[start:end], run.lanes[i])
-		start = end
-		if run.lanes[i].Dated() {
+func prepare(run []packedRecord) preparedRun {
+	prepared := preparedRun{items: make([]join.Item, 0, len(run))}
+	for _, packed := range run {
+		r := decode(packed.data, packed.lane)
+		if packed.lane.Dated() {
 			prepared.items = append(prepared.items, join.Prepare(r, r.End()))
 		} else {
 			prepared.undated = append(prepared.undated, r)
@@ -97,34 +84,33 @@ func prepare(run packedRun) preparedRun {
 	return prepared
 }
 
-func (r *replaying) take(run preparedRun) error {
+func (b *batch) take(run preparedRun) {
 	for _, undated := range run.undated {
-		r.skipUndated(undated)
+		b.skipUndated(undated)
 	}
 	for _, item := range run.items {
-		if !item.Record().IsEvidenceOnly() { // which must not change what is joined
-			r.moveTo(item.Record().End())
+		if !item.Record.IsEvidenceOnly() { // which must not change what is joined
+			b.moveTo(item.Record.End())
 		}
-		r.add(item)
+		b.add(item)
 	}
-	return r.outbox.drain(r.encoding.Put)
 }
 
 // moveTo moves the time on. Each advance goes over all that is held, so it is
 // done only once in a long stride, or in a short one when much is held.
-func (r *replaying) moveTo(now int64) {
+func (b *batch) moveTo(now int64) {
 	const longStride, shortStride, muchHeld = 2 * join.Window, join.Window / 4, 0.125
-	r.now = now
+	b.now = now
 	stride := longStride
-	if r.load() > muchHeld {
+	if b.load() > muchHeld {
 		stride = shortStride
 	}
-	if due := now - join.Window; r.held > 0 && due-r.settled >= stride {
-		r.advance(now)
-		r.settled = due
+	if due := now - join.Window; b.held > 0 && due-b.settled >= stride {
+		b.advance(now)
+		b.settled = due
 	}
-	r.relieve(now)
-	if r.held == 0 {
-		r.settled = now
+	b.relieve(now)
+	if b.held == 0 {
+		b.settled = now
 	}
 }

@@ -77,12 +77,7 @@ type Options struct {
 	MaxHeld int
 }
 
-func (o *Options) stdin() io.Reader {
-	if o.Stdin == nil {
-		return os.Stdin
-	}
-	return o.Stdin
-}
+func (o *Options) stdin() io.Reader { return cmp.Or[io.Reader](o.Stdin, os.Stdin) }
 
 // ErrNoLogs is returned when nothing in the input is a log that hindspan knows.
 var ErrNoLogs = errors.New("nothing in the input is an etcd log, a Kubernetes log, an audit log or a file of spans")
@@ -117,16 +112,13 @@ type RecordError struct {
 
 func (e *RecordError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Reason) }
 
-// argument is a path with the name of its cluster.
-type argument struct{ path, cluster string }
-
-// arrange puts paths in an order that does not depend on the caller's, and names their clusters.
-func arrange(paths []string, options Options) []argument {
-	paths = slices.Clone(paths)
+// arrange puts paths in an order that does not depend on the caller's, and names the cluster of each.
+func arrange(given []string, options Options) (paths, clusters []string) {
+	paths = slices.Clone(given)
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(input.Name(a), input.Name(b)), cmp.Compare(a, b)) })
-	var arguments []argument
+	paths = slices.Compact(paths)
 	uses := map[string]int{}
-	for _, path := range slices.Compact(paths) {
+	for _, path := range paths {
 		cluster := options.Cluster
 		if options.Separate {
 			if cluster != "" {
@@ -138,26 +130,19 @@ func arrange(paths []string, options Options) []argument {
 				cluster += "#" + strconv.Itoa(uses[cluster])
 			}
 		}
-		arguments = append(arguments, argument{path, cluster})
+		clusters = append(clusters, cluster)
 	}
-	return arguments
+	return paths, clusters
 }
 
 // totalSize returns the bytes under all paths, or -1 if one is a pipe.
-func totalSize(arguments []argument) (total int64) {
-	for _, a := range arguments {
-		size := input.Size(a.path)
+func totalSize(paths []string) (total int64) {
+	for _, path := range paths {
+		size := input.Size(path)
 		if size < 0 {
 			return -1
 		}
 		total += size
 	}
 	return total
-}
-
-func pathsOf(arguments []argument) (paths []string) {
-	for _, a := range arguments {
-		paths = append(paths, a.path)
-	}
-	return paths
 }

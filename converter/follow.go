@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/hindspan/hindspan/converter/internal/input"
@@ -18,7 +19,7 @@ import (
 
 // arrival is some lines of a pipe or, with done set, its end.
 type arrival struct {
-	argument
+	from  *pipe
 	lines scan.Lexed
 	size  int
 	done  bool
@@ -40,12 +41,16 @@ func Follow(ctx context.Context, paths []string, options Options, consume Consum
 	readers, stopReaders := context.WithCancel(ctx)
 	defer stopReaders()
 	err := f.Advance(ctx, time.Now())
-	arguments := arrange(paths, options)
-	f.arrivals, f.hasSeveral = make(chan arrival, len(arguments)*readAhead), len(arguments) > 1
-	for _, a := range arguments {
-		p := &pipe{liveSource: f.source(f.sourceOf(a)), places: make(chan struct{}, readAhead)}
-		f.open[a.path] = p
-		go f.read(readers, a, p)
+	paths, clusters := arrange(paths, options)
+	f.arrivals, f.hasSeveral = make(chan arrival, len(paths)*readAhead), len(paths) > 1
+	for i, path := range paths {
+		source := Source{ID: path, Path: path}
+		if options.Separate {
+			source.Cluster = clusters[i]
+		}
+		p := &pipe{liveSource: f.source(source), source: source, places: make(chan struct{}, readAhead)}
+		f.open[path] = p
+		go f.read(readers, p)
 	}
 	if err == nil {
 		err = f.run(ctx, tick)
@@ -72,14 +77,6 @@ type follower struct {
 	failures []error
 }
 
-func (f *follower) sourceOf(a argument) Source {
-	source := Source{ID: a.path, Path: a.path}
-	if f.options.Separate {
-		source.Cluster = a.cluster
-	}
-	return source
-}
-
 func (f *follower) run(ctx context.Context, tick time.Duration) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
@@ -88,8 +85,7 @@ func (f *follower) run(ctx context.Context, tick time.Duration) error {
 		var err error
 		select {
 		case a := <-f.arrivals:
-			p := f.open[a.path]
-			p.waiting = append(p.waiting, a)
+			a.from.waiting = append(a.from.waiting, a)
 		case <-ticker.C:
 			// Time spent blocked on the consumer does not count as waiting, since no line could arrive in it.
 			now = now.Add(min(time.Since(lastTick), 2*tick))
@@ -124,17 +120,20 @@ func (f *follower) tell(ctx context.Context, isLast bool) error {
 	return f.options.Tap.Advanced(ctx, time.Unix(0, f.now), isLast)
 }
 
-func (f *follower) receive(ctx context.Context, a arrival) error {
-	s := f.open[a.path].liveSource
+// take takes the first of a pipe's waiting arrivals.
+func (f *follower) take(ctx context.Context, p *pipe) error {
+	a := p.waiting[0]
+	p.waiting = slices.Delete(p.waiting, 0, 1)
+	<-p.places
 	if !a.done {
-		return f.push(ctx, s, a.lines, a.size)
+		return f.push(ctx, p.liveSource, a.lines, a.size)
 	}
-	f.End(f.sourceOf(a.argument))
-	delete(f.open, a.path)
+	f.End(p.source)
+	delete(f.open, p.source.Path)
 	if a.err != nil {
-		f.failures = append(f.failures, &InputError{File: a.path, Err: input.WithoutPath(a.err)})
-	} else if !s.stream.Known {
-		f.pipeline.summary.passOver(a.path, false)
+		f.failures = append(f.failures, &InputError{File: p.source.Path, Err: input.WithoutPath(a.err)})
+	} else if !p.stream.Known {
+		f.pipeline.summary.passOver(p.source.Path, false)
 	}
 	if len(f.open) > 0 && f.options.Tap.Ended != nil {
 		f.options.Tap.Ended(endedNotice(a).String())
@@ -143,7 +142,7 @@ func (f *follower) receive(ctx context.Context, a arrival) error {
 }
 
 // read may stay blocked on its pipe after Follow has returned, since such a read cannot be cancelled.
-func (f *follower) read(ctx context.Context, a argument, p *pipe) {
+func (f *follower) read(ctx context.Context, p *pipe) {
 	send := func(next arrival) error {
 		select {
 		case p.places <- struct{}{}:
@@ -160,18 +159,18 @@ func (f *follower) read(ctx context.Context, a argument, p *pipe) {
 			return err
 		}
 		return chunker.Each(text, func(chunk input.Chunk) error {
-			return send(arrival{argument: a, lines: f.pipeline.scanner.Lex(chunk), size: len(chunk.Text)})
+			return send(arrival{from: p, lines: f.pipeline.scanner.Lex(chunk), size: len(chunk.Text)})
 		})
 	}
 	var err error
-	if a.path == input.Stdin {
+	if p.source.Path == input.Stdin {
 		err = copyFrom(f.options.stdin())
-	} else if file, openErr := os.Open(a.path); openErr != nil {
+	} else if file, openErr := os.Open(p.source.Path); openErr != nil {
 		err = openErr
 	} else {
 		err = errors.Join(copyFrom(file), file.Close())
 	}
-	_ = send(arrival{argument: a, done: true, err: err}) // fails only when nobody is listening
+	_ = send(arrival{from: p, done: true, err: err}) // fails only when nobody is listening
 }
 
 // plainText refuses what cannot be followed. It looks only at what the first read brings, since more may be long in coming.
@@ -196,5 +195,5 @@ func endedNotice(end arrival) Notice {
 	if end.err != nil {
 		text = "this input cannot be read, so from now on its log is missing: " + input.WithoutPath(end.err).Error()
 	}
-	return Notice{File: end.path, Text: text, Code: NoticeInputEnded}
+	return Notice{File: end.from.source.Path, Text: text, Code: NoticeInputEnded}
 }

@@ -3,7 +3,6 @@ package converter
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/hindspan/hindspan/converter/internal/join"
@@ -26,6 +25,7 @@ const (
 // pipe is a source that is being followed.
 type pipe struct {
 	*liveSource
+	source Source
 	// places holds a value for each arrival that has not been taken, and so makes the reader wait.
 	places  chan struct{}
 	waiting []arrival
@@ -62,7 +62,7 @@ func (f *follower) takeInStep(ctx context.Context) error {
 func (f *follower) takeAll(ctx context.Context) error {
 	for range len(f.arrivals) {
 		a := <-f.arrivals
-		f.open[a.path].waiting = append(f.open[a.path].waiting, a)
+		a.from.waiting = append(a.from.waiting, a)
 	}
 	for _, p := range f.open {
 		for len(p.waiting) > 0 {
@@ -72,13 +72,6 @@ func (f *follower) takeAll(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (f *follower) take(ctx context.Context, p *pipe) error {
-	a := p.waiting[0]
-	p.waiting = slices.Delete(p.waiting, 0, 1)
-	<-p.places
-	return f.receive(ctx, a)
 }
 
 // next returns the pipe to take from, or nil if it is time to wait.

@@ -1,7 +1,6 @@
 package converter
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -119,15 +118,15 @@ func (s *Summary) noteCorrections(corrections []clock.Correction) {
 func (s *Summary) noteAssumedYears(lanes []*clock.Lane) {
 	for _, lane := range lanes {
 		if periods := lane.Periods(); len(periods) > 0 {
-			year := time.Unix(0, periods[len(periods)-1].End).UTC().Year()
+			year := period.At(periods[len(periods)-1].End).Year()
 			s.noteOnce(NoticeYearAssumed, lane.Origin.Given, fmt.Sprintf("nothing in the input gives a year, so it was taken to be %d; --year sets it", year))
 		}
 	}
 }
 
-func (s *Summary) noteGuessedZones(lanes []*clock.Lane, offsets clock.Offsets) {
+func (s *Summary) noteGuessedZones(lanes []*clock.Lane) {
 	for _, lane := range lanes {
-		isGuess := lane.Stretch != nil && lane.Stretch.Guessed() && !offsets.Confirmed[lane]
+		isGuess := lane.Stretch != nil && lane.Stretch.Guessed() && !lane.Confirmed
 		switch {
 		case !isGuess || lane.Records == 0:
 		case lane.Stretch.Evidence == clock.Assumed:
@@ -218,13 +217,11 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 	}
 	api, etcd := map[string][]period.Period{}, map[string][]period.Period{}
 	for _, lane := range lanes {
-		if lane.Origin.Bystander {
-			continue
-		}
-		switch o := lane.Origin; o.Service {
-		case attr.Etcd:
+		switch o := lane.Origin; {
+		case o.Bystander:
+		case o.Service == attr.Etcd:
 			etcd[o.Cluster] = append(etcd[o.Cluster], lane.Periods()...)
-		case attr.APIServer:
+		case o.Service == attr.APIServer:
 			api[o.Cluster] = append(api[o.Cluster], lane.Periods()...)
 		}
 	}
@@ -238,20 +235,17 @@ func (s *Summary) noteNoOverlap(lanes []*clock.Lane) {
 	}
 }
 
-// near reports whether any period of a comes close to one of b. Both are sorted.
-func near(a, b []period.Period) bool {
+// near reports whether any period of a comes close to one of b.
+func near(a, b period.List) bool {
 	const margin = 8 * stamp.Second
-	for _, p := range a {
-		at, _ := slices.BinarySearchFunc(b, p.Start-margin, func(q period.Period, t int64) int { return cmp.Compare(q.End, t) })
-		if at < len(b) && b[at].Start <= p.End+margin {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(a, func(p period.Period) bool {
+		later := b.From(p.Start - margin)
+		return len(later) > 0 && later[0].Start <= p.End+margin
+	})
 }
 
 func extent(periods []period.Period) string {
-	format := func(t int64) string { return time.Unix(0, t).UTC().Format(time.RFC3339) }
+	format := func(t int64) string { return period.At(t).Format(time.RFC3339) }
 	text := format(periods[0].Start) + " to " + format(periods[len(periods)-1].End)
 	if len(periods) > 1 {
 		text += " with gaps"

@@ -95,7 +95,7 @@ func (p *pipeline) skipUndated(r *record.Record) {
 // add puts a record in its cluster's join.
 func (p *pipeline) add(item join.Item) {
 	const recordsInMean = 64
-	r := item.Record()
+	r := item.Record
 	switch {
 	case r.Calls != nil:
 		p.count(r)
@@ -237,7 +237,7 @@ func (p *pipeline) describe() Summary {
 		s.note(NoticeOverloaded, "", "more records were waiting at once than the limit allows, so some left without being joined; none was lost")
 	}
 	s.noteCorrections(p.offsets.Corrections)
-	s.noteGuessedZones(lanes, p.offsets)
+	s.noteGuessedZones(lanes)
 	s.noteSilences(lanes)
 	s.noteNoOverlap(lanes)
 	return s

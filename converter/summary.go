@@ -131,12 +131,12 @@ func (s *Summary) addCounts(c join.Counts) {
 }
 
 // describeZone words the evidence for a lane's zone.
-func describeZone(lane *clock.Lane, offsets clock.Offsets) string {
+func describeZone(lane *clock.Lane) string {
 	s := lane.Stretch
 	switch {
 	case s == nil:
 		return "in its times"
-	case s.Guessed() && (offsets.Confirmed[lane] || lane.Moved != 0):
+	case s.Guessed() && lane.Confirmed:
 		return "from matches with another log"
 	case s.Evidence == clock.Assumed && s.Guessed():
 		return "assumed to be UTC"
@@ -152,7 +152,7 @@ func zoneName(offset int64) string {
 	return time.Unix(0, 0).In(time.FixedZone("", int(offset/int64(time.Second)))).Format("-07:00")
 }
 
-func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
+func coverage(lanes []*clock.Lane) []Coverage {
 	type log struct {
 		given, service string
 		labels         record.Labels
@@ -173,13 +173,13 @@ func coverage(lanes []*clock.Lane, offsets clock.Offsets) []Coverage {
 		c := &all[index[key]]
 		c.Records += lane.Records
 		if c.Zone == "" || lane.Stretch != nil { // the lines that have no zone are those that need evidence
-			c.Zone = describeZone(lane, offsets)
+			c.Zone = describeZone(lane)
 		}
 		periods[index[key]] = append(periods[index[key]], lane.Periods()...)
 	}
 	for i := range all {
 		for _, p := range period.Union(periods[i]) {
-			all[i].Periods = append(all[i].Periods, Period{Start: time.Unix(0, p.Start).UTC(), End: time.Unix(0, p.End).UTC()})
+			all[i].Periods = append(all[i].Periods, Period{Start: period.At(p.Start), End: period.At(p.End)})
 		}
 	}
 	return slices.DeleteFunc(all, func(c Coverage) bool { return len(c.Periods) == 0 })
@@ -191,11 +191,10 @@ func skipped(problems *record.Problems) []Skipped {
 		if count == 0 {
 			continue
 		}
-		s := Skipped{Code: record.Flaw(flaw).Code(), Reason: record.Flaw(flaw).Reason(), Advice: record.Flaw(flaw).Advice(), Count: count}
-		for _, p := range problems.Examples {
-			if int(p.Flaw) == flaw {
-				s.First = append(s.First, &RecordError{File: p.File, Line: p.Line, Code: s.Code, Reason: s.Reason})
-			}
+		text := record.FlawTexts[flaw]
+		s := Skipped{Code: text.Code, Reason: text.Reason, Advice: text.Advice, Count: count}
+		for _, p := range problems.Examples[flaw] {
+			s.First = append(s.First, &RecordError{File: p.File, Line: p.Line, Code: s.Code, Reason: s.Reason})
 		}
 		slices.SortStableFunc(s.First, func(a, b *RecordError) int {
 			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))

@@ -75,7 +75,6 @@ func anchorOf(r *record.Record, textLog bool) (Anchor, bool) {
 		if isRange || strings.HasSuffix(r.Etcd.Method, "/Txn") {
 			key = etcdlog.Describe(r).Key
 		}
-	case record.KindEvent, record.KindSQL, record.KindCalls:
 	}
 	key = strings.TrimSuffix(key, "/")
 	a.Name = xxh3.HashString(key[strings.LastIndexByte(key, '/')+1:])

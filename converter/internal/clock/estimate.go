@@ -38,13 +38,10 @@ type Offsets struct {
 	// Residual is what must still be added to an etcd member's times to fit an API
 	// server whose clock differs from the one that the member was moved to.
 	Residual map[Pair]int64
-	// Confirmed holds the lanes whose zone the matches have confirmed.
-	Confirmed map[*Lane]bool
 }
 
 // log is the lanes that must share one correction.
 type log struct {
-	index   int
 	lanes   []*Lane
 	anchors []Anchor // in UTC as far as is known, sorted by start
 	etcd    bool
@@ -66,7 +63,7 @@ func (l *log) origin() *record.Origin { return l.lanes[0].Origin }
 //     has none, and skew moves etcd.
 //  4. A log with too few matches takes an offset that a sibling has shown, if its own matches agree.
 func Estimate(lanes []*Lane) Offsets {
-	o := Offsets{Residual: map[Pair]int64{}, Confirmed: map[*Lane]bool{}}
+	o := Offsets{Residual: map[Pair]int64{}}
 	logs := group(lanes)
 	o.alignByAuditID(logs)
 	ballots := vote(logs)
@@ -78,7 +75,7 @@ func Estimate(lanes []*Lane) Offsets {
 	for _, b := range ballots {
 		o.borrow(b, ballots)
 	}
-	o.shareWithinProcesses(logs)
+	shareWithinProcesses(logs)
 	return o
 }
 
@@ -99,7 +96,7 @@ func group(lanes []*Lane) []*log {
 		}
 		l := byKey[k]
 		if l == nil {
-			l = &log{index: len(logs), etcd: lane.Origin.Service == attr.Etcd, zoneless: k.stretch != nil}
+			l = &log{etcd: lane.Origin.Service == attr.Etcd, zoneless: k.stretch != nil}
 			byKey[k], logs = l, append(logs, l)
 		}
 		l.lanes = append(l.lanes, lane)
@@ -121,7 +118,7 @@ func (o *Offsets) move(l *log, zone, skew int64, matches int) {
 	l.zoneless, l.aligned = false, true
 	for _, lane := range l.lanes {
 		lane.Moved += zone + skew
-		o.Confirmed[lane] = true
+		lane.Confirmed = true
 	}
 	if zone != 0 || skew != 0 {
 		o.Corrections = append(o.Corrections, Correction{l.origin(), zone, skew, matches})
@@ -208,7 +205,7 @@ func (o *Offsets) borrow(weak *ballot, all []*ballot) {
 }
 
 // shareWithinProcesses gives a process's other zoneless stretches, such as quiet rotated files, the zone that one of them showed.
-func (o *Offsets) shareWithinProcesses(logs []*log) {
+func shareWithinProcesses(logs []*log) {
 	type process struct{ cluster, name string }
 	shown := map[process]*Lane{}
 	for _, l := range logs {
@@ -220,7 +217,7 @@ func (o *Offsets) shareWithinProcesses(logs []*log) {
 		model := shown[process{l.origin().Cluster, l.origin().Process}]
 		if l.zoneless && model != nil && l.lanes[0].Stretch.Offset == model.Stretch.Offset {
 			for _, lane := range l.lanes {
-				lane.Moved, o.Confirmed[lane] = model.Moved, true
+				lane.Moved, lane.Confirmed = model.Moved, true
 			}
 		}
 	}

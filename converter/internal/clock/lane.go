@@ -24,8 +24,9 @@ type Lane struct {
 	Origin *record.Origin
 	// Stretch is nil when the times are UTC already.
 	Stretch *Stretch
-	// Moved is the correction that Estimate found.
-	Moved int64
+	// Moved is the correction that Estimate found. Confirmed is set if matches have confirmed the zone.
+	Moved     int64
+	Confirmed bool
 	// Records counts the records in the lane that describe slow work, Traces those that are traces, and Requests those that are no stalls.
 	Records, Traces, Requests int
 

@@ -44,15 +44,14 @@ func (b *ballot) supportAt(offset int64) int {
 }
 
 type waited struct {
-	name   uint64
 	bucket int64
 	Anchor
 	log *log
 }
 
 func compareWaits(a, b waited) int {
-	if a.name != b.name {
-		return cmp.Compare(a.name, b.name)
+	if a.Name != b.Name {
+		return cmp.Compare(a.Name, b.Name)
 	}
 	return cmp.Or(cmp.Compare(a.bucket, b.bucket), cmp.Compare(a.Start, b.Start))
 }
@@ -77,7 +76,7 @@ func vote(logs []*log) []*ballot {
 		}
 		for i := 0; !l.etcd && i < len(l.anchors); i++ {
 			a := l.anchors[i]
-			e.waits = append(e.waits, waited{a.Name, a.Duration / overhead, a, l})
+			e.waits = append(e.waits, waited{a.Duration / overhead, a, l})
 		}
 	}
 	slices.SortStableFunc(e.waits, compareWaits)
@@ -96,7 +95,7 @@ func vote(logs []*log) []*ballot {
 // voteWith casts a vote for each wait that could hold one of etcd's calls.
 func (e *election) voteWith(etcd *log, call Anchor) {
 	for bucket := (call.Duration - fit) / overhead; bucket <= call.Duration/overhead+1; bucket++ {
-		for _, w := range nearest(e.waits, waited{name: call.Name, bucket: bucket, Anchor: call}, e.reach) {
+		for _, w := range nearest(e.waits, waited{bucket: bucket, Anchor: call}, e.reach) {
 			low, spare := w.Start-call.Start, w.Duration-call.Duration
 			if spare < -fit || spare > overhead || !canBeOffset(w.log, etcd, low) {
 				continue

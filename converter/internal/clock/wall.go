@@ -299,9 +299,6 @@ func (w *Wall) carry(from, to int) {
 // HasDate reports whether the year is known.
 func (w *Wall) HasDate() bool { return w.date != 0 }
 
-// Named reports whether the zone was given by name.
-func (w *Wall) Named() bool { return w.location != nil }
-
 // Start converts the wall time at which something began, given about when it
 // ended. The clocks may have changed in between.
 func (w *Wall) Start(wall, end, duration int64) int64 { return w.inLocation(wall, end-duration) }

@@ -19,6 +19,7 @@ const maxAttributes = 120
 type attribute struct {
 	key, text string
 	number    int64
+	isTrue    bool
 	kind      pcommon.ValueType
 }
 
@@ -48,10 +49,7 @@ func (a *attributes) count(key string, value int64) {
 }
 
 func (a *attributes) bool(key string, value bool) {
-	a.list = append(a.list, attribute{key: key, kind: pcommon.ValueTypeBool})
-	if value {
-		a.list[len(a.list)-1].number = 1
-	}
+	a.list = append(a.list, attribute{key: key, isTrue: value, kind: pcommon.ValueTypeBool})
 }
 
 // flag adds a boolean that is absent when false.
@@ -144,7 +142,7 @@ func (a *attributes) flush(m pcommon.Map) {
 		case pcommon.ValueTypeInt:
 			m.PutInt(each.key, each.number)
 		default:
-			m.PutBool(each.key, each.number != 0)
+			m.PutBool(each.key, each.isTrue)
 		}
 	}
 	if len(a.merged) > 0 {

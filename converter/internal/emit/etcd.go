@@ -78,10 +78,8 @@ func (e *emitter) etcdStats(r *record.Record, w *layout.StorageCall) {
 	if w.Warning == nil {
 		a.str(semconv.EtcdRequest, stats.Request)
 	}
-	if w.ValueSize < 0 {
-		a.count(semconv.RequestSize, stats.RequestSize)
-	} else if stats.RequestSize >= 0 {
-		a.count(semconv.RequestSize, max(stats.RequestSize, w.ValueSize))
+	if stats.RequestSize >= 0 {
+		a.int(semconv.RequestSize, max(stats.RequestSize, w.ValueSize))
 	}
 	if stats.RequestCount > 0 {
 		a.int(a.fieldKey("request count"), stats.RequestCount)

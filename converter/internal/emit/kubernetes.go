@@ -2,7 +2,6 @@ package emit
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"strings"
 
@@ -213,11 +212,7 @@ func (e *emitter) requestRecord(r *record.Request) {
 	a.str(attr.UserName, r.User)
 	a.str(attr.UserAgent, r.UserAgent)
 	a.address(attr.ClientAddress, attr.ClientPort, r.Client)
-	host, _, err := net.SplitHostPort(r.Client)
-	if err != nil {
-		host = r.Client
-	}
-	a.str(semconv.Client, kube.ClientName(r.UserAgent, r.User, host))
+	a.str(semconv.Client, kube.ClientName(r.UserAgent, r.User, r.ClientHost()))
 	if r.Status != 0 {
 		a.int(attr.HTTPStatus, int64(r.Status))
 	}

@@ -2,13 +2,13 @@ package emit
 
 import (
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/hindspan/hindspan/converter/internal/record"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/release"
 	"github.com/hindspan/hindspan/semconv"
 )
@@ -82,8 +82,8 @@ func Signal(r *record.Record) evidence.Signal {
 	o, event := r.Origin, r.Event
 	s := evidence.Signal{
 		Kind:    evidence.Kind(strings.Clone(string(event.Signal))),
-		Start:   time.Unix(0, r.Start).UTC(),
-		End:     time.Unix(0, r.End()).UTC(),
+		Start:   period.At(r.Start),
+		End:     period.At(r.End()),
 		Source:  source(o),
 		File:    o.Path,
 		Line:    r.Line,
@@ -109,7 +109,7 @@ func source(o *record.Origin) evidence.Source {
 // Counted makes the signal for some requests, which lie in the time of a record.
 func Counted(r *record.Record, calls *evidence.Calls) evidence.Signal {
 	return evidence.Signal{
-		Kind: evidence.Counted, Start: time.Unix(0, r.Start).UTC(), End: time.Unix(0, r.End()).UTC(),
+		Kind: evidence.Counted, Start: period.At(r.Start), End: period.At(r.End()),
 		Source: source(r.Origin), File: r.Origin.Path, Line: r.Line, Count: len(calls.Calls), Calls: calls,
 	}
 }

@@ -88,17 +88,9 @@ func (c *cluster) forgetOldest() {
 	c.logs = slices.DeleteFunc(c.logs, func(l *log) bool { return l == oldest })
 }
 
-func (b *Builder) eachCluster() []*cluster {
-	var all []*cluster
-	for _, name := range slices.Sorted(maps.Keys(b.clusters)) {
-		all = append(all, b.clusters[name])
-	}
-	return all
-}
-
 // Lanes returns all lanes, in the order of their indexes.
 func (b *Builder) Lanes() (lanes []*clock.Lane) {
-	for _, c := range b.eachCluster() {
+	for _, c := range b.clusters {
 		for _, l := range c.logs {
 			lanes = append(lanes, l.lanes...)
 		}
@@ -112,7 +104,7 @@ func (b *Builder) LaneCount() int { return b.lanes }
 
 // Identify tells every origin whose it is. It does nothing for a cluster in which nothing has changed.
 func (b *Builder) Identify() {
-	for _, c := range b.eachCluster() {
+	for _, c := range b.clusters {
 		if !c.isChanged {
 			continue
 		}
@@ -125,8 +117,8 @@ func (b *Builder) Identify() {
 
 // Instances returns the inventory of all clusters. Call Identify first.
 func (b *Builder) Instances() (all []evidence.Instance) {
-	for _, c := range b.eachCluster() {
-		all = append(all, c.describe()...)
+	for _, name := range slices.Sorted(maps.Keys(b.clusters)) {
+		all = append(all, b.InstancesOf(name)...)
 	}
 	return all
 }
@@ -139,17 +131,10 @@ func (b *Builder) InstancesOf(cluster string) []evidence.Instance {
 	return nil
 }
 
-func (b *Builder) dateFor(yearless stamp.Time) int64 {
-	if b.NotAfter != 0 {
-		return stamp.InYearBefore(yearless.Nanos, b.NotAfter)
-	}
-	return b.Now
-}
-
 // ShareZones gives the times that have no zone that of another unit on the same host. Containers are
 // left out, since they keep UTC whatever their host does.
 func (b *Builder) ShareZones() {
-	for _, c := range b.eachCluster() {
+	for _, c := range b.clusters {
 		zones := map[string]int64{}
 		for _, l := range c.logs {
 			if l.hasZone && l.isUnit() {

@@ -57,8 +57,6 @@ type mark struct {
 // worked and complained are marks that no signal stands for: the first work after a start, and the first warning.
 const worked, complained evidence.Kind = "worked", "complained"
 
-func (m *mark) utc() int64 { return m.lane.UTC(m.at) }
-
 // note takes what a record shows of its writer.
 func (l *log) note(lane *clock.Lane, r *record.Record) {
 	l.isUsed = l.isUsed || r.Kind != record.KindEvent

@@ -213,7 +213,3 @@ func hostsSeveral(name string) bool {
 	isRuntime := func(runtime string) bool { return strings.Contains(name, runtime) }
 	return kube.IsHostProgram(name) || slices.ContainsFunc([]string{"docker", "containerd", "systemd"}, isRuntime)
 }
-
-func isOtherProgram(service string) bool {
-	return !strings.Contains(service, "apiserver") && service != attr.UnknownService
-}

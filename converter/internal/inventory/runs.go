@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -58,22 +59,15 @@ func (i *instance) events(ofHosts []event) (all []event) {
 		}
 	}
 	// A pod's status has whole seconds, in which an exit comes before the next start.
-	rank := func(e event) int { return int(flag(e.kind == evidence.Listed)) - int(flag(e.kind == resumed)) }
-	slices.SortStableFunc(all, func(a, b event) int { return cmp.Or(cmp.Compare(a.time, b.time), rank(a)-rank(b)) })
+	rank := map[evidence.Kind]int{resumed: -1, evidence.Listed: 1}
+	slices.SortStableFunc(all, func(a, b event) int { return cmp.Or(cmp.Compare(a.time, b.time), rank[a.kind]-rank[b.kind]) })
 	return all
-}
-
-func flag(isSet bool) byte {
-	if isSet {
-		return 1
-	}
-	return 0
 }
 
 func (l *log) events() (all []event) {
 	for _, m := range l.marks {
 		if m.lane.Dated() {
-			all = append(all, event{m, l, m.utc()})
+			all = append(all, event{m, l, m.lane.UTC(m.at)})
 		}
 	}
 	return all
@@ -172,9 +166,7 @@ func (l *life) serve(r *run, e event) {
 func (l *life) finish(r *run, e event) {
 	isGraceful := r.stopping != 0
 	switch {
-	case e.kind == evidence.Crashed:
-		r.finish(e, evidence.EndCrashed, e.text)
-	case e.kind == evidence.Fatal && !isGraceful:
+	case e.kind == evidence.Crashed, e.kind == evidence.Fatal && !isGraceful:
 		r.finish(e, evidence.EndCrashed, e.text)
 	case e.kind == evidence.LeaseLost && !isGraceful:
 		r.finish(e, evidence.EndCrashed, "it lost its leader lease")
@@ -214,7 +206,7 @@ func (i *instance) runs(events []event, wasHostOff func(event) bool) (all []evid
 	}
 	periods := i.periods(func(*log) bool { return true })
 	for n, r := range l.runs {
-		next := int64(1<<63 - 1)
+		next := int64(math.MaxInt64)
 		if n+1 < len(l.runs) {
 			next = l.runs[n+1].start
 		}

@@ -80,8 +80,6 @@ func (w *Writer) Take(line *record.Parsed, wrapperTime stamp.Time, length int64,
 	if line.Component != record.Overseer {
 		w.last = p
 		p.cover(spot.lane, at, at+length, number)
-	}
-	if line.Component != record.Overseer {
 		w.advance(spot.lane, at+length, line.Component.IsStorage())
 	}
 	for _, r := range [...]*record.Record{line.Record, line.Beside, extra} {
@@ -212,7 +210,7 @@ func (w *Writer) placeEnd(header *kubelog.Line, end, printed, wrapperTime stamp.
 		w.wall.SetDate(header.Start.Nanos)
 	}
 	at, stretch := w.place(end, wrapperTime)
-	if end.Form == stamp.Local && w.wall.Named() && header.Duration > 0 {
+	if end.Form == stamp.Local && w.builder.Location != nil && header.Duration > 0 {
 		at = w.wall.Start(header.Start.Nanos, at, header.Duration) + header.Duration
 	}
 	return at, stretch
@@ -220,7 +218,11 @@ func (w *Writer) placeEnd(header *kubelog.Line, end, printed, wrapperTime stamp.
 
 func (w *Writer) place(t, wrapper stamp.Time) (int64, *clock.Stretch) {
 	if w.builder.Now != 0 && t.Form == stamp.Yearless && !w.wall.HasDate() {
-		w.wall.SetDate(w.builder.dateFor(t))
+		date := w.builder.Now
+		if w.builder.NotAfter != 0 {
+			date = stamp.InYearBefore(t.Nanos, w.builder.NotAfter)
+		}
+		w.wall.SetDate(date)
 	}
 	return w.wall.Place(t, wrapper)
 }
@@ -233,7 +235,8 @@ func (w *Writer) advance(lane *clock.Lane, at int64, isStorage bool) {
 	at = lane.UTC(at)
 	w.clocks.all.note(at, w.builder.Now)
 	if !isStorage {
-		w.clocks.sawAPIServer = w.clocks.sawAPIServer || !isOtherProgram(lane.Origin.Service)
+		service := lane.Origin.Service
+		w.clocks.sawAPIServer = w.clocks.sawAPIServer || strings.Contains(service, "apiserver") || service == attr.UnknownService
 		w.clocks.apiServer.note(at, w.builder.Now)
 	}
 }

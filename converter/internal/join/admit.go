@@ -16,16 +16,16 @@ import (
 func (e *Engine) admit(h *Horizon) {
 	e.dropCopies()
 	slices.SortFunc(e.inbox, func(a, b Item) int {
-		if x, y := a.record.End(), b.record.End(); x != y {
+		if x, y := a.Record.End(), b.Record.End(); x != y {
 			return cmp.Compare(x, y)
 		}
-		return cmp.Or(a.record.Line-b.record.Line, cmp.Compare(a.record.ID, b.record.ID))
+		return cmp.Or(a.Record.Line-b.Record.Line, cmp.Compare(a.Record.ID, b.Record.ID))
 	})
 	e.inbox = slices.DeleteFunc(e.inbox, func(item Item) bool {
 		if item.arrived > h.Admit {
 			return false
 		}
-		if e.seen.add(item.record.ID, recentRecords) {
+		if e.seen.add(item.Record.ID, recentRecords) {
 			e.Counts.Duplicates++
 		} else {
 			e.take(item)
@@ -36,9 +36,9 @@ func (e *Engine) admit(h *Horizon) {
 
 func (e *Engine) take(item Item) {
 	if e.Admitted != nil {
-		e.Admitted(item.record)
+		e.Admitted(item.Record)
 	}
-	switch event := item.record.Event; {
+	switch event := item.Record.Event; {
 	case item.tree != nil:
 		e.trees = append(e.trees, item.tree)
 	case item.call != nil:
@@ -46,21 +46,21 @@ func (e *Engine) take(item Item) {
 	case event.Type == record.RequestTimeout || event.Type == record.WebhookFailed:
 		e.failures = append(e.failures, item)
 	default:
-		e.stalls.add(item.record, item.arrived)
+		e.stalls.add(item.Record, item.arrived)
 	}
 }
 
 // dropCopies keeps, of the copies of a record in the inbox, the fullest, and then the one with the lowest path and line.
 func (e *Engine) dropCopies() {
 	slices.SortFunc(e.inbox, func(a, b Item) int {
-		x, y := a.record, b.record
+		x, y := a.Record, b.Record
 		if x.ID != y.ID {
 			return cmp.Compare(x.ID, y.ID)
 		}
 		return cmp.Or(y.Fullness()-x.Fullness(), cmp.Compare(x.Origin.Path, y.Origin.Path), x.Line-y.Line, cmp.Compare(x.Origin.Given, y.Origin.Given))
 	})
 	before := len(e.inbox)
-	e.inbox = slices.CompactFunc(e.inbox, func(a, b Item) bool { return a.record.ID == b.record.ID })
+	e.inbox = slices.CompactFunc(e.inbox, func(a, b Item) bool { return a.Record.ID == b.Record.ID })
 	e.inbox = dropCutCopies(e.inbox)
 	e.Counts.Duplicates += before - len(e.inbox)
 }
@@ -70,22 +70,22 @@ func dropCutCopies(items []Item) []Item {
 	// A cut header takes its start from the klog clock, which is a little late.
 	const sameStart = 50 * stamp.Millisecond
 	type header struct{ logID, name string }
-	isCut := func(i Item) bool { return i.record.Block != nil && i.record.Incomplete }
+	isCut := func(i Item) bool { return i.Record.Block != nil && i.Record.Incomplete }
 	if !slices.ContainsFunc(items, isCut) {
 		return items
 	}
 	wholeStarts := map[header]int64{}
 	for _, i := range items {
-		if b := i.record.Block; b != nil && !i.record.Incomplete {
-			wholeStarts[header{b.LogID, b.Name}] = i.record.Start
+		if b := i.Record.Block; b != nil && !i.Record.Incomplete {
+			wholeStarts[header{b.LogID, b.Name}] = i.Record.Start
 		}
 	}
 	return slices.DeleteFunc(items, func(i Item) bool {
 		if !isCut(i) {
 			return false
 		}
-		start, ok := wholeStarts[header{i.record.Block.LogID, i.record.Block.Name}]
-		return ok && stamp.Abs(start-i.record.Start) < sameStart
+		start, ok := wholeStarts[header{i.Record.Block.LogID, i.Record.Block.Name}]
+		return ok && stamp.Abs(start-i.Record.Start) < sameStart
 	})
 }
 
@@ -124,11 +124,8 @@ func parseUUID(text string) (id layout.TraceID, ok bool) {
 	if len(text) != 36 || strings.Count(text, "-") != 4 {
 		return id, false
 	}
-	digits := make([]byte, 0, 32)
-	for _, group := range [...]string{text[:8], text[9:13], text[14:18], text[19:23], text[24:]} {
-		digits = append(digits, group...)
-	}
-	_, err := hex.Decode(id[:], digits)
+	digits := text[:8] + text[9:13] + text[14:18] + text[19:23] + text[24:]
+	_, err := hex.Decode(id[:], []byte(digits))
 	return id, err == nil && id != layout.TraceID{}
 }
 

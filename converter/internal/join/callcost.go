@@ -30,16 +30,19 @@ type search struct {
 	*call
 	object kube.Object
 	kind   callKinds
-	// keys are where to look, and penalties what each place costs.
-	keys      [2]uint64
-	penalties [2]float64
-	places    int
+	// keys are the places in which to look. The second costs unnamedPenalty.
+	keys   [2]uint64
+	places int
 }
 
 // unnamedPenalty makes a request that names the object likelier than one that names only its collection.
 const unnamedPenalty = 1.5
 
+// newSearch reports false for a call that no request can have waited for.
 func newSearch(w *call) (search, bool) {
+	if !w.joinable() {
+		return search{}, false
+	}
 	p := search{call: w, kind: writes, places: 1}
 	var known bool
 	p.object, known = kube.ParseEtcdKey(w.Key, w.RangeEnd)
@@ -65,7 +68,7 @@ func newSearch(w *call) (search, bool) {
 			p.kind |= writes
 		}
 		p.keys = [2]uint64{keyOf(formObject, o.Resource, o.Namespace, o.Name), keyOf(formMember, o.Resource, o.Namespace)}
-		p.penalties[1], p.places = unnamedPenalty, 2
+		p.places = 2
 	}
 	return p, true
 }

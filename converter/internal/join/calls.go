@@ -24,8 +24,6 @@ type callMatcher struct {
 	searches       []search
 	waits          []wait
 	byStart, byEnd timeIndex
-	// awaited holds the calls that a request which is not yet due could claim.
-	awaited map[*call]bool
 }
 
 // match joins the calls in rounds. Each gives a wait at most one call, and what is left
@@ -37,9 +35,6 @@ func (m *callMatcher) match(e *Engine) {
 		return
 	}
 	for _, c := range e.calls {
-		if !c.joinable() {
-			continue
-		}
 		if p, ok := newSearch(c); ok {
 			m.searches = append(m.searches, p)
 		}
@@ -63,16 +58,12 @@ func (m *callMatcher) match(e *Engine) {
 
 // weigh finds the candidate waits of each search, and solves the matching.
 func (m *callMatcher) weigh(trees []*apiTree) {
-	m.waits, m.byStart, m.byEnd = m.waits[:0], m.byStart[:0], m.byEnd[:0]
+	m.waits, m.byEnd = m.waits[:0], m.byEnd[:0]
 	for _, u := range trees {
 		m.waits = appendWaits(m.waits, u)
 	}
-	for i := range m.waits {
-		m.waits[i].eachKey(func(key uint64) { m.byStart.put(key, m.waits[i].start, i) })
-	}
-	m.byStart.sort()
-	m.reset()
-	for i := range m.searches {
+	m.byStart = indexStarts(m.byStart[:0], m.waits)
+	m.solve(len(m.searches), func(i int) {
 		p := &m.searches[i]
 		m.offerWaits(p, 0)
 		for pair, offset := range m.engine.Residual {
@@ -83,9 +74,16 @@ func (m *callMatcher) weigh(trees []*apiTree) {
 		if len(m.engine.Residual) > 1 { // the map's order must not decide ties
 			slices.SortFunc(m.pairs[m.first[i]:], func(a, b pair) int { return int(a.slot - b.slot) })
 		}
-		m.next()
+	})
+}
+
+// indexStarts puts the starts of some waits in an empty index.
+func indexStarts(index timeIndex, waits []wait) timeIndex {
+	for i := range waits {
+		waits[i].eachKey(func(key uint64) { index.put(key, waits[i].start, i) })
 	}
-	m.solve(len(m.waits))
+	index.sort()
+	return index
 }
 
 func (m *callMatcher) offerWaits(p *search, offset int64) {
@@ -98,7 +96,7 @@ func (m *callMatcher) offerWaits(p *search, offset int64) {
 					continue
 				}
 				if cost, ok := p.cost(w, offset); ok {
-					m.offer(entry.id, cost+p.penalties[place])
+					m.offer(entry.id, cost+float64(place)*unnamedPenalty)
 				}
 			}
 		}

@@ -21,14 +21,6 @@ func (p *search) linkWith(w *wait, linkType string) {
 	}
 }
 
-// await keeps a call in the window for a request that is not due yet.
-func (m *callMatcher) await(c *call) {
-	if m.awaited == nil {
-		m.awaited = map[*call]bool{}
-	}
-	m.awaited[c] = true
-}
-
 // linkRest links the calls that could not be joined with the due requests that they may belong to.
 func (m *callMatcher) linkRest(doubtful []bool) {
 	var linkedCalls timeIndex
@@ -39,9 +31,7 @@ func (m *callMatcher) linkRest(doubtful []bool) {
 		}
 		w, sure := m.sure(i, doubtful)
 		if sure && (p.state == free || w.owner.makesNoTrace()) {
-			if !w.owner.due {
-				m.await(p.call)
-			}
+			p.awaited = !w.owner.due
 			continue
 		}
 		m.linkCandidates(i)
@@ -72,7 +62,7 @@ func (m *callMatcher) linkCandidates(i int) {
 		if w.owner.due {
 			p.linkWith(w, semconv.LinkCandidate)
 		} else {
-			m.await(p.call)
+			p.awaited = true
 		}
 	}
 }
@@ -112,14 +102,10 @@ func (m *callMatcher) linkOutlived() {
 	if len(waits) == 0 {
 		return
 	}
-	var abandoned timeIndex
-	for i := range waits {
-		waits[i].eachKey(func(key uint64) { abandoned.put(key, waits[i].start, i) })
-	}
-	abandoned.sort()
+	abandoned := indexStarts(nil, waits)
 	for _, c := range m.engine.calls {
 		p, ok := newSearch(c)
-		isLeftOver := c.joinable() && c.state != joined && !m.awaited[c]
+		isLeftOver := c.state != joined && !c.awaited
 		if !ok || !isLeftOver || c.Key == "" {
 			continue
 		}

@@ -43,7 +43,7 @@ type Counts struct {
 
 // Item is a record that is ready for the engine.
 type Item struct {
-	record  *record.Record
+	Record  *record.Record
 	tree    *apiTree
 	call    *call
 	arrived int64
@@ -51,7 +51,7 @@ type Item struct {
 
 // Prepare does the work on a record that needs no other. It is safe for concurrent use.
 func Prepare(r *record.Record, arrived int64) Item {
-	item := Item{record: r, arrived: arrived}
+	item := Item{Record: r, arrived: arrived}
 	switch r.Kind {
 	case record.KindBlock:
 		item.tree = newAPITree(layout.Block(r), arrived)
@@ -61,13 +61,9 @@ func Prepare(r *record.Record, arrived int64) Item {
 		item.call = newCall(r, etcdlog.Describe(r), arrived)
 	case record.KindSQL:
 		item.call = newCall(r, r.SQL.Call(), arrived)
-	case record.KindEvent, record.KindCalls:
 	}
 	return item
 }
-
-// Record returns the item's record.
-func (i Item) Record() *record.Record { return i.record }
 
 // AuditID returns that of the request whose end the item shows, or "".
 func (i Item) AuditID() string {
@@ -169,7 +165,8 @@ func (e *Engine) release(h *Horizon) []layout.Tree {
 // releaseCalls drops the calls that have gone under a request, and returns the due ones as traces of their own.
 func (e *Engine) releaseCalls(h *Horizon, links *linker) (done []layout.Tree) {
 	e.calls = slices.DeleteFunc(e.calls, func(c *call) bool {
-		mustWait := e.matcher.awaited[c] || !h.callDue(c.End, c.arrived)
+		mustWait := c.awaited || !h.callDue(c.End, c.arrived)
+		c.awaited = false
 		if c.state != joined && mustWait {
 			return false
 		}
@@ -183,7 +180,6 @@ func (e *Engine) releaseCalls(h *Horizon, links *linker) (done []layout.Tree) {
 		}
 		return true
 	})
-	clear(e.matcher.awaited)
 	return done
 }
 
@@ -196,7 +192,6 @@ func (n *Counts) addCall(c *call) {
 		n.Joined++
 	case linked:
 		n.Linked++
-	default:
 	}
 }
 

@@ -37,16 +37,11 @@ func (e *Engine) markFailures(h *Horizon) {
 	}
 	targets, index := e.indexFailureTargets()
 	var m matching
-	m.reset()
-	for _, item := range e.failures {
-		offerFailureTargets(&m, item.record, targets, index)
-		m.next()
-	}
-	m.solve(len(targets))
+	m.solve(len(e.failures), func(i int) { offerFailureTargets(&m, e.failures[i].Record, targets, index) })
 	doubtful := m.doubts(never, never)
 	var waiting []Item
 	for i, item := range e.failures {
-		r := item.record
+		r := item.Record
 		p, found := m.choice(i)
 		switch {
 		case found && !targets[p.slot].owner.due, !found && !h.callDue(r.End(), item.arrived):

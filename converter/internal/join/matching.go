@@ -37,8 +37,19 @@ type matching struct {
 	order          []int32
 }
 
-func (m *matching) reset() {
+// solve matches some items, which are numbered from 0. It calls propose for each, which must offer that item's candidates.
+func (m *matching) solve(items int, propose func(item int)) {
 	m.pairs, m.first = m.pairs[:0], append(m.first[:0], 0)
+	for item := range items {
+		start := len(m.pairs)
+		propose(item)
+		if own := m.pairs[start:]; len(own) > 1 {
+			slices.SortStableFunc(own, func(a, b pair) int { return cmp.Compare(a.cost, b.cost) })
+			m.pairs = m.pairs[:start+min(len(own), maxCandidates)]
+		}
+		m.first = append(m.first, int32(len(m.pairs)))
+	}
+	m.assign()
 }
 
 // offer adds a candidate for the current item.
@@ -52,16 +63,6 @@ func (m *matching) offer(slot int32, cost float64) {
 		}
 	}
 	m.pairs = append(m.pairs, pair{item, slot, float32(cost)})
-}
-
-// next closes the current item. Items are numbered from 0 in the order of these calls.
-func (m *matching) next() {
-	start := int(m.first[len(m.first)-1])
-	if own := m.pairs[start:]; len(own) > 1 {
-		slices.SortStableFunc(own, func(a, b pair) int { return cmp.Compare(a.cost, b.cost) })
-		m.pairs = m.pairs[:start+min(len(own), maxCandidates)]
-	}
-	m.first = append(m.first, int32(len(m.pairs)))
 }
 
 func (m *matching) candidates(item int) []pair { return m.pairs[m.first[item]:m.first[item+1]] }
@@ -96,12 +97,15 @@ func filled(s []int32, n int) []int32 {
 	return s
 }
 
-// solve takes the cheapest pairs first, then exchanges slots wherever that lowers the cost or places one more item.
-func (m *matching) solve(slots int) {
-	m.chosen, m.holder, m.order = filled(m.chosen, len(m.first)-1), filled(m.holder, slots), m.order[:0]
-	for at := range m.pairs {
+// assign takes the cheapest pairs first, then exchanges slots wherever that lowers the cost or places one more item.
+func (m *matching) assign() {
+	slots := 0
+	m.order = m.order[:0]
+	for at, p := range m.pairs {
 		m.order = append(m.order, int32(at))
+		slots = max(slots, int(p.slot)+1)
 	}
+	m.chosen, m.holder = filled(m.chosen, len(m.first)-1), filled(m.holder, slots)
 	slices.SortFunc(m.order, func(a, b int32) int {
 		if x, y := m.pairs[a].cost, m.pairs[b].cost; x != y {
 			return cmp.Compare(x, y)

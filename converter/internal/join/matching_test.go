@@ -11,16 +11,13 @@ const no = -1
 // outcome solves a table of costs, with a row for each item. It gives each item's slot, with a ? if that is in doubt.
 func outcome(costs [][]float64) string {
 	var m matching
-	m.reset()
-	for _, row := range costs {
-		for slot, cost := range row {
+	m.solve(len(costs), func(item int) {
+		for slot, cost := range costs[item] {
 			if cost != no {
 				m.offer(int32(slot), cost)
 			}
 		}
-		m.next()
-	}
-	m.solve(len(costs[0]))
+	})
 	text := ""
 	for item, doubtful := range m.doubts(never, always) {
 		p, placed := m.choice(item)

@@ -52,9 +52,8 @@ func mergeInto(calls []*call, m *matching, rule mergeRule) {
 		}
 	}
 	wholes.sort()
-	m.reset()
-	for _, part := range parts {
-		tolerance := 5 * stamp.Microsecond
+	m.solve(len(parts), func(i int) {
+		part, tolerance := parts[i], 5*stamp.Microsecond
 		if part.Record.Coarse {
 			tolerance = 2 * stamp.Millisecond
 		}
@@ -70,9 +69,7 @@ func mergeInto(calls []*call, m *matching, rule mergeRule) {
 				m.offer(entry.id, cost)
 			}
 		}
-		m.next()
-	}
-	m.solve(len(calls))
+	})
 	doubtful := m.doubts(never, always)
 	for i, part := range parts {
 		if p, ok := m.choice(i); ok {
@@ -173,12 +170,9 @@ func isRaftStep(name string) bool {
 
 // markReplicas finds the warnings of members that only applied a write, for which no request waited.
 func markReplicas(calls []*call) {
-	var served map[uint64]bool
+	served := map[uint64]bool{}
 	for _, c := range calls {
 		if c.RequestID != 0 && !c.applyOnly() {
-			if served == nil {
-				served = map[uint64]bool{}
-			}
 			served[c.RequestID] = true
 		}
 	}
@@ -199,6 +193,8 @@ type call struct {
 	layout.StorageCall
 	arrived int64
 	state   callState
+	// awaited is set, within one Settle, if a request that is not yet due could claim it.
+	awaited bool
 }
 
 // callState is what has become of a call. Only a free one can still get a parent.
@@ -226,7 +222,6 @@ func newCall(r *record.Record, described record.Call, arrived int64) *call {
 		c.Warning = r
 	case record.KindEtcdStats:
 		c.Stats = r
-	default:
 	}
 	return c
 }

@@ -47,10 +47,10 @@ func (e *Engine) attachRound(inStage func(kube.Role) bool) (progress bool) {
 	}
 	owners := e.indexOwners()
 	var m matching
-	var slots []partSlot
+	var slotOwners []*apiTree
 	slotIDs := map[partSlot]int32{}
-	m.reset()
-	for _, part := range parts {
+	m.solve(len(parts), func(i int) {
+		part := parts[i]
 		var buffer [8]record.Field
 		fields := part.top.Fields(buffer[:0])
 		kind, _ := part.top.Text()
@@ -61,28 +61,26 @@ func (e *Engine) attachRound(inStage func(kube.Role) bool) (progress bool) {
 				slot := partSlot{owner, kind}
 				id, known := slotIDs[slot]
 				if !known {
-					id = int32(len(slots))
-					slotIDs[slot], slots = id, append(slots, slot)
+					id = int32(len(slotOwners))
+					slotIDs[slot], slotOwners = id, append(slotOwners, owner)
 				}
 				m.offer(id, cost)
 			}
 		}
-		m.next()
-	}
-	m.solve(len(slots))
+	})
 	doubtful := m.doubts(never, func(a, b int32) bool { return overlap(parts[a].top, parts[b].top) > 0 })
 	for i, part := range parts {
 		p, ok := m.choice(i)
 		if !ok {
 			continue
 		}
-		owner := slots[p.slot].owner
+		owner := slotOwners[p.slot]
 		betterMayCome := !part.due && !owner.due && part.AuditID == ""
 		if betterMayCome {
 			continue
 		}
 		if doubtful[i] || !layout.Attach(owner.main(), part.top) {
-			e.linkCandidates(part, m.candidates(i), func(slot int32) *apiTree { return slots[slot].owner })
+			part.linkCandidates(m.candidates(i), slotOwners)
 			continue
 		}
 		part.top.Note().Evidence = partEvidence(part)

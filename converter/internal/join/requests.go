@@ -85,8 +85,8 @@ func (e *Engine) pairRequests(isWhole, isPart func(*apiTree) bool, join func(who
 	}
 	wholes.sort()
 	var m matching
-	m.reset()
-	for _, part := range parts {
+	m.solve(len(parts), func(i int) {
+		part := parts[i]
 		for _, key := range []uint64{keyOf(byID, part.AuditID), keyOf(byPath, part.Path)} {
 			for _, entry := range wholes.before(key, part.top.Start+late, 2*nearby) {
 				if cost, ok := sameRequestCost(e.trees[entry.id], part); ok {
@@ -94,9 +94,7 @@ func (e *Engine) pairRequests(isWhole, isPart func(*apiTree) bool, join func(who
 				}
 			}
 		}
-		m.next()
-	}
-	m.solve(len(e.trees))
+	})
 	doubtful := m.doubts(never, always)
 	for i, part := range parts {
 		p, ok := m.choice(i)
@@ -110,7 +108,7 @@ func (e *Engine) pairRequests(isWhole, isPart func(*apiTree) bool, join func(who
 		case !doubtful[i]:
 			join(whole, part, semconv.JoinKeyAndTime)
 		default:
-			e.linkCandidates(part, m.candidates(i), func(slot int32) *apiTree { return e.trees[slot] })
+			part.linkCandidates(m.candidates(i), e.trees)
 		}
 	}
 }
@@ -129,9 +127,9 @@ func sameRequestCost(whole, part *apiTree) (float64, bool) {
 	return cost, sameTarget && lead > earliestLead && stamp.Abs(lag) < overrun
 }
 
-func (e *Engine) linkCandidates(u *apiTree, candidates []pair, owner func(slot int32) *apiTree) {
+func (u *apiTree) linkCandidates(candidates []pair, slotOwners []*apiTree) {
 	for _, p := range candidates {
-		if target := owner(p.slot); p.cost <= candidates[0].cost+linkRange && !target.makesNoTrace() {
+		if target := slotOwners[p.slot]; p.cost <= candidates[0].cost+linkRange && !target.makesNoTrace() {
 			u.linkTo(target, semconv.LinkCandidate)
 			target.pendingLinks = append(target.pendingLinks, pendingLink{target.main(), u.top, u, semconv.LinkCandidate})
 		}

@@ -74,11 +74,6 @@ type stallTracker struct {
 	lost map[string]string
 }
 
-var timedStalls = [...]string{
-	record.SlowSync: semconv.StallSync, record.LateHeartbeat: semconv.StallHeartbeat, record.ReadIndexTimeout: semconv.StallReadIndex,
-	record.Compaction: semconv.StallCompaction, record.Defragmentation: semconv.StallDefragmentation, record.SnapshotTransfer: semconv.StallSnapshot,
-}
-
 func (t *stallTracker) add(r *record.Record, arrived int64) {
 	switch r.Signal() {
 	case evidence.Started:
@@ -88,18 +83,23 @@ func (t *stallTracker) add(r *record.Record, arrived int64) {
 		t.started[r.Origin.Process] = true
 	case evidence.Covered:
 		t.endWithLog(r, arrived)
-	default:
 	}
 	switch r.Event.Type {
 	case record.LateHeartbeat:
 		if !t.repeatsHeartbeat(r) {
-			t.closed = append(t.closed, newStall(r, semconv.StallHeartbeat, arrived))
+			t.close(newStall(r, semconv.StallHeartbeat, arrived))
 		}
-	case record.SlowSync, record.ReadIndexTimeout, record.Compaction, record.Defragmentation, record.SnapshotTransfer:
-		if r.Event.Type == record.Defragmentation {
-			t.take(r, semconv.StallDefragmentation) // this line has the length, so the one that began it is not needed
-		}
-		t.closed = append(t.closed, newStall(r, timedStalls[r.Event.Type], arrived))
+	case record.SlowSync:
+		t.close(newStall(r, semconv.StallSync, arrived))
+	case record.ReadIndexTimeout:
+		t.close(newStall(r, semconv.StallReadIndex, arrived))
+	case record.Compaction:
+		t.close(newStall(r, semconv.StallCompaction, arrived))
+	case record.SnapshotTransfer:
+		t.close(newStall(r, semconv.StallSnapshot, arrived))
+	case record.Defragmentation:
+		t.take(r, semconv.StallDefragmentation) // this line has the length, so the one that began it is not needed
+		t.close(newStall(r, semconv.StallDefragmentation, arrived))
 	case record.DefragmentationBegan:
 		t.begin(r, semconv.StallDefragmentation, arrived)
 	case record.DefragmentationEnded:
@@ -123,24 +123,18 @@ func (t *stallTracker) add(r *record.Record, arrived int64) {
 		t.extend(r, semconv.StallNoLeader, arrived).afterStart = t.isStarting(r.Origin)
 	case record.LeaderElected, record.LeaderChanged:
 		t.elect(r, arrived)
-	default:
 	}
 }
+
+// longestSilence is how long a log can go on without a line of a stall that has not ended.
+var longestSilence = map[string]int64{semconv.StallNoLeader: stallGap, semconv.StallSnapshot: stallGap, semconv.StallDefragmentation: 10 * stamp.Minute}
 
 // endWithLog makes the stalls that are still open when their log ends last until then. Where the log
 // goes on for far longer than such a stall can, it is the line that ended the stall that is missing.
 func (t *stallTracker) endWithLog(covered *record.Record, arrived int64) {
-	const longestDefragmentation = 10 * stamp.Minute
-	for _, open := range [...]struct {
-		stallType string
-		silence   int64
-	}{{semconv.StallNoLeader, stallGap}, {semconv.StallSnapshot, stallGap}, {semconv.StallDefragmentation, longestDefragmentation}} {
-		at := slices.IndexFunc(t.open, func(s *stall) bool { return s.is(open.stallType, covered.Origin) })
-		if at < 0 {
-			continue
-		}
-		s := t.open[at]
-		if silence := covered.End() - s.End; 0 < silence && silence <= open.silence {
+	for _, s := range t.open {
+		silence := covered.End() - s.End
+		if s.Record.Origin.Process == covered.Origin.Process && 0 < silence && silence <= longestSilence[s.kind()] {
 			s.End, s.Estimated, s.arrived = covered.End(), true, arrived
 			s.endsWithLog = true
 		}
@@ -199,19 +193,18 @@ func (s *stall) reach(r *record.Record, arrived int64) {
 // extend adds a line to a stall that lasts for as long as its line repeats.
 func (t *stallTracker) extend(r *record.Record, stallType string, arrived int64) *stall {
 	s := t.take(r, stallType)
-	if s != nil && stamp.Abs(r.End()-s.End) <= stallGap {
+	switch {
+	case s == nil:
+		s = newStall(r, stallType, arrived)
+	case stamp.Abs(r.End()-s.End) > stallGap:
+		t.close(s)
+		s = newStall(r, stallType, arrived)
+	default:
 		s.reach(r, arrived)
-	} else if s != nil {
-		t.close(s)
-		s = nil
-	}
-	if s != nil && s.Duration() > longestPiece-stallGap {
-		t.close(s)
-		s = newStall(r, stallType, arrived)
-		s.Record = continued(r)
-	}
-	if s == nil {
-		s = newStall(r, stallType, arrived)
+		if s.Duration() > longestPiece-stallGap {
+			t.close(s)
+			s = newStall(continued(r), stallType, arrived)
+		}
 	}
 	s.Estimated = true // the trouble began before the first line
 	t.open = append(t.open, s)

@@ -38,9 +38,7 @@ type wait struct {
 	budget int64
 	// tightStart and tightEnd are set where nothing else happens between that edge and the call.
 	tightStart, tightEnd bool
-	// unnamed is set when the object is some member of a collection, as in a POST.
-	unnamed bool
-	filled  bool
+	filled               bool
 }
 
 // appendWaits appends the waits in a request's tree.
@@ -49,7 +47,7 @@ func appendWaits(waits []wait, u *apiTree) []wait {
 	if !callsStorage || u.LongRunning || kube.IsReview(u.Resource) {
 		return waits
 	}
-	f := waitFinder{waits: waits, tree: u, object: &u.Object, budget: -1}
+	f, object := waitFinder{waits: waits, tree: u, budget: -1}, &u.Object
 	if r := u.top.Record.Request; r != nil && !f.readAccount(r) {
 		return waits
 	}
@@ -57,11 +55,11 @@ func appendWaits(waits []wait, u *apiTree) []wait {
 		// Only the storage trace has the name, which a read after a failed create shares.
 		u.top.Walk(func(s *layout.Span) {
 			if s.Role == kube.StorageCreate {
-				f.object = keyed(s, f.object)
+				object = keyed(s, object)
 			}
 		})
 	}
-	f.visit(u.main(), f.object)
+	f.visit(u.main(), object)
 	// The block's own bounds are known to the microsecond, and tighten the rounded ones inside it.
 	if start, doubt := trueStart(u.main()); doubt < stamp.Millisecond/2 {
 		for i := range f.waits[len(waits):] {
@@ -74,9 +72,8 @@ func appendWaits(waits []wait, u *apiTree) []wait {
 }
 
 type waitFinder struct {
-	waits  []wait
-	tree   *apiTree
-	object *kube.Object
+	waits []wait
+	tree  *apiTree
 	// queued and budget come from the request's own account of its time.
 	queued, budget int64
 }
@@ -117,7 +114,6 @@ func (f *waitFinder) visit(s *layout.Span, object *kube.Object) {
 	if object.Resource == "" {
 		w.calls = 0 // not a resource, or a custom one before Kubernetes 1.25
 	}
-	w.unnamed = object.Name == "" && w.calls&writes != 0
 	tightEnd, offset := w.tightEnd, int64(0)
 	if s.Kind == layout.Trace {
 		start, _ := trueStart(s)

@@ -35,14 +35,11 @@ func (s *Span) Fields(buffer []record.Field) []record.Field {
 func (s *Span) Subject(fields []record.Field) Subject {
 	var subject Subject
 	if r := s.Record.Request; r != nil {
-		path, query, _ := strings.Cut(r.URI, "?")
-		subject.Path, subject.AuditID = path, r.AuditID
-		subject.Object, _ = kube.ParsePath(path)
-		subject.Verb = kube.Verb(r.Verb, subject.Object, query)
+		t := r.Target()
+		subject = Subject{Object: t.Object, Verb: t.Verb, Path: t.Path, AuditID: r.AuditID, LongRunning: t.IsStream}
 		if subject.Verb == "create" && subject.Name == "" {
 			subject.Name = record.Value(r.Fields, "name")
 		}
-		subject.LongRunning = r.IsUpgraded() || kube.LongRunning(subject.Verb, subject.Object, path)
 		return subject
 	}
 	var key, verb, goType, resource string

@@ -54,7 +54,6 @@ func (s *SQL) Call() Call {
 		c.Operation, c.ReadOnly = "range", true
 	case SQLWrite:
 		c.Operation = "transaction"
-	case SQLBackground:
 	}
 	return c
 }

@@ -1,6 +1,9 @@
 package record
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Labels are the names that a wrapper, a section heading or a path gives to a log.
 type Labels struct {
@@ -15,19 +18,14 @@ type Labels struct {
 
 // Over returns l with its blanks filled from outer.
 func (l Labels) Over(outer Labels) Labels {
-	fill := func(inner *string, outer string) {
-		if *inner == "" {
-			*inner = outer
-		}
-	}
-	fill(&l.Namespace, outer.Namespace)
-	fill(&l.Pod, outer.Pod)
-	fill(&l.Container, outer.Container)
-	fill(&l.ContainerID, outer.ContainerID)
-	fill(&l.Node, outer.Node)
-	fill(&l.Program, outer.Program)
-	fill(&l.Instance, outer.Instance)
-	fill(&l.File, outer.File)
+	l.Namespace = cmp.Or(l.Namespace, outer.Namespace)
+	l.Pod = cmp.Or(l.Pod, outer.Pod)
+	l.Container = cmp.Or(l.Container, outer.Container)
+	l.ContainerID = cmp.Or(l.ContainerID, outer.ContainerID)
+	l.Node = cmp.Or(l.Node, outer.Node)
+	l.Program = cmp.Or(l.Program, outer.Program)
+	l.Instance = cmp.Or(l.Instance, outer.Instance)
+	l.File = cmp.Or(l.File, outer.File)
 	return l
 }
 

@@ -87,41 +87,26 @@ const (
 	flawCount
 )
 
-// Flaws is the size of an array indexed by Flaw.
-const Flaws = int(flawCount)
-
-var flawTexts = [Flaws][2]string{
-	CutRecord: {"record cut off before its name, start or duration",
+// FlawTexts gives each flaw a code for programs, which must not change. Reason says what is wrong, and Advice what to do about it.
+var FlawTexts = [flawCount]struct{ Code, Reason, Advice string }{
+	CutRecord: {"cut", "record cut off before its name, start or duration",
 		"export whole lines: journalctl --no-pager, or a redirect to a file instead of a copy from the screen. If it is a file's last line, the file was copied while that was being written, so delete the line"},
-	PartlyKept: {"record is incomplete; the rest of it was kept",
+	PartlyKept: {"incomplete", "record is incomplete; the rest of it was kept",
 		"export whole lines and blocks: grep for 'Trace\\[', not for a name, and use journalctl --no-pager"},
-	NoHeader: {"lines of a Trace block without its header",
+	NoHeader: {"no-header", "lines of a Trace block without its header",
 		"export whole blocks: grep for 'Trace\\[', not for a step's name, and include the previous rotated file"},
-	BadValue: {"record has a message, time or duration that cannot be read", "check that the line was not edited, and export times in ISO 8601"},
-	NoYear: {"klog line has no year, and nothing else in the input gives one",
+	BadValue: {"bad-value", "record has a message, time or duration that cannot be read", "check that the line was not edited, and export times in ISO 8601"},
+	NoYear: {"no-year", "klog line has no year, and nothing else in the input gives one",
 		"export with kubectl logs --timestamps or journalctl -o short-iso, or add the etcd or audit log"},
-	TooLong:         {"record is longer than 4 MiB", "check that the file is a text log"},
-	TooManySteps:    {"trace has more than 10,000 steps", "check that the log was not repeated or generated"},
-	TooDeep:         {"trace is nested more than 64 deep", "check that the log was not repeated or generated"},
-	TooManyWrappers: {"record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
-	CloudAuditLog: {"entry of Google's Cloud Audit Logs, which do not say how long a request took",
+	TooLong:         {"too-long", "record is longer than 4 MiB", "check that the file is a text log"},
+	TooManySteps:    {"too-many-steps", "trace has more than 10,000 steps", "check that the log was not repeated or generated"},
+	TooDeep:         {"too-deep", "trace is nested more than 64 deep", "check that the log was not repeated or generated"},
+	TooManyWrappers: {"too-many-envelopes", "record is inside more than 12 envelopes", "extract the log lines first, for example with jq -r"},
+	CloudAuditLog: {"cloud-audit-log", "entry of Google's Cloud Audit Logs, which do not say how long a request took",
 		"turn on GKE's control-plane logs for the API server, and export those"},
-	BadYAML:      {"pod, node or event whose YAML is cut or broken", "save it again with kubectl get -o yaml, redirected to a file"},
-	UndatedCrash: {"a program crashed, but nothing says when", "include the lines before the panic"},
+	BadYAML:      {"bad-yaml", "pod, node or event whose YAML is cut or broken", "save it again with kubectl get -o yaml, redirected to a file"},
+	UndatedCrash: {"undated-crash", "a program crashed, but nothing says when", "include the lines before the panic"},
 }
-
-var flawCodes = [Flaws]string{CutRecord: "cut", PartlyKept: "incomplete", NoHeader: "no-header", BadValue: "bad-value", NoYear: "no-year",
-	TooLong: "too-long", TooManySteps: "too-many-steps", TooDeep: "too-deep", TooManyWrappers: "too-many-envelopes", CloudAuditLog: "cloud-audit-log",
-	BadYAML: "bad-yaml", UndatedCrash: "undated-crash"}
-
-// Code is a name for programs, which must not change.
-func (f Flaw) Code() string { return flawCodes[f] }
-
-// Reason says what is wrong.
-func (f Flaw) Reason() string { return flawTexts[f][0] }
-
-// Advice says what to do about it.
-func (f Flaw) Advice() string { return flawTexts[f][1] }
 
 // examplesPerFlaw is how many problems of one kind keep their file and line.
 const examplesPerFlaw = 5
@@ -135,14 +120,14 @@ type Problem struct {
 
 // Problems counts problems and keeps the first few of each kind.
 type Problems struct {
-	Counts   [Flaws]int
-	Examples []Problem
+	Counts   [flawCount]int
+	Examples [flawCount][]Problem
 }
 
 // Add records a problem.
 func (p *Problems) Add(problem Problem) {
 	p.Counts[problem.Flaw]++
 	if p.Counts[problem.Flaw] <= examplesPerFlaw {
-		p.Examples = append(p.Examples, problem)
+		p.Examples[problem.Flaw] = append(p.Examples[problem.Flaw], problem)
 	}
 }

@@ -7,6 +7,7 @@
 package record
 
 import (
+	"net"
 	"net/http"
 	"strings"
 
@@ -75,10 +76,7 @@ func (r *Record) End() int64 { return r.Start + r.Duration }
 func (r *Record) IsSlowWork() bool {
 	switch {
 	case r.Request != nil:
-		path, query, _ := strings.Cut(r.Request.URI, "?")
-		object, _ := kube.ParsePath(path)
-		isStream := r.Request.IsUpgraded() || kube.LongRunning(kube.Verb(r.Request.Verb, object, query), object, path)
-		return r.Duration >= kube.SlowRequest && !isStream
+		return r.Duration >= kube.SlowRequest && !r.Request.Target().IsStream
 	case r.Event != nil:
 		return r.Signal() == "" && r.Duration >= kube.SlowCall
 	}
@@ -183,8 +181,33 @@ type Request struct {
 	Fields []Field
 }
 
-// IsUpgraded reports a connection that became a stream, as for a console.
-func (r *Request) IsUpgraded() bool { return r.Hijacked || r.Status == http.StatusSwitchingProtocols }
+// Target is what a request asks for. Its Object is zero if the path names no resource.
+type Target struct {
+	kube.Object
+	Path, Query, Verb string
+	// IsStream is set for a request that stays open by design, or a connection that was upgraded, as for a console.
+	IsStream bool
+}
+
+// Target takes the request's URI apart.
+func (r *Request) Target() (t Target) {
+	t.Path, t.Query, _ = strings.Cut(r.URI, "?")
+	t.Object, _ = kube.ParsePath(t.Path)
+	t.Verb = kube.Verb(r.Verb, t.Object, t.Query)
+	t.IsStream = r.Hijacked || r.Status == http.StatusSwitchingProtocols || kube.LongRunning(t.Verb, t.Object, t.Path)
+	return t
+}
+
+// ClientHost takes off the client's port, which only a request line has.
+func (r *Request) ClientHost() string {
+	if strings.IndexByte(r.Client, ':') < 0 {
+		return r.Client
+	}
+	if host, _, err := net.SplitHostPort(r.Client); err == nil {
+		return host
+	}
+	return r.Client
+}
 
 // Field is a logged name with its value.
 type Field struct{ Key, Value string }

@@ -1,7 +1,7 @@
 package tally
 
 import (
-	"net"
+	"hash/maphash"
 	"net/http"
 	"slices"
 	"strings"
@@ -30,7 +30,6 @@ type Batcher struct {
 	// indexOf finds a request by a hash of its fields, and receivedAt finds one of batch.Received by its id.
 	indexOf    map[uint64]int
 	receivedAt map[uint64]int
-	key        []byte
 }
 
 // Begin starts a batch at a line.
@@ -48,40 +47,36 @@ func (b *Batcher) Takes(at stamp.Time) bool {
 
 // Add counts a request. It keeps nothing of c itself.
 func (b *Batcher) Add(c record.Counted, at stamp.Time, line int) {
-	r := c.Request
-	path, query, _ := strings.Cut(r.URI, "?")
-	object, isResource := kube.ParsePath(path)
-	verb := kube.Verb(r.Verb, object, query)
-	isStream := r.IsUpgraded() || kube.LongRunning(verb, object, path)
+	r, t := c.Request, c.Request.Target()
 	id := idOf(r, at, c.Duration)
 	if c.Stage == record.StageReceived {
-		if !isStream {
+		if !t.IsStream {
 			b.receive(record.Received{ID: id, At: at.Nanos - b.first.Nanos, Line: line - b.firstLine, Request: *r})
 		}
 		return
 	}
 	b.answer(id)
 
-	call := evidence.Call{End: at.Nanos - b.first.Nanos, Line: line - b.firstLine, Name: object.Name}
+	call := evidence.Call{End: at.Nanos - b.first.Nanos, Line: line - b.firstLine, Name: t.Name}
 	switch {
-	case !isResource:
-		call.Name = path
-	case call.Name == "" && verb == "create":
+	case t.Resource == "":
+		call.Name = t.Path
+	case t.Name == "" && t.Verb == "create":
 		call.Name = record.Value(r.Fields, "name")
 	}
-	if !isStream {
+	if !t.IsStream {
 		call.Duration, call.Excused = max(c.Duration, 0), excused(r, c.Duration)
 	}
 	request := evidence.Request{
-		Agent: r.UserAgent, User: r.User, Address: hostOf(r.Client), Verb: verb, Status: r.Status,
-		Group: kube.GroupOfPath(path), Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
-		IsStream: isStream, IsUnpaged: verb == "list" && isUnpaged(query), PriorityLevel: record.Value(r.Fields, "apf_pl"),
+		Agent: r.UserAgent, User: r.User, Address: r.ClientHost(), Verb: t.Verb, Status: r.Status,
+		Group: kube.GroupOfPath(t.Path), Resource: t.Resource, Subresource: t.Subresource, Namespace: t.Namespace,
+		IsStream: t.IsStream, IsUnpaged: isUnpagedList(&t), PriorityLevel: record.Value(r.Fields, "apf_pl"),
 	}
-	request.IsStreamedList = verb == "watch" && kube.QueryValue(query, "sendInitialEvents") == "true" && !kube.IsListByName(query)
+	request.IsStreamedList = t.Verb == "watch" && kube.QueryValue(t.Query, "sendInitialEvents") == "true" && !kube.IsListByName(t.Query)
 	if r.Status == http.StatusConflict && failure.Read(r.Message).Marks.Has(failure.OnQuota) {
 		request.Reason = failure.MainPhrase(r.Message)
 	}
-	if isFailure(r.Status, path, object) {
+	if isFailure(r.Status, t.Path, t.Object) {
 		request.IsFailure, request.Reason, request.Webhook = true, reasonOf(r.Message), failure.WebhookIn(r.Message)
 	}
 	call.Request = b.index(&request)
@@ -98,20 +93,12 @@ func idOf(r *record.Request, at stamp.Time, duration int64) uint64 {
 	return uint64(id)
 }
 
-// hostOf takes off the port, which only a request line has.
-func hostOf(address string) string {
-	if strings.IndexByte(address, ':') < 0 {
-		return address
+func isUnpagedList(t *record.Target) bool {
+	if t.Verb != "list" {
+		return false
 	}
-	if host, _, err := net.SplitHostPort(address); err == nil {
-		return host
-	}
-	return address
-}
-
-func isUnpaged(query string) bool {
-	limit := kube.QueryValue(query, "limit")
-	return (limit == "" || limit == "0" || kube.IsCachedList(query)) && !kube.IsListByName(query)
+	limit := kube.QueryValue(t.Query, "limit")
+	return (limit == "" || limit == "0" || kube.IsCachedList(t.Query)) && !kube.IsListByName(t.Query)
 }
 
 // excused is the time that Kubernetes' latency objectives leave out. Only slow requests have it logged.
@@ -134,23 +121,17 @@ func isFailure(status int, path string, object kube.Object) bool {
 
 // reasonOf prefers a message's fixed phrases, since the rest differs for each object.
 func reasonOf(message string) string {
-	if phrases := failure.Phrases(message); len(phrases) > 1 && phrases[len(phrases)-1] == "etcdserver:" {
-		return strings.Join(phrases[:len(phrases)-1], ": ")
-	} else if len(phrases) > 0 {
-		return strings.Join(phrases, ": ")
+	phrases := failure.Phrases(message)
+	if len(phrases) == 0 {
+		return logline.Quote(message)
 	}
-	return logline.Quote(message)
+	return strings.TrimSuffix(strings.Join(phrases, ": "), ": etcdserver:")
 }
 
+var requestSeed = maphash.MakeSeed()
+
 func (b *Batcher) index(r *evidence.Request) int {
-	key := append(b.key[:0], byte(r.Status), byte(r.Status>>8), flag(r.IsStream), flag(r.IsUnpaged), flag(r.IsFailure), flag(r.IsStreamedList))
-	for _, text := range [...]string{
-		r.Agent, r.User, r.Address, r.Verb, r.Group, r.Resource, r.Subresource, r.Namespace, r.Reason, r.Webhook, r.PriorityLevel,
-	} {
-		key = append(append(key, text...), 0)
-	}
-	b.key = key
-	hash := xxh3.Hash(key)
+	hash := maphash.Comparable(requestSeed, *r)
 	at, isKnown := b.indexOf[hash]
 	if !isKnown {
 		r.Client = kube.ClientName(r.Agent, r.User, r.Address)
@@ -158,13 +139,6 @@ func (b *Batcher) index(r *evidence.Request) int {
 		b.indexOf[hash] = at
 	}
 	return at
-}
-
-func flag(isSet bool) byte {
-	if isSet {
-		return 1
-	}
-	return 0
 }
 
 func (b *Batcher) receive(r record.Received) {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/hindspan/hindspan/converter/internal/emit"
 	"github.com/hindspan/hindspan/converter/internal/record"
@@ -97,14 +96,11 @@ func kindOf(o *record.Origin, r *evidence.Request) kindOfRequest {
 
 // describe is for a request that has no answer.
 func describe(r *record.Request) (request evidence.Request, name string) {
-	path, query, _ := strings.Cut(r.URI, "?")
-	object, _ := kube.ParsePath(path)
-	verb := kube.Verb(r.Verb, object, query)
+	t := r.Target()
 	return evidence.Request{
 		Client: kube.ClientName(r.UserAgent, r.User, r.Client), Agent: r.UserAgent, User: r.User, Address: r.Client,
-		Verb: verb, Group: object.Group, Resource: object.Resource, Subresource: object.Subresource, Namespace: object.Namespace,
-		IsUnpaged: verb == "list" && isUnpaged(query),
-	}, object.Name
+		Verb: t.Verb, Group: t.Group, Resource: t.Resource, Subresource: t.Subresource, Namespace: t.Namespace, IsUnpaged: isUnpagedList(&t),
+	}, t.Name
 }
 
 // see takes note of an answer.
@@ -146,7 +142,7 @@ func (u *unanswered) seeWatch(o *record.Origin, watch *evidence.Call, request *e
 	}
 	for _, list := range u.kinds[key].waiting {
 		lead := watch.End - list.record.Start
-		isSameClient := hostOf(list.record.Request.Client) == request.Address
+		isSameClient := list.record.Request.ClientHost() == request.Address
 		list.clientWentOn = list.clientWentOn || isSameClient && lead >= 0 && lead < shortestHang
 	}
 }
