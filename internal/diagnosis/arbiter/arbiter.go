@@ -102,8 +102,7 @@ func (o *offer) yieldsTo(other *offer) bool {
 func (s *session) settle(o *offer) {
 	o.isSettled = true
 	if rest := o.run.Where(s.isFree); len(rest) < len(o.run) {
-		for _, part := range Offer(rest, o.judge) {
-			part.Cause = o.Cause
+		for _, part := range Offer(o.Cause, rest, o.judge) {
 			s.add(part)
 		}
 		return

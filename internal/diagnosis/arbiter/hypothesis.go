@@ -100,14 +100,15 @@ type Link struct {
 // Judge returns the hypothesis that a run of facts supports, or nil. The run is never empty.
 type Judge func(run fact.List) *Hypothesis
 
-// Offer cuts facts into runs, and judges each. A hypothesis that sets no ShownBy is shown by its run.
-func Offer(facts fact.List, judge Judge) (offered []*Hypothesis) {
+// Offer cuts facts into runs, and judges each as a sign of a cause. A hypothesis that sets no ShownBy is shown by its run.
+func Offer(cause catalog.Cause, facts fact.List, judge Judge) (offered []*Hypothesis) {
 	for _, run := range facts.Runs() {
 		h := judge(run)
 		if h == nil {
 			continue
 		}
-		if h.run, h.judge = run, judge; h.ShownBy == nil {
+		h.Cause, h.run, h.judge = cause, run, judge
+		if h.ShownBy == nil {
 			h.ShownBy = run
 		}
 		offered = append(offered, h)

@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hindspan/hindspan/internal/catalog"
 )
 
 // The compiler keeps detectors out of the arbiter and the engine. This keeps each area out of the others.
-func TestOnlyTheTableUsesWhatADetectorDeclares(t *testing.T) {
+func TestOnlyExplainUsesWhatADetectorDeclares(t *testing.T) {
 	names, _ := filepath.Glob("*.go")
 	files, declaredIn := map[string]*ast.File{}, map[string]string{}
 	for _, name := range names {
@@ -27,7 +29,7 @@ func TestOnlyTheTableUsesWhatADetectorDeclares(t *testing.T) {
 			}
 		}
 	}
-	if len(declaredIn) < len(detectors) {
+	if len(declaredIn) < len(catalog.Causes) {
 		t.Fatalf("found only %d names", len(declaredIn))
 	}
 	for name, file := range files {

@@ -13,8 +13,13 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectResponseWrite() []*hypothesis {
-	return offer(e.Where(fact.Mostly(fact.OnResponse)), blameReader)
+func (e *Episode) detectClients() {
+	e.offer(catalog.ResponseWrite, e.Where(fact.Mostly(fact.OnResponse)), blameReader)
+	e.offer(catalog.RequestRead, e.Where(fact.Mostly(fact.OnRequestRead)), blameSender)
+	e.offer(catalog.ObjectTooLarge, e.namedFaults(failure.TooLarge), blameSize)
+
+	byProgram := func(f *fact.Fact) string { return f.Service }
+	e.offerBy(catalog.ClientThrottling, byProgram, e.Where(fact.IsSignal(evidence.Throttled)), e.blameLimiter)
 }
 
 func blameReader(requests list) *hypothesis {
@@ -24,20 +29,11 @@ func blameReader(requests list) *hypothesis {
 	return h
 }
 
-func (e *Episode) detectRequestRead() []*hypothesis {
-	return offer(e.Where(fact.Mostly(fact.OnRequestRead)), blameSender)
-}
-
 func blameSender(requests list) *hypothesis {
 	h := measured(medium, "The API server waited for the bodies of requests: a slow client or network.")
 	h.Culprit = mainClient(requests)
 	h.CiteShare(requests, fact.OnRequestRead, "reading their bodies")
 	return h
-}
-
-func (e *Episode) detectClientThrottling() []*hypothesis {
-	byProgram := func(f *fact.Fact) string { return f.Service }
-	return offerBy(byProgram, e.Where(fact.IsSignal(evidence.Throttled)), e.blameLimiter)
 }
 
 func (e *Episode) blameLimiter(waits list) *hypothesis {
@@ -60,10 +56,6 @@ func (e *Episode) blameLimiter(waits list) *hypothesis {
 	}
 	h.Cite(waits.Worst(), fmt.Sprintf("it logged %s for its rate limiter, the longest %s", words.Count(len(waits), "wait"), length(waits.Longest())))
 	return h
-}
-
-func (e *Episode) detectObjectTooLarge() []*hypothesis {
-	return offer(e.namedFaults(failure.TooLarge), blameSize)
 }
 
 func blameSize(run list) *hypothesis {

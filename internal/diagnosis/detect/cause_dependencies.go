@@ -3,27 +3,38 @@ package detect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectWebhook() []*hypothesis {
-	byCustomResource := func(f *fact.Fact) string { return f.Resource + "." + f.Group }
-	offered := slices.Concat(
-		offerBy(fact.BySubject, e.Where(fact.Either(fact.Mostly(fact.OnWebhook), showsFailedWebhook)), e.blameWebhook),
-		e.offerByMetric(evidence.MetricWebhookTime, "Requests waited for an admission webhook, not for etcd.", blameSubject))
+func (e *Episode) detectDependencies() {
+	e.offerBy(catalog.Webhook, fact.BySubject, e.Where(fact.Either(fact.Mostly(fact.OnWebhook), showsFailedWebhook)), e.blameWebhook)
+	e.offerByMetric(catalog.Webhook, evidence.MetricWebhookTime, "Requests waited for an admission webhook, not for etcd.", blameSubject)
 	if len(e.Metrics.Of(evidence.MetricConversionTime)) > 0 {
-		offered = append(offered, offerBy(byCustomResource, e.Where(fact.IsUnaccounted), e.blameConversion)...)
+		byCustomResource := func(f *fact.Fact) string { return f.Resource + "." + f.Group }
+		e.offerBy(catalog.Webhook, byCustomResource, e.Where(fact.IsUnaccounted), e.blameConversion)
 	}
-	return offered
+
+	aggregated := e.Where(fact.Either(fact.Mostly(fact.OnAggregatedAPI), isFailedCheck, wasTurnedAwayByAggregator))
+	e.offerBy(catalog.AggregatedAPI, aggregatedGroup, aggregated, e.blameAggregatedAPI)
+
+	e.offer(catalog.Admission, e.Where(fact.Mostly(fact.OnAdmission)), e.blameAdmission)
+	e.offerByMetric(catalog.Admission, evidence.MetricAdmissionTime, admissionSummary, nil)
+
+	e.offer(catalog.Audit, e.Where(fact.Mostly(fact.OnAudit)), blameAuditWrites)
+	e.offer(catalog.Audit, e.namedFaults(failure.AuditLost), blameLostEvents)
+
+	isDial := func(f *fact.Fact) bool { return strings.HasPrefix(f.Name, kube.ProxyPrefix) }
+	e.offer(catalog.NodePath, e.namedFaults(failure.NoAgent), blameAgents)
+	e.offer(catalog.NodePath, e.Where(isDial), blameProxy)
 }
 
 // showsFailedWebhook leaves out a call that failed open at once, which neither delayed nor refused anything.
@@ -78,11 +89,6 @@ func (e *Episode) blameConversion(requests list) *hypothesis {
 	return h
 }
 
-func (e *Episode) detectAggregatedAPI() []*hypothesis {
-	all := e.Where(fact.Either(fact.Mostly(fact.OnAggregatedAPI), isFailedCheck, wasTurnedAwayByAggregator))
-	return offerBy(aggregatedGroup, all, e.blameAggregatedAPI)
-}
-
 var isFailedCheck = fact.IsSignal(evidence.AggregatedAPIFailed)
 
 func aggregatedGroup(f *fact.Fact) string {
@@ -120,12 +126,6 @@ func (e *Episode) isPodStarting(checks list) bool {
 
 const admissionSummary = "Writes waited in admission inside the API server, and no slow webhook call was logged."
 
-func (e *Episode) detectAdmission() []*hypothesis {
-	return slices.Concat(
-		offer(e.Where(fact.Mostly(fact.OnAdmission)), e.blameAdmission),
-		e.offerByMetric(evidence.MetricAdmissionTime, admissionSummary, nil))
-}
-
 func (e *Episode) blameAdmission(requests list) *hypothesis {
 	// Before 1.26 a webhook's block stands apart, and its time shows in the request as admission.
 	if e.During(requests).Has(fact.Mostly(fact.OnWebhook)) {
@@ -134,12 +134,6 @@ func (e *Episode) blameAdmission(requests list) *hypothesis {
 	h := measured(medium, admissionSummary)
 	h.CiteShare(requests, fact.OnAdmission, "in admission")
 	return h
-}
-
-func (e *Episode) detectAudit() []*hypothesis {
-	return slices.Concat(
-		offer(e.Where(fact.Mostly(fact.OnAudit)), blameAuditWrites),
-		offer(e.namedFaults(failure.AuditLost), blameLostEvents))
 }
 
 func blameAuditWrites(requests list) *hypothesis {
@@ -153,11 +147,6 @@ func blameLostEvents(run list) *hypothesis {
 	h.Title = "Lost audit events"
 	h.Advice = "Check the disk under --audit-log-path, or the audit webhook. apiserver_audit_error_total counts the events that were lost."
 	return h
-}
-
-func (e *Episode) detectNodePath() []*hypothesis {
-	isDial := func(f *fact.Fact) bool { return strings.HasPrefix(f.Name, kube.ProxyPrefix) }
-	return slices.Concat(offer(e.namedFaults(failure.NoAgent), blameAgents), offer(e.Where(isDial), blameProxy))
 }
 
 func blameAgents(run list) *hypothesis {

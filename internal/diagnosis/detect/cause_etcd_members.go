@@ -3,26 +3,27 @@ package detect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/period"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectEtcdUnavailable() []*hypothesis {
-	lost := e.lostPeerComplaints()
-	return slices.Concat(
-		offer(e.Where(fact.IsLeaderless), func(stalls list) *hypothesis { return e.blameLostQuorum(stalls, lost) }),
-		offer(e.Where(fact.IsUnreachable), e.blameUnreachable),
-		offer(e.Where(showsNoLeader), func(refusals list) *hypothesis { return e.blameNoLeader(refusals, lost) }),
-		offerBy(fact.BySubject, lost, e.blameAbsence),
-		offer(e.Where(fact.IsSignal(evidence.DatabaseLocked)), blameLock))
+func (e *Episode) detectEtcdMembers() {
+	lost, leaderless := e.lostPeerComplaints(), e.Where(fact.IsLeaderless)
+	e.offer(catalog.EtcdUnavailable, leaderless, func(stalls list) *hypothesis { return e.blameLostQuorum(stalls, lost) })
+	e.offer(catalog.EtcdUnavailable, e.Where(fact.IsUnreachable), e.blameUnreachable)
+	e.offer(catalog.EtcdUnavailable, e.Where(showsNoLeader), func(refusals list) *hypothesis { return e.blameNoLeader(refusals, lost) })
+	e.offerBy(catalog.EtcdUnavailable, fact.BySubject, lost, e.blameAbsence)
+	e.offer(catalog.EtcdUnavailable, e.Where(fact.IsSignal(evidence.DatabaseLocked)), blameLock)
+
+	e.offer(catalog.EtcdLeaderChange, leaderless, e.blameElection)
 }
 
 func (e *Episode) outage(summary string) *hypothesis {
@@ -166,10 +167,6 @@ func blameLock(waits list) *hypothesis {
 	h.Advice = "Look for an older etcd that is still running, with fuser on the file member/snap/db. Do not delete that file."
 	h.CiteLines(waits, "it waited")
 	return h
-}
-
-func (e *Episode) detectEtcdLeaderChange() []*hypothesis {
-	return offer(e.Where(fact.IsLeaderless), e.blameElection)
 }
 
 func (e *Episode) blameElection(stalls list) *hypothesis {

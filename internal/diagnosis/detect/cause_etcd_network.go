@@ -6,17 +6,20 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/semconv"
 )
 
-func (e *Episode) detectEtcdPeerNetwork() []*hypothesis {
-	return slices.Concat(
-		offerBy(e.isolatedMember, e.Where(fact.Either(fact.IsStall(semconv.StallNoLeader), isIgnoredVote)), e.blameIsolation),
-		offer(e.slowPeerComplaints(), e.blamePeer),
-		offer(e.slowEtcd(), e.blameRoundTrips))
+func (e *Episode) detectEtcdNetwork() {
+	isolations := e.Where(fact.Either(fact.IsStall(semconv.StallNoLeader), isIgnoredVote))
+	e.offerBy(catalog.EtcdPeerNetwork, e.isolatedMember, isolations, e.blameIsolation)
+	e.offer(catalog.EtcdPeerNetwork, e.slowPeerComplaints(), e.blamePeer)
+	e.offer(catalog.EtcdPeerNetwork, e.slowEtcd(), e.blameRoundTrips)
+
+	e.offer(catalog.NameLookup, e.Where(fact.IsSignal(evidence.LookupFailed)), e.blameLookup)
 }
 
 func (e *Episode) blamePeer(complaints list) *hypothesis {
@@ -105,10 +108,6 @@ func (e *Episode) blameIsolation(run list) *hypothesis {
 		h.Confidence = medium // a leader that paused so briefly would have kept its term too
 	}
 	return h
-}
-
-func (e *Episode) detectNameLookup() []*hypothesis {
-	return offer(e.Where(fact.IsSignal(evidence.LookupFailed)), e.blameLookup)
 }
 
 func (e *Episode) blameLookup(run list) *hypothesis {

@@ -17,14 +17,19 @@ import (
 	"github.com/hindspan/hindspan/semconv"
 )
 
-func (e *Episode) detectEtcdDisk() []*hypothesis {
-	return slices.Concat(
-		offer(e.Where(fact.IsSync), e.blameSyncs),
-		offer(e.namedFaults(failure.Disk).Where(isEtcds), blameRefusedWrite),
-		offer(e.slowEtcd(), e.blameCommits))
-}
+func (e *Episode) detectEtcdSpeed() {
+	e.offer(catalog.EtcdDisk, e.Where(fact.IsSync), e.blameSyncs)
+	e.offer(catalog.EtcdDisk, e.namedFaults(failure.Disk).Where(isEtcds), blameRefusedWrite)
+	e.offer(catalog.EtcdDisk, e.slowEtcd(), e.blameCommits)
 
-func isEtcds(f *fact.Fact) bool { return f.Service == attr.Etcd }
+	e.offer(catalog.EtcdConsensus, e.slowEtcd(), e.blameRaft)
+
+	e.offerBy(catalog.EtcdMaintenance, func(f *fact.Fact) string { return f.Stall }, e.Where(fact.IsMaintenance), e.blameMaintenance)
+	e.offer(catalog.EtcdMaintenance, e.Where(fact.IsSignal(evidence.MaintenanceFailed)), blameFailedTask)
+
+	e.offer(catalog.EtcdOverloaded, e.Where(fact.FailedWith(failure.EtcdBusy)), e.blameBacklog)
+	e.offer(catalog.EtcdOverloaded, e.Where(fact.MayWaitForStorage).Where(fact.Not(fact.IsList)), e.blameFlood)
+}
 
 func (e *Episode) blameSyncs(syncs list) *hypothesis {
 	h := stated(high, "etcd's disk stalled, and requests waited for it.")
@@ -130,10 +135,6 @@ func doubtDisk(h *hypothesis, run list) {
 	}
 }
 
-func (e *Episode) detectEtcdConsensus() []*hypothesis {
-	return offer(e.slowEtcd(), e.blameRaft)
-}
-
 func (e *Episode) blameRaft(run list) *hypothesis {
 	r := e.weighRaft(run)
 	if r.showsDisk() || r.showsNetwork() {
@@ -156,12 +157,6 @@ func (e *Episode) blameRaft(run list) *hypothesis {
 		h.Summary = "Raft was slow. These logs cannot tell a slow disk from a slow network between members."
 	}
 	return h
-}
-
-func (e *Episode) detectEtcdMaintenance() []*hypothesis {
-	return slices.Concat(
-		offerBy(func(f *fact.Fact) string { return f.Stall }, e.Where(fact.IsMaintenance), e.blameMaintenance),
-		offer(e.Where(fact.IsSignal(evidence.MaintenanceFailed)), blameFailedTask))
 }
 
 func (e *Episode) blameMaintenance(tasks list) *hypothesis {
@@ -249,12 +244,6 @@ func blameFailedTask(failures list) *hypothesis {
 	h.UrgentIf(failures.Times() >= repeatedFailures)
 	h.CiteLines(failures, "it failed")
 	return h
-}
-
-func (e *Episode) detectEtcdOverloaded() []*hypothesis {
-	return slices.Concat(
-		offer(e.Where(fact.FailedWith(failure.EtcdBusy)), e.blameBacklog),
-		offer(e.Where(fact.MayWaitForStorage).Where(fact.Not(fact.IsList)), e.blameFlood))
 }
 
 func (e *Episode) blameBacklog(refusals list) *hypothesis {

@@ -9,14 +9,17 @@ import (
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectEtcdCorruption() []*hypothesis {
-	return offer(e.namedFaults(failure.Corruption), e.blameData)
+func (e *Episode) detectEtcdState() {
+	e.offer(catalog.EtcdCorruption, e.namedFaults(failure.Corruption), e.blameData)
+	e.offer(catalog.EtcdMembership, e.namedFaults(failure.Membership), e.blameMembership)
+	e.offer(catalog.EtcdQuota, e.Where(fact.Either(fact.IsSignal(evidence.NoSpace), fact.FailedWith(failure.NoSpace))), e.blameQuota)
 }
 
 var isDifferingHash = fact.IsSignal(evidence.HashDiffers)
@@ -57,10 +60,6 @@ func outvoted(differences list) (found list) {
 	return found
 }
 
-func (e *Episode) detectEtcdMembership() []*hypothesis {
-	return offer(e.namedFaults(failure.Membership), e.blameMembership)
-}
-
 func (e *Episode) blameMembership(run list) *hypothesis {
 	h := byItsOwnWords(run, "A member's data folder does not fit what the cluster knows of that member, so it cannot join.")
 	h.Culprit = instances(run.Where(func(f *fact.Fact) bool { return f.Service == attr.Etcd }))
@@ -86,10 +85,6 @@ func (e *Episode) stranger(mismatches list) string {
 }
 
 const quotaSummary = "etcd raised its NOSPACE alarm, and refuses every write until that is disarmed."
-
-func (e *Episode) detectEtcdQuota() []*hypothesis {
-	return offer(e.Where(fact.Either(fact.IsSignal(evidence.NoSpace), fact.FailedWith(failure.NoSpace))), e.blameQuota)
-}
 
 func (e *Episode) blameQuota(run list) *hypothesis {
 	isAlarm := fact.IsSignal(evidence.NoSpace)

@@ -16,13 +16,15 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectHostStarved() []*hypothesis {
+func (e *Episode) detectHost() {
 	// A webhook can be slow by itself. The arbiter decides whether it is a victim.
 	work := e.Where(fact.IsWork).Where(fact.Not(fact.Mostly(fact.OnWebhook)))
-	return slices.Concat(
-		offer(work, e.blameCPULimit),
-		offer(work, e.blameHost),
-		offer(e.Where(fact.IsSignal(evidence.HostBusy)), blameBusyNode))
+	e.offer(catalog.HostStarved, work, e.blameCPULimit)
+	e.offer(catalog.HostStarved, work, e.blameHost)
+	e.offer(catalog.HostStarved, e.Where(fact.IsSignal(evidence.HostBusy)), blameBusyNode)
+
+	e.offerBy(catalog.Configuration, (*fact.Fact).Actor, e.namedFaults(failure.Configuration), blameSetUp)
+	e.offer(catalog.ClockDrift, e.Where(fact.IsSignal(evidence.ClockDrift)), e.blameClock)
 }
 
 func (e *Episode) blameCPULimit(run list) *hypothesis {
@@ -185,19 +187,13 @@ func (e *Episode) blameStoppedContainers() *hypothesis {
 	return h
 }
 
-func (e *Episode) detectConfiguration() []*hypothesis {
-	return offerBy((*fact.Fact).Actor, e.namedFaults(failure.Configuration), func(run list) *hypothesis {
-		h := byItsOwnWords(run, run[0].Actor()+" refuses to run as it is set up: "+strings.TrimSuffix(run[0].Message, ".")+".")
-		h.Culprit = run[0].Actor()
-		if run.Times() < repeatedFailures && !run.Has(fact.IsLastWord) {
-			h.Urgency = arbiter.ByItsEffects
-		}
-		return h
-	})
-}
-
-func (e *Episode) detectClockDrift() []*hypothesis {
-	return offer(e.Where(fact.IsSignal(evidence.ClockDrift)), e.blameClock)
+func blameSetUp(run list) *hypothesis {
+	h := byItsOwnWords(run, run[0].Actor()+" refuses to run as it is set up: "+strings.TrimSuffix(run[0].Message, ".")+".")
+	h.Culprit = run[0].Actor()
+	if run.Times() < repeatedFailures && !run.Has(fact.IsLastWord) {
+		h.Urgency = arbiter.ByItsEffects
+	}
+	return h
 }
 
 func (e *Episode) blameClock(run list) *hypothesis {

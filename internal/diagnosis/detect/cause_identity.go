@@ -4,22 +4,30 @@ import (
 	"cmp"
 	"net"
 	"net/http"
-	"slices"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectAuthentication() []*hypothesis {
+func (e *Episode) detectIdentity() {
 	waits := e.Where(fact.Either(fact.Mostly(fact.OnAuthentication), fact.IsSignal(evidence.AuthenticationFailed)))
-	return slices.Concat(
-		offer(waits, func(run list) *hypothesis { return judgeFilter(run, "authentication", fact.OnAuthentication) }),
-		offer(e.Where(fact.IsSignal(evidence.LoginRefused)), e.blameLogins),
-		e.offerByMetric(evidence.MetricAuthenticationTime, "Requests waited for authentication.", nil))
+	e.offer(catalog.Authentication, waits, func(run list) *hypothesis { return judgeFilter(run, "authentication", fact.OnAuthentication) })
+	e.offer(catalog.Authentication, e.Where(fact.IsSignal(evidence.LoginRefused)), e.blameLogins)
+	e.offerByMetric(catalog.Authentication, evidence.MetricAuthenticationTime, "Requests waited for authentication.", nil)
+
+	// Any other program's "webhook" is the API server.
+	isFailedCall := func(f *fact.Fact) bool { return f.Signal == evidence.AuthorizationFailed && f.Service != "kubelet" }
+	waits = e.Where(fact.Either(fact.Mostly(fact.OnAuthorization), isFailedCall))
+	e.offer(catalog.Authorization, waits, func(run list) *hypothesis { return judgeFilter(run, "authorization", fact.OnAuthorization) })
+	e.offerByMetric(catalog.Authorization, evidence.MetricAuthorizationTime, "Requests waited for authorization.", nil)
+
+	failedOpen := fact.Marked(failure.FailedOpen) // of those a note tells
+	e.offer(catalog.Certificate, e.namedFaults(failure.Certificate).Where(fact.Not(failedOpen)), e.blameCertificate)
 }
 
 // blameLogins leaves out the 401s that any reachable API server gives all day, to scanners and to forgotten tokens.
@@ -63,19 +71,6 @@ func (e *Episode) lockedOut(refusals list) (found list) {
 		}
 	}
 	return found
-}
-
-func (e *Episode) detectAuthorization() []*hypothesis {
-	// Any other program's "webhook" is the API server.
-	isFailedCall := func(f *fact.Fact) bool { return f.Signal == evidence.AuthorizationFailed && f.Service != "kubelet" }
-	waits := e.Where(fact.Either(fact.Mostly(fact.OnAuthorization), isFailedCall))
-	return slices.Concat(
-		offer(waits, func(run list) *hypothesis { return judgeFilter(run, "authorization", fact.OnAuthorization) }),
-		e.offerByMetric(evidence.MetricAuthorizationTime, "Requests waited for authorization.", nil))
-}
-
-func (e *Episode) detectCertificate() []*hypothesis {
-	return offer(e.namedFaults(failure.Certificate).Where(fact.Not(fact.Marked(failure.FailedOpen))), e.blameCertificate) // of those a note tells
 }
 
 func (e *Episode) blameCertificate(run list) *hypothesis {

@@ -16,11 +16,17 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectLargeList() []*hypothesis {
-	return slices.Concat(
-		offer(e.costlyLists(), e.blameLists),
-		offer(e.requests().With(e.Where(wasRefusedByQueue)), e.blameStreamedLists),
-		offer(e.Where(fact.IsCall).Where(isLarge), e.blameRanges))
+func (e *Episode) detectLoad() {
+	e.offer(catalog.LargeList, e.costlyLists(), e.blameLists)
+	e.offer(catalog.LargeList, e.requests().With(e.Where(wasRefusedByQueue)), e.blameStreamedLists)
+	e.offer(catalog.LargeList, e.Where(fact.IsCall).Where(isLarge), e.blameRanges)
+
+	e.offerBy(catalog.WriteConflict, func(f *fact.Fact) string { return f.Object }, e.Where(fact.IsSignal(catalog.Conflicted)), blameConflicts)
+
+	e.offerByMetric(catalog.Queueing, evidence.MetricQueueTime, queueingSummary, func(h *hypothesis, _ *cluster.Reading) {
+		e.blameFiller(h, h.ShownBy)
+	})
+	e.offer(catalog.Queueing, e.queued(), e.blameQueue)
 }
 
 // costlyLists leaves out the lists that have cost nothing, since they were queued, forwarded or turned away.
@@ -122,10 +128,6 @@ func beganInEtcd(requests, meanwhile list) bool {
 	return len(others) > 0 && others.Start() <= requests.Start()+arbiter.Simultaneous && fact.AtLeast(others.Covered(), fact.Half, requests.Covered())
 }
 
-func (e *Episode) detectWriteConflict() []*hypothesis {
-	return offerBy(func(f *fact.Fact) string { return f.Object }, e.Where(fact.IsSignal(catalog.Conflicted)), blameConflicts)
-}
-
 func blameConflicts(run list) *hypothesis {
 	// A rollout gives its Deployment some dozens of conflicts within seconds. A fight has more, and at least one a second for longer.
 	const manyConflicts, shortestFight = 60, 10 * fact.Second
@@ -197,13 +199,6 @@ func describeSize(f *fact.Fact) string {
 		return words.Bytes(f.Size)
 	}
 	return words.Count(f.Count, "object") + " and " + words.Bytes(f.Size)
-}
-
-func (e *Episode) detectQueueing() []*hypothesis {
-	byMetric := e.offerByMetric(evidence.MetricQueueTime, queueingSummary, func(h *hypothesis, _ *cluster.Reading) {
-		e.blameFiller(h, h.ShownBy)
-	})
-	return slices.Concat(byMetric, offer(e.queued(), e.blameQueue))
 }
 
 func (e *Episode) blameQueue(run list) *hypothesis {

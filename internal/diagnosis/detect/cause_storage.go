@@ -3,23 +3,36 @@ package detect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/words"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectStorage() []*hypothesis {
+func (e *Episode) detectStorage() {
 	isError := func(f *fact.Fact) bool {
 		return f.Signal == evidence.StorageFailed || f.Kind == fact.Refusal && f.Failure.ShowsSickStorage()
 	}
-	return slices.Concat(
-		offer(e.requests().Where(fact.MayWaitForStorage), e.blameStorage),
-		offer(e.Where(isError), e.blameErrors))
+	e.offer(catalog.Storage, e.requests().Where(fact.MayWaitForStorage), e.blameStorage)
+	e.offer(catalog.Storage, e.Where(isError), e.blameErrors)
+
+	// etcd 3.7 logs nothing for a streamed list, and the API server's time to decode any list counts as storage's.
+	single := e.requests().Where(fact.Not(fact.IsList))
+	e.offer(catalog.EtcdPath, single.Where(fact.Mostly(fact.OnStorage)), e.blamePath)
+	e.offer(catalog.EtcdPath, single.Where(fact.MayWaitForStorage), e.blameOneServersPath)
+
+	isKines := func(f *fact.Fact) bool { return f.Signal == evidence.StorageFailed && f.Service == attr.Kine }
+	e.offer(catalog.SQLDatastore, e.Where(fact.Either(fact.IsStatement, isKines, fact.FailedWith(failure.Datastore))), e.blameDatastore)
+
+	encryption := e.Where(fact.Either(fact.Mostly(fact.OnKMS), fact.IsSignal(evidence.KMSFailed))).With(e.namedFaults(failure.KMS))
+	e.offer(catalog.KMS, encryption, e.blameKMS)
+	e.offerByMetric(catalog.KMS, evidence.MetricKMSTime, kmsSummary, blameSubject)
+
+	e.offer(catalog.WatchCache, e.Where(fact.Either(waitedForCache, fact.IsSignal(evidence.CacheFailed))), blameCache)
 }
 
 func (e *Episode) blameStorage(requests list) *hypothesis {
@@ -76,14 +89,6 @@ func (e *Episode) storageAdvice() string {
 	return "Check the CPU and the disk of the control plane's hosts at this time. etcd_request_duration_seconds shows the wait as the API server sees it."
 }
 
-func (e *Episode) detectEtcdPath() []*hypothesis {
-	// etcd 3.7 logs nothing for a streamed list, and the API server's time to decode any list counts as storage's.
-	single := e.requests().Where(fact.Not(fact.IsList))
-	return slices.Concat(
-		offer(single.Where(fact.Mostly(fact.OnStorage)), e.blamePath),
-		offer(single.Where(fact.MayWaitForStorage), e.blameOneServersPath))
-}
-
 func (e *Episode) blamePath(waits list) *hypothesis {
 	witnesses := e.Logs.EtcdWitnesses(waits.Start(), waits.End(), waits.Has(func(f *fact.Fact) bool { return f.Read }))
 	meanwhile := e.During(waits)
@@ -132,11 +137,6 @@ func (e *Episode) blameOneServersPath(slow list) *hypothesis {
 	return h
 }
 
-func (e *Episode) detectSQLDatastore() []*hypothesis {
-	isKines := func(f *fact.Fact) bool { return f.Signal == evidence.StorageFailed && f.Service == attr.Kine }
-	return offer(e.Where(fact.Either(fact.IsStatement, isKines, fact.FailedWith(failure.Datastore))), e.blameDatastore)
-}
-
 func (e *Episode) blameDatastore(run list) *hypothesis {
 	statements, errors := run.Where(fact.IsStatement), run.Where(fact.Not(fact.IsStatement))
 	h := stated(high, "The SQL database that stands in for etcd gave errors.")
@@ -149,11 +149,6 @@ func (e *Episode) blameDatastore(run list) *hypothesis {
 	}
 	h.CiteLines(errors, "an error of the datastore's")
 	return h
-}
-
-func (e *Episode) detectKMS() []*hypothesis {
-	facts := e.Where(fact.Either(fact.Mostly(fact.OnKMS), fact.IsSignal(evidence.KMSFailed))).With(e.namedFaults(failure.KMS))
-	return slices.Concat(offer(facts, e.blameKMS), e.offerByMetric(evidence.MetricKMSTime, kmsSummary, blameSubject))
 }
 
 func (e *Episode) blameKMS(run list) *hypothesis {
@@ -178,10 +173,6 @@ func (e *Episode) blameKMS(run list) *hypothesis {
 		h.Explains = e.Around(failures).Where(func(f *fact.Fact) bool { return fact.IsUnaccounted(f) && f.Resource == "" })
 	}
 	return h
-}
-
-func (e *Episode) detectWatchCache() []*hypothesis {
-	return offer(e.Where(fact.Either(waitedForCache, fact.IsSignal(evidence.CacheFailed))), blameCache)
 }
 
 func blameCache(run list) *hypothesis {

@@ -3,7 +3,6 @@ package detect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -18,16 +17,16 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
-func (e *Episode) detectUnknown() []*hypothesis {
-	offered := slices.Concat(
-		offer(e.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), e.blameFailures),
-		offer(e.Where(fact.IsSignal(evidence.APIUnreachable)), e.blameUnreachableAPI),
-		offer(e.namedFaults(failure.Disk).Where(func(f *fact.Fact) bool { return f.Service != attr.Etcd }), blameOtherDisk),
-		offer(e.hung, e.blameHang))
-	if !e.Usual.HasSlowWork {
-		return append(offered, offer(e.Where(fact.IsProgram), blameOtherProgram)...)
+func (e *Episode) detectUnknown() {
+	e.offer(catalog.Unknown, e.Where(fact.Either(fact.IsRefusal, fact.IsTimeout)), e.blameFailures)
+	e.offer(catalog.Unknown, e.Where(fact.IsSignal(evidence.APIUnreachable)), e.blameUnreachableAPI)
+	e.offer(catalog.Unknown, e.namedFaults(failure.Disk).Where(fact.Not(isEtcds)), blameOtherDisk)
+	e.offer(catalog.Unknown, e.hung, e.blameHang)
+	if e.Usual.HasSlowWork {
+		e.offer(catalog.Unknown, e.Where(fact.IsWork), e.blameNothing)
+	} else {
+		e.offer(catalog.Unknown, e.Where(fact.IsProgram), blameOtherProgram)
 	}
-	return append(offered, offer(e.Where(fact.IsWork), e.blameNothing)...)
 }
 
 func (e *Episode) unexplained(summary string) *hypothesis {

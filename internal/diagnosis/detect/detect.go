@@ -1,4 +1,5 @@
-// Package detect has one detector for each cause. They are grouped by area, in the files that are named cause_*.go.
+// Package detect has the detectors of all causes. They are grouped by area, in the files that are named cause_*.go.
+// Each of those begins with a list of its detectors: the cause, the facts, and the function that judges them.
 //
 // A detector picks the facts that could show its cause, and judges each run of them by itself. It
 // sees the episode and what is known of the cluster, and never another detector or its result. So
@@ -34,13 +35,15 @@ type Episode struct {
 	faults, hung list
 	// remarks holds what detectors ruled out, by the fact that might have been blamed.
 	remarks map[*fact.Fact]string
+	// offered holds the detectors' hypotheses. Only the arbiter gets to see them.
+	offered map[catalog.Cause][]*hypothesis
 	// These are worked out once, when a detector first asks.
 	requests, slowEtcd func() list
 }
 
 // NewEpisode takes facts in order of start.
 func NewEpisode(facts fact.List, c *cluster.Cluster) *Episode {
-	e := &Episode{Cluster: c, remarks: map[*fact.Fact]string{}}
+	e := &Episode{Cluster: c, remarks: map[*fact.Fact]string{}, offered: map[catalog.Cause][]*hypothesis{}}
 	for _, f := range facts {
 		switch {
 		case f.Fault != failure.Other:
@@ -56,17 +59,24 @@ func NewEpisode(facts fact.List, c *cluster.Cluster) *Episode {
 	return e
 }
 
-// Explain runs every detector once, and has the arbiter choose.
+// Explain runs every detector once, and has the arbiter choose. A crash has none: an exit is first offered
+// to the incidents before it, as their damage. Nor has growth of memory, which only history shows.
 func (e *Episode) Explain() []*arbiter.Explanation {
+	e.detectClients()
+	e.detectDependencies()
+	e.detectEtcdMembers()
+	e.detectEtcdNetwork()
+	e.detectEtcdSpeed()
+	e.detectEtcdState()
+	e.detectHost()
+	e.detectIdentity()
+	e.detectLoad()
+	e.detectStorage()
+	e.detectUnknown()
+	// Of equal offers the arbiter takes the first, so they come in the catalog's order.
 	var offered []*hypothesis
 	for n := range catalog.Causes {
-		cause := catalog.Causes[n].ID
-		if detectors[cause] == nil {
-			continue
-		}
-		for _, h := range detectors[cause](e) {
-			h.Cause, offered = cause, append(offered, h)
-		}
+		offered = append(offered, e.offered[catalog.Causes[n].ID]...)
 	}
 	explanations := rules.Arbitrate(offered)
 	for _, x := range explanations {
@@ -80,15 +90,18 @@ func (e *Episode) Explain() []*arbiter.Explanation {
 	return explanations
 }
 
-// offer judges each run of some facts.
-var offer = arbiter.Offer
+// offer judges each run of some facts as a sign of a cause.
+func (e *Episode) offer(cause catalog.Cause, facts list, judge arbiter.Judge) {
+	for _, h := range arbiter.Offer(cause, facts, judge) {
+		e.offered[cause] = append(e.offered[cause], h)
+	}
+}
 
 // offerBy is like offer, but keeps apart the facts that have different names.
-func offerBy(name func(*fact.Fact) string, facts list, judge arbiter.Judge) (offered []*hypothesis) {
+func (e *Episode) offerBy(cause catalog.Cause, name func(*fact.Fact) string, facts list, judge arbiter.Judge) {
 	for _, group := range facts.By(name) {
-		offered = append(offered, offer(group, judge)...)
+		e.offer(cause, group, judge)
 	}
-	return offered
 }
 
 // stated, measured and inferred begin a hypothesis.
@@ -113,46 +126,6 @@ const (
 
 // ruleOut says why a fact is no cause. The remark goes to the incident that the fact overlaps.
 func (e *Episode) ruleOut(f *fact.Fact, text string) { e.remarks[f] = text }
-
-// detectors holds the detector of each cause. A crash has none: an exit is first offered to the incidents
-// before it, as their damage. Nor has growth of memory, which only history shows.
-var detectors = map[catalog.Cause]func(*Episode) []*hypothesis{
-	catalog.Admission:        (*Episode).detectAdmission,
-	catalog.AggregatedAPI:    (*Episode).detectAggregatedAPI,
-	catalog.Audit:            (*Episode).detectAudit,
-	catalog.Authentication:   (*Episode).detectAuthentication,
-	catalog.Authorization:    (*Episode).detectAuthorization,
-	catalog.Certificate:      (*Episode).detectCertificate,
-	catalog.ClientThrottling: (*Episode).detectClientThrottling,
-	catalog.ClockDrift:       (*Episode).detectClockDrift,
-	catalog.Configuration:    (*Episode).detectConfiguration,
-	catalog.NameLookup:       (*Episode).detectNameLookup,
-	catalog.WriteConflict:    (*Episode).detectWriteConflict,
-	catalog.EtcdConsensus:    (*Episode).detectEtcdConsensus,
-	catalog.EtcdCorruption:   (*Episode).detectEtcdCorruption,
-	catalog.EtcdDisk:         (*Episode).detectEtcdDisk,
-	catalog.EtcdLeaderChange: (*Episode).detectEtcdLeaderChange,
-	catalog.EtcdMaintenance:  (*Episode).detectEtcdMaintenance,
-	catalog.EtcdMembership:   (*Episode).detectEtcdMembership,
-	catalog.EtcdOverloaded:   (*Episode).detectEtcdOverloaded,
-	catalog.EtcdPath:         (*Episode).detectEtcdPath,
-	catalog.EtcdPeerNetwork:  (*Episode).detectEtcdPeerNetwork,
-	catalog.EtcdQuota:        (*Episode).detectEtcdQuota,
-	catalog.EtcdUnavailable:  (*Episode).detectEtcdUnavailable,
-	catalog.HostStarved:      (*Episode).detectHostStarved,
-	catalog.KMS:              (*Episode).detectKMS,
-	catalog.LargeList:        (*Episode).detectLargeList,
-	catalog.NodePath:         (*Episode).detectNodePath,
-	catalog.ObjectTooLarge:   (*Episode).detectObjectTooLarge,
-	catalog.Queueing:         (*Episode).detectQueueing,
-	catalog.RequestRead:      (*Episode).detectRequestRead,
-	catalog.ResponseWrite:    (*Episode).detectResponseWrite,
-	catalog.SQLDatastore:     (*Episode).detectSQLDatastore,
-	catalog.Storage:          (*Episode).detectStorage,
-	catalog.Unknown:          (*Episode).detectUnknown,
-	catalog.WatchCache:       (*Episode).detectWatchCache,
-	catalog.Webhook:          (*Episode).detectWebhook,
-}
 
 var rules = arbiter.NewTable(catalog.Causes)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/kube"
+	"github.com/hindspan/hindspan/internal/catalog"
 	"github.com/hindspan/hindspan/internal/catalog/failure"
 	"github.com/hindspan/hindspan/internal/diagnosis/arbiter"
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
@@ -153,14 +154,14 @@ func soleSuspect(readings cluster.Readings) *cluster.Reading {
 
 // offerByMetric offers the runs of requests whose time no log accounts for, where one metric, and no rival, is slow enough to.
 // refine may be nil.
-func (e *Episode) offerByMetric(metric evidence.Metric, summary string, refine func(*hypothesis, *cluster.Reading)) []*hypothesis {
+func (e *Episode) offerByMetric(cause catalog.Cause, metric evidence.Metric, summary string, refine func(*hypothesis, *cluster.Reading)) {
 	// A dump has no date, so one or two requests could match it by chance.
 	const fewestRequests = 3
 	if len(e.Metrics.Of(metric)) == 0 {
-		return nil
+		return
 	}
 	suspects := e.Metrics.Of(apiServerSuspects...).SlowFor(0)
-	return offer(e.Where(fact.IsUnaccounted), func(run list) *hypothesis {
+	e.offer(cause, e.Where(fact.IsUnaccounted), func(run list) *hypothesis {
 		suspect := soleSuspect(canHold(suspects, run, run.Total()))
 		storageWasSlow := e.During(run).Has(fact.Either(fact.IsEtcdWork, fact.IsStatement, fact.Mostly(fact.OnStorage)))
 		if suspect == nil || suspect.Metric != metric || storageWasSlow || len(run) < fewestRequests {

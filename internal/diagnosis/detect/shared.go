@@ -36,6 +36,8 @@ const (
 	kmsSummary      = "Requests waited for encryption at rest, not for etcd."
 )
 
+func isEtcds(f *fact.Fact) bool { return f.Service == attr.Etcd }
+
 // length words a duration.
 var length = words.Duration[int64]
 
