@@ -13,7 +13,6 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/codec"
 	"github.com/hindspan/hindspan/internal/base/kube"
@@ -32,13 +31,9 @@ type Options struct {
 
 // Analyzer gathers spans and signals. It is not safe for concurrent use. Close it when done.
 type Analyzer struct {
-	gathered
-	sorter *scratch.Sorter
-	buffer []byte
-}
-
-// gathered is what is kept of the input beside its facts.
-type gathered struct {
+	// sorter holds the facts. The rest is what is kept of the input beside them.
+	sorter  *scratch.Sorter
+	buffer  []byte
 	options Options
 	repeats spantree.Repeats
 	tables  tables
@@ -52,33 +47,16 @@ type gathered struct {
 	answers  map[string]*cluster.Answers
 }
 
-func newGathered(options Options) gathered {
-	return gathered{options: options, readings: map[string][]evidence.Signal{}, answers: map[string]*cluster.Answers{}}
-}
-
 // New returns an empty Analyzer.
 func New(options Options) *Analyzer {
-	return &Analyzer{gathered: newGathered(options), sorter: scratch.NewSorter(scratch.DefaultBudget / 2)}
+	return &Analyzer{
+		sorter: scratch.NewSorter(scratch.DefaultBudget / 2), options: options, rates: rates{width: fact.Second, counts: map[int64]int{}},
+		readings: map[string][]evidence.Signal{}, answers: map[string]*cluster.Answers{},
+	}
 }
 
 // Close removes the temporary file, if there is one.
 func (a *Analyzer) Close() error { return a.sorter.Close() }
-
-// AddTraces takes whole traces, counts one that comes twice once, and leaves out what --explain added. It is a [converter.Consumer].
-func (a *Analyzer) AddTraces(_ context.Context, traces ptrace.Traces) error {
-	return a.addTraces(traces, a.keep)
-}
-
-// AddSignals takes signals. It is a [converter.SignalConsumer].
-func (a *Analyzer) AddSignals(_ context.Context, signals []evidence.Signal) error {
-	return a.addSignals(signals, a.keep)
-}
-
-// Report judges what has been added. The conversion's summary gives the inventory and the notes on the input.
-// It may be empty, but nothing is then excused as part of a start or a stop.
-func (a *Analyzer) Report(summary converter.Summary) (*Report, error) {
-	return a.report(&summary, a.eachFact)
-}
 
 func (a *Analyzer) keep(facts []fact.Fact) error {
 	for i := range facts {
@@ -125,27 +103,28 @@ func unpack(packed []string) []*fact.Fact {
 	return facts
 }
 
-func (g *gathered) addTraces(traces ptrace.Traces, keep func([]fact.Fact) error) error {
+// AddTraces takes whole traces, counts one that comes twice once, and leaves out what --explain added. It is a [converter.Consumer].
+func (a *Analyzer) AddTraces(_ context.Context, traces ptrace.Traces) error {
 	for _, root := range spantree.BuildOriginals(traces) {
-		if g.repeats.Add(root) {
+		if a.repeats.Add(root) {
 			continue
 		}
 		found := fact.OfTrace(root)
-		g.totals.Traces++
-		root.Walk(func(*spantree.Node) { g.totals.Spans++ })
+		a.totals.Traces++
+		root.Walk(func(*spantree.Node) { a.totals.Spans++ })
 		if len(found) > 0 && !found[0].Bystander {
-			g.count(root, found)
-			g.tables.add(root, found)
+			a.count(root, found)
+			a.tables.add(root, found)
 		}
-		if err := keep(found); err != nil {
+		if err := a.keep(found); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (g *gathered) count(root *spantree.Node, found []fact.Fact) {
-	t := &g.totals
+func (a *Analyzer) count(root *spantree.Node, found []fact.Fact) {
+	t := &a.totals
 	for i := range found {
 		f := &found[i]
 		isSlow := f.Duration() >= kube.SlowCall
@@ -160,7 +139,7 @@ func (g *gathered) count(root *spantree.Node, found []fact.Fact) {
 			t.Failed += count(f.Failed)
 		}
 		if isSlow || !fact.IsMaintenance(f) {
-			g.start, g.end = min(cmp.Or(g.start, f.Start), f.Start), max(g.end, f.End)
+			a.start, a.end = min(cmp.Or(a.start, f.Start), f.Start), max(a.end, f.End)
 		}
 	}
 }
@@ -172,46 +151,47 @@ func count(holds bool) int {
 	return 0
 }
 
-func (g *gathered) addSignals(signals []evidence.Signal, keep func([]fact.Fact) error) error {
+// AddSignals takes signals. It is a [converter.SignalConsumer].
+func (a *Analyzer) AddSignals(_ context.Context, signals []evidence.Signal) error {
 	for i := range signals {
 		s := &signals[i]
-		g.hasSignals = true
+		a.hasSignals = true
 		var found []fact.Fact
 		switch name := s.Source.Cluster; s.Kind {
 		case evidence.Measured, evidence.Charted:
-			g.readings[name] = append(g.readings[name], *s)
+			a.readings[name] = append(a.readings[name], *s)
 		case evidence.Counted:
 			found = fact.OfCounts(s)
-			g.countRequests(s, found)
+			a.countRequests(s, found)
 		default:
 			found = []fact.Fact{fact.OfSignal(s)}
 		}
-		if err := keep(found); err != nil {
+		if err := a.keep(found); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (g *gathered) countRequests(s *evidence.Signal, found []fact.Fact) {
+func (a *Analyzer) countRequests(s *evidence.Signal, found []fact.Fact) {
 	if s.Source.Bystander {
 		return
 	}
 	for i := range found {
 		switch f := &found[i]; f.Kind {
 		case fact.Traffic:
-			g.totals.AllRequests += int(f.Times)
+			a.totals.AllRequests += int(f.Times)
 		case fact.Refusal:
-			g.totals.Failed += int(f.Times)
+			a.totals.Failed += int(f.Times)
 		default:
 		}
 	}
 	for i := range s.Calls.Calls {
-		g.totals.Unanswered += count(s.Calls.Requests[s.Calls.Calls[i].Request].IsUnanswered)
+		a.totals.Unanswered += count(s.Calls.Requests[s.Calls.Calls[i].Request].IsUnanswered)
 	}
-	g.rates.add(s.Calls)
-	if g.answers[s.Source.Cluster] == nil {
-		g.answers[s.Source.Cluster] = &cluster.Answers{}
+	a.rates.add(s.Calls)
+	if a.answers[s.Source.Cluster] == nil {
+		a.answers[s.Source.Cluster] = &cluster.Answers{}
 	}
-	g.answers[s.Source.Cluster].Add(s.Calls)
+	a.answers[s.Source.Cluster].Add(s.Calls)
 }

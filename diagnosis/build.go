@@ -18,31 +18,32 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/story"
 )
 
-// report judges the facts, and puts the result in its public form.
-func (g *gathered) report(summary *converter.Summary, each func(func(*fact.Fact)) error) (*Report, error) {
+// Report judges what has been added. The conversion's summary gives the inventory and the notes on the input.
+// It may be empty, but nothing is then excused as part of a start or a stop.
+func (a *Analyzer) Report(summary converter.Summary) (*Report, error) {
 	result, err := incident.Judge(incident.Input{
-		Each: each, Instances: summary.Inventory, Readings: g.readings, Answers: g.answers, Filtered: g.options.Filtered,
+		Each: a.eachFact, Instances: summary.Inventory, Readings: a.readings, Answers: a.answers, Filtered: a.options.Filtered,
 		HasTimes: len(summary.Coverage) > 0 || !summary.History.End.IsZero(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{
-		Totals: g.totals, Rates: g.rates.all(), traces: result.Traces,
+		Totals: a.totals, Rates: a.rates.all(), traces: result.Traces,
 		Members: []Member{}, Coverage: []Coverage{}, Routine: []string{}, Databases: []Database{}, Down: []Downtime{},
 	}
-	if g.options.Filtered {
+	if a.options.Filtered {
 		r.Totals.AllRequests = 0 // what passed is no share of it
 	}
-	if g.start > 0 {
-		r.Totals.Start, r.Totals.End = period.At(g.start), period.At(g.end)
+	if a.start > 0 {
+		r.Totals.Start, r.Totals.End = period.At(a.start), period.At(a.end)
 	}
-	g.tables.fill(r)
+	a.tables.fill(r)
 	for _, c := range result.Clusters {
 		r.addCluster(c)
 	}
 	r.Unread = commonest(r.Unread)
-	in := input{gathered: g, Result: result, Story: story.Tell(result), summary: summary}
+	in := input{Analyzer: a, Result: result, Story: story.Tell(result), summary: &summary}
 	r.addFindings(result, in.Story)
 	r.Timeline, r.Notes, r.Verdict, r.Charts = in.timeline(r), in.notes(), in.verdict(r), in.charts()
 	return r, nil
@@ -113,18 +114,16 @@ func (r *Report) addFindings(result *incident.Result, told *story.Story) {
 			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs.String(), Recurs: f.Recurs, Joined: f.Joined,
 			Summary: f.Summary, Next: nextStep(f.Advice, f), FlowControl: f.FlowControl,
 			Ongoing: f.State != story.Serving, AtEnd: AtEnd(f.State.String()), isUnresolved: f.IsUnresolved, size: f.Size(),
-		}
-		for _, row := range f.Victims.ByCount() {
-			r.Findings[n].Victims = append(r.Findings[n].Victims, Count{row.Name, int(row.Count)})
+			Victims: countsOf(f.Victims.ByCount()),
 		}
 		if f.Incidents >= fewestForARate {
 			r.Findings[n].Every = time.Duration(f.LastStart-f.Start) / time.Duration(f.Incidents-1)
 		}
 	}
 	for n, i := range result.Incidents {
-		f := told.FindingOf(i)
+		f := told.FindingOf[i]
 		r.Incidents[n] = publicIncident(i)
-		r.Incidents[n].Finding, r.Incidents[n].Ongoing, r.Incidents[n].Next = indexOf[f], told.StateOf(i) != story.Serving, nextStep(i.Advice, f)
+		r.Incidents[n].Finding, r.Incidents[n].Ongoing, r.Incidents[n].Next = indexOf[f], told.StateOf[i] != story.Serving, nextStep(i.Advice, f)
 		r.Findings[indexOf[f]].Sighted += time.Duration(i.Sighted())
 		if f.Worst == i {
 			r.Findings[indexOf[f]].WorstIncident = n
@@ -146,7 +145,7 @@ func publicIncident(i *incident.Incident) Incident {
 		Confidence: Confidence(i.Confidence.String()), Summary: i.Summary, Scope: i.Scope, size: i.Totals().Size(),
 		Requests: h.Requests, EtcdCalls: h.EtcdCalls, Failed: h.Failed(), FailedEtcdCalls: h.FailedCalls.Count, Worst: time.Duration(i.Worst),
 		Unanswered: h.Unanswered, Abridged: i.IsAbridged, ActionNeeded: i.ActionNeeded, Undated: i.IsUndated, Traces: i.Traces,
-		FailedClients: topCounts(h.ByClient), FailedResources: topCounts(h.ByResource),
+		FailedClients: topCounts(&h.ByClient), FailedResources: topCounts(&h.ByResource),
 	}
 	if p.IsCritical = i.IsCritical(); i.Last != nil {
 		p.Witness, p.WitnessFile = evidence.Source{Cluster: i.Cluster, Service: i.Last.Service, Instance: i.Last.Instance}, i.Last.File
@@ -195,13 +194,14 @@ func refusedRequest(f *fact.Fact) Request {
 	return r
 }
 
-func topCounts(t *bounded.Tally) (counts []Count) {
+func topCounts(t *bounded.Tally) []Count {
 	const kept = 5
-	if t == nil {
-		return nil
-	}
 	rows := t.ByCount()
-	for _, row := range rows[:min(len(rows), kept)] {
+	return countsOf(rows[:min(len(rows), kept)])
+}
+
+func countsOf(rows []bounded.Row) (counts []Count) {
+	for _, row := range rows {
 		counts = append(counts, Count{row.Name, int(row.Count)})
 	}
 	return counts

@@ -80,9 +80,6 @@ type rates struct {
 }
 
 func (r *rates) add(batch *evidence.Calls) {
-	if r.counts == nil {
-		r.width, r.counts = fact.Second, map[int64]int{}
-	}
 	// Requests come in about the order of time, so most share the stretch of the one before.
 	var index int64
 	requests := 0

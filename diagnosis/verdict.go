@@ -18,7 +18,7 @@ import (
 
 // input is all that is known of what was judged, and so of what it can and cannot show.
 type input struct {
-	*gathered
+	*Analyzer
 	*incident.Result
 	*story.Story
 	summary *converter.Summary

@@ -195,12 +195,7 @@ func MainPhrase(message string) string { return append(Phrases(message), "")[0] 
 
 // IsKind reports whether text is the name of a kind.
 func IsKind(text string) bool {
-	for _, phrase := range phrases {
-		if string(phrase.kind) == text {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(p phrase) bool { return string(p.kind) == text })
 }
 
 // WebhookIn returns the name of the webhook whose call a message says has failed, or "".

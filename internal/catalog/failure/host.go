@@ -2,14 +2,17 @@ package failure
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// hostFaults holds what a kernel says of a sick host. Each pattern is tried only on a line that has its clue.
-var hostFaults = []struct {
+type hostFault struct {
 	words, clue string
 	pattern     *regexp.Regexp
-}{
+}
+
+// hostFaults holds what a kernel says of a sick host. Each pattern is tried only on a line that has its clue.
+var hostFaults = []hostFault{
 	{"an I/O error", " error", regexp.MustCompile(`(I/O|critical (medium|target)) error(,| on) dev(ice)? (sd|vd|xvd|nvme|mmcblk|dm-|md)|EXT4-fs error|metadata I/O error`)},
 	{"a disk that timed out", "nvme", regexp.MustCompile(`nvme\d+: (I/O .* timeout|controller is down)`)},
 	{"a disk that timed out", "timing out command", regexp.MustCompile(`sd \d+:`)},
@@ -38,10 +41,5 @@ func OfHost(message string) string {
 
 // IsOfHost reports words that [OfHost] returns. They hold no names.
 func IsOfHost(words string) bool {
-	for _, fault := range hostFaults {
-		if fault.words == words {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(hostFaults, func(fault hostFault) bool { return fault.words == words })
 }

@@ -18,7 +18,7 @@ var table = NewTable([]catalog.CauseRow{
 })
 
 func hypothesisOf(cause catalog.Cause, basis Basis, confidence Confidence, facts ...*fact.Fact) []*Hypothesis {
-	return Offer(cause, facts, func(fact.List) *Hypothesis { return &Hypothesis{Basis: basis, Confidence: confidence} })
+	return Offer(cause, facts, func(fact.List) *Hypothesis { return &Hypothesis{Words: Words{Basis: basis, Confidence: confidence}} })
 }
 
 // outcome words each cause with its symptoms and the number of its facts, as "root+leaf:2".

@@ -50,10 +50,8 @@ const (
 
 // Hypothesis is one possible cause of some facts.
 type Hypothesis struct {
-	Cause      catalog.Cause
-	Basis      Basis
-	Confidence Confidence
-	Urgency    Urgency
+	Words
+	Urgency Urgency
 	// ShownBy holds the facts that show the cause, and Explains the others that it accounts for.
 	ShownBy, Explains fact.List
 	// HasOwnReason is set if something else shows that it has a reason of its own, such as a client whose rate rose.
@@ -64,7 +62,26 @@ type Hypothesis struct {
 	// IsOutage is set if nothing could be read, or nothing written.
 	IsOutage bool
 	// IsUnresolved is set for a fault that lasts until somebody ends it, if nothing shows that anybody has.
-	IsUnresolved                    bool
+	IsUnresolved bool
+	// Client is the culprit, if that is a client.
+	Client string
+	// Links are the events that belong in a chain from cause to effect, in order.
+	Links []Link
+	// Signs are facts worth adding up over all of a finding's incidents, and SignName is what one is called.
+	Signs    fact.List
+	SignName string
+
+	// run holds the facts that judge was asked about.
+	run   fact.List
+	judge Judge
+}
+
+// Words is what a hypothesis says. It holds no facts, so an incident can keep it. The arbiter reads only the first three.
+type Words struct {
+	Cause      catalog.Cause
+	Basis      Basis
+	Confidence Confidence
+
 	Title, Culprit, Summary, Advice string
 	Evidence                        []fact.Citation
 	// Members names the etcd members that were affected, and Scope says whether those are all.
@@ -76,19 +93,10 @@ type Hypothesis struct {
 	RulesOut []catalog.Cause
 	// AlwaysShowsFrom is the number of slow calls from which the cause cannot fail to show, or 0.
 	AlwaysShowsFrom int
-	// Client is the culprit, if that is a client.
-	Client string
 	// Charts holds the series that it rests on, the most telling first.
 	Charts []*series.Line
-	// Links are the events that belong in a chain from cause to effect, in order.
-	Links []Link
-	// Signs are facts worth adding up over all of a finding's incidents, and SignName is what one is called.
-	Signs    fact.List
-	SignName string
-
-	// run holds the facts that judge was asked about.
-	run   fact.List
-	judge Judge
+	// FlowControl is a manifest that caps its client. Only an incident has it.
+	FlowControl string
 }
 
 // Link is one event of a chain.

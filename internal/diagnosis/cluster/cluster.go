@@ -47,14 +47,25 @@ type Cluster struct {
 // New returns a cluster that has seen no facts. metrics holds the signals of its dumps and of its history.
 func New(name string, instances []evidence.Instance, metrics []evidence.Signal) *Cluster {
 	isHistory := func(s evidence.Signal) bool { return s.Series != nil }
-	c := &Cluster{Name: name, Inventory: newInventory(name, instances), Answers: &Answers{}}
+	c := &Cluster{
+		Name: name, Inventory: newInventory(name, instances), Answers: &Answers{},
+		Logs:     Logs{byWriter: map[writer]*Log{}, kinds: map[writer]bool{}, hadSlowRequest: map[writer]bool{}},
+		Members:  Members{byName: map[string]*Member{}, nameOfID: map[string]string{}},
+		Throttle: Throttle{open: map[string]*spell{}},
+		History: History{
+			LastWords: map[*evidence.Run]*fact.Fact{}, Absences: map[string]period.List{},
+			Workloads: map[string]*fact.Fact{}, Operators: map[string]*fact.Fact{},
+		},
+	}
 	c.Metrics = newMetrics(slices.DeleteFunc(slices.Clone(metrics), isHistory))
 	c.Series = series.New(slices.DeleteFunc(slices.Clone(metrics), func(s evidence.Signal) bool { return !isHistory(s) }))
 	for _, l := range c.Series.Of(catalog.MemberID) {
 		c.Members.name(l.Name, l.Instance)
 	}
 	for _, i := range c.Inventory.Of(attr.Etcd) {
-		c.Members.addInstance(i)
+		for _, id := range i.MemberIDs {
+			c.Members.name(id, i.Name)
+		}
 	}
 	return c
 }
@@ -99,7 +110,7 @@ func (c *Cluster) End() int64 { return max(c.Logs.Last, c.Series.Last) }
 
 // IsLone reports an etcd of one member, which has no peer network. minikube cuts off the lines that say so, and has one unless a peer is mentioned.
 func (c *Cluster) IsLone() bool {
-	isMinikubes := c.Inventory.Platform() == evidence.PlatformMinikube && len(c.Members.byName) == 1 && c.Members.All()[0].PeerTrouble == 0
+	isMinikubes := c.Inventory.Platform == evidence.PlatformMinikube && len(c.Members.byName) == 1 && c.Members.All()[0].PeerTrouble == 0
 	return c.Logs.MostVoters == 1 || c.Logs.MostVoters == 0 && isMinikubes
 }
 
@@ -111,9 +122,6 @@ func (c *Cluster) noteLastWords(f *fact.Fact) {
 	}
 	wasReplaced := run.Ending == evidence.EndUnknown && run != &own.Runs[len(own.Runs)-1] && run.End.UnixNano() == f.End
 	if EndedBadly(run) || wasReplaced {
-		if c.History.LastWords == nil {
-			c.History.LastWords = map[*evidence.Run]*fact.Fact{}
-		}
 		c.History.LastWords[run] = f
 	}
 }
@@ -169,8 +177,8 @@ func (a *Answers) Add(batch *evidence.Calls) {
 // Usual is what the whole input shows of a cluster's habits.
 type Usual struct {
 	// HasSlowWork is set if an API server or its storage logged any, or a stall.
-	HasSlowWork                   bool
-	Compactions, QuickCompactions int
+	HasSlowWork                       bool
+	SlowCompactions, QuickCompactions int
 	// SlowWithoutMaintenance counts the times at which etcd was slow with no maintenance under way.
 	SlowWithoutMaintenance int
 
@@ -220,12 +228,11 @@ func (u *Usual) add(f *fact.Fact) {
 	}
 	switch {
 	case f.Signal == evidence.Compacted:
-		u.Compactions++
 		u.QuickCompactions++
 	case fact.IsMaintenance(f):
 		u.maintenanceEnd = max(u.maintenanceEnd, f.End)
 		if f.Stall == semconv.StallCompaction {
-			u.Compactions++
+			u.SlowCompactions++
 		}
 	case fact.IsSync(f):
 		u.addSync(f)

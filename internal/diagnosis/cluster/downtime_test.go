@@ -25,7 +25,8 @@ func TestSilenceAloneIsNoDowntime(t *testing.T) {
 		"it was long silent, and gone": {[]evidence.Run{run(1, 100, evidence.EndUnknown), run(900, 2000, evidence.EndUnknown)}, 800, period.List{{Start: 800 * s, End: 900 * s}}},
 		"it was only cut off":          {[]evidence.Run{run(1, 100, evidence.EndUnknown)}, 50, nil},
 	} {
-		cluster := &Cluster{Logs: Logs{First: s, Last: 2000 * s}}
+		cluster := New("", nil, nil)
+		cluster.Logs.First, cluster.Logs.Last = s, 2000*s
 		if c.missedAt > 0 {
 			cluster.History.add(&fact.Fact{Signal: evidence.PeerLost, Subject: "a1", Start: c.missedAt * s, End: (c.missedAt + 60) * s})
 		}

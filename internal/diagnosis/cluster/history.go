@@ -42,7 +42,7 @@ type History struct {
 func (h *History) add(f *fact.Fact) {
 	switch f.Signal {
 	case evidence.WorkloadFailed:
-		rememberLatest(&h.Workloads, f)
+		rememberLatest(h.Workloads, f)
 	case evidence.KernelWarned:
 		// A failing disk gives thousands a minute.
 		isRepeat := func(other *fact.Fact) bool {
@@ -52,7 +52,7 @@ func (h *History) add(f *fact.Fact) {
 			remember(&h.Kernel, f)
 		}
 	case evidence.OperatorChanged:
-		rememberLatest(&h.Operators, f)
+		rememberLatest(h.Operators, f)
 	case evidence.LeaderKnown:
 		remember(&h.Sightings, f)
 		if n := len(h.Leaders); n == 0 || h.Leaders[n-1].Subject != f.Subject {
@@ -111,12 +111,9 @@ func (h *History) WasDisarmed(by evidence.Kind, lines fact.List) bool {
 	return h.Disarms.Has(func(f *fact.Fact) bool { return f.Signal == by && f.Start >= lines[len(lines)-1].Start-fact.Second })
 }
 
-func rememberLatest(bySubject *map[string]*fact.Fact, f *fact.Fact) {
-	if *bySubject == nil {
-		*bySubject = map[string]*fact.Fact{}
-	}
-	if len(*bySubject) < mostRemembered || (*bySubject)[f.Subject] != nil {
-		(*bySubject)[f.Subject] = f
+func rememberLatest(bySubject map[string]*fact.Fact, f *fact.Fact) {
+	if len(bySubject) < mostRemembered || bySubject[f.Subject] != nil {
+		bySubject[f.Subject] = f
 	}
 }
 
@@ -135,9 +132,6 @@ func (h *History) RemovalOf(id string) *fact.Fact {
 }
 
 func (h *History) addAbsence(complaint *fact.Fact) {
-	if h.Absences == nil {
-		h.Absences = map[string]period.List{}
-	}
 	own := h.Absences[complaint.Subject]
 	if len(own) < mostRemembered && (own != nil || len(h.Absences) < mostMembers) {
 		h.Absences[complaint.Subject] = own.Add(period.Period{Start: complaint.Start, End: complaint.End + fact.Calm + complaint.Lingers()})

@@ -24,7 +24,8 @@ type Inventory struct {
 	byService map[string][]*evidence.Instance
 	byID      map[string]*evidence.Instance
 	changing  map[string][]*evidence.Instance
-	platform  evidence.Platform
+	// Platform says how the control plane is run.
+	Platform evidence.Platform
 	// LacksEtcdLog is set if some etcd member is known to exist, and has no log.
 	LacksEtcdLog bool
 }
@@ -47,7 +48,7 @@ func newInventory(cluster string, instances []evidence.Instance) Inventory {
 		if slices.ContainsFunc(i.Runs, func(run evidence.Run) bool { return run.Ending == evidence.EndStopped }) {
 			inv.Stopped = append(inv.Stopped, i)
 		}
-		inv.platform = cmp.Or(inv.platform, i.Platform, evidence.Platform(kube.Distribution(i.Service)))
+		inv.Platform = cmp.Or(inv.Platform, i.Platform, evidence.Platform(kube.Distribution(i.Service)))
 		inv.LacksEtcdLog = inv.LacksEtcdLog || i.Service == attr.Etcd && i.Missing
 		for _, id := range i.MemberIDs {
 			inv.byID[id] = i
@@ -78,9 +79,6 @@ func (inv *Inventory) Member(id string) *evidence.Instance { return inv.byID[id]
 
 // IsLearner reports an etcd member that has no vote.
 func (inv *Inventory) IsLearner(id string) bool { return inv.byID[id] != nil && inv.byID[id].Learner }
-
-// Platform says how the control plane is run.
-func (inv *Inventory) Platform() evidence.Platform { return inv.platform }
 
 // Minor returns the minor version that all instances of a service have, or 0.
 func (inv *Inventory) Minor(service string) (minor int) {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"sort"
 
@@ -66,9 +65,6 @@ func (ls *Logs) add(f *fact.Fact) {
 		ls.of(f).HasAllRequests, ls.ShowsRequests = true, true
 	case f.Kind == fact.Request:
 		ls.ShowsRequests = true
-		if ls.hadSlowRequest == nil {
-			ls.hadSlowRequest = map[writer]bool{}
-		}
 		ls.hadSlowRequest[writer{service: f.Service, instance: f.Instance}] = true
 	}
 }
@@ -86,9 +82,6 @@ func (ls *Logs) finish() {
 func (ls *Logs) of(f *fact.Fact) *Log {
 	w := writer{f.Service, f.Instance, f.Audit}
 	if ls.byWriter[w] == nil {
-		if ls.byWriter == nil {
-			ls.byWriter, ls.kinds = map[writer]*Log{}, map[writer]bool{}
-		}
 		l := &Log{Service: f.Service, Instance: f.Instance, Audit: f.Audit}
 		ls.byWriter[w], ls.All = l, append(ls.All, l)
 		ls.kinds[writer{service: f.Service, audit: f.Audit}] = true
@@ -118,11 +111,21 @@ func (ls *Logs) Has(service string, audit bool) bool {
 }
 
 // Covering returns the logs of a service that cover all of the time from start to end.
+//
+// It walks back from the last stretch that begins in time. If one ends too soon, so does
+// every stretch between it and the one that outlasts it, and those are skipped.
 func (ls *Logs) Covering(service string, start, end int64) (found []*Log) {
-	for l := range ls.stretches.holding(start, end) {
-		if l.Service == service {
-			found = append(found, l)
+	all := ls.stretches
+	n := sort.Search(len(all), func(n int) bool { return all[n].Start > start }) - 1
+	for n >= 0 {
+		if all[n].End < end {
+			n = all[n].outlastedBy
+			continue
 		}
+		if all[n].log.Service == service {
+			found = append(found, all[n].log)
+		}
+		n--
 	}
 	return found
 }
@@ -198,24 +201,4 @@ func newStretches(logs []*Log) (all stretches) {
 		all[n].outlastedBy = earlier
 	}
 	return all
-}
-
-// holding yields the logs that cover all of the time from start to end.
-//
-// It walks back from the last stretch that begins in time. If one ends too soon, so does
-// every stretch between it and the one that outlasts it, and those are skipped.
-func (all stretches) holding(start, end int64) iter.Seq[*Log] {
-	return func(yield func(*Log) bool) {
-		n := sort.Search(len(all), func(n int) bool { return all[n].Start > start }) - 1
-		for n >= 0 {
-			if all[n].End < end {
-				n = all[n].outlastedBy
-				continue
-			}
-			if !yield(all[n].log) {
-				return
-			}
-			n--
-		}
-	}
 }

@@ -32,16 +32,7 @@ type Member struct {
 	Growth                                            Growth
 }
 
-func (ms *Members) addInstance(i *evidence.Instance) {
-	for _, id := range i.MemberIDs {
-		ms.name(id, i.Name)
-	}
-}
-
 func (ms *Members) name(id, name string) {
-	if ms.nameOfID == nil {
-		ms.nameOfID = map[string]string{}
-	}
 	if id != "" && name != "" && len(ms.nameOfID) < mostMembers {
 		ms.nameOfID[id] = name
 	}
@@ -78,9 +69,6 @@ func (ms *Members) add(f *fact.Fact) {
 
 // named returns a member, which is not kept if there are too many.
 func (ms *Members) named(name string) *Member {
-	if ms.byName == nil {
-		ms.byName = map[string]*Member{}
-	}
 	m := ms.byName[name]
 	if m == nil {
 		m = &Member{Name: name}

@@ -21,11 +21,11 @@ func TestTheIndexFindsWhatALookAtEachLogFinds(t *testing.T) {
 		}
 		logs = append(logs, &Log{Instance: strconv.Itoa(n), Periods: period.Union(periods)})
 	}
-	index := newStretches(logs)
+	index := Logs{stretches: newStretches(logs)}
 	for start := range int64(330) {
 		end := start + random.Int64N(20)
 		var got, want []string
-		for l := range index.holding(start, end) {
+		for _, l := range index.Covering("", start, end) {
 			got = append(got, l.Instance)
 		}
 		for _, l := range logs {

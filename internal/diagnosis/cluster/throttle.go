@@ -129,9 +129,6 @@ func (q *Throttle) add(call *fact.Fact) {
 		if len(q.open) == mostMembers {
 			return
 		}
-		if q.open == nil {
-			q.open = map[string]*spell{}
-		}
 		s = &spell{member: call.Member(), Period: period.Period{Start: call.Start, End: call.End}}
 		q.open[s.member] = s
 	}

@@ -4,7 +4,6 @@ import (
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
-	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/catalog"
 )
 
@@ -27,7 +26,7 @@ func (e *Episode) howToRead(service string) string {
 	if kube.Distribution(service) != "" {
 		return "journalctl -u '" + service + "*'"
 	}
-	switch platform := e.Inventory.Platform(); platform {
+	switch platform := e.Inventory.Platform; platform {
 	case evidence.PlatformK3s, evidence.PlatformK0s:
 		return "journalctl -u '" + string(platform) + "*'"
 	case evidence.PlatformMicroK8s:
@@ -65,17 +64,9 @@ func (e *Episode) missingEvidence() (missing []string) {
 	return missing
 }
 
-// askFor words a request for the evidence that is missing. With nothing missing, it gives the other advice.
-func askFor(missing []string, otherwise string) string {
-	if len(missing) == 0 {
-		return otherwise
-	}
-	return "Run hindspan again with " + words.List(missing) + " for this time."
-}
-
 // defragmentSafely is the only way in which defragmenting is advised, since it stops the member while it runs.
 func (e *Episode) defragmentSafely() string {
-	if e.Inventory.Platform() == evidence.PlatformOpenShift {
+	if e.Inventory.Platform == evidence.PlatformOpenShift {
 		return "Take a snapshot, then defragment one member at a time, the leader last, unless the etcd operator already has."
 	}
 	return "Take a snapshot, then defragment one member at a time, the leader last."
@@ -86,7 +77,7 @@ func (e *Episode) outageAdvice() string {
 }
 
 func (e *Episode) quotaAdvice() string {
-	if e.Inventory.Platform() == evidence.PlatformManaged {
+	if e.Inventory.Platform == evidence.PlatformManaged {
 		return "Ask the provider to confirm it, and to compact and defragment etcd. Back up any objects before you delete them. " +
 			"Only plain deletes work meanwhile: scaling down, or deleting a running pod, is a write."
 	}

@@ -168,7 +168,7 @@ func (e *Episode) blameMaintenance(tasks list) *hypothesis {
 	if len(slow) == 0 && (!stopsTheMember || worst.Duration() < TooSlow) {
 		return nil
 	}
-	isUsuallyQuick := worst.Stall == semconv.StallCompaction && usual.QuickCompactions > usual.Compactions-usual.QuickCompactions
+	isUsuallyQuick := worst.Stall == semconv.StallCompaction && usual.QuickCompactions > usual.SlowCompactions
 	if !cameFirst(tasks, slow) || isUsuallyQuick && usual.SlowWithoutMaintenance >= often {
 		e.ruleOut(worst, fmt.Sprintf("a %s took %s, but it is a victim: etcd is slow without it too", worst.Stall, length(worst.Duration())))
 		return nil
@@ -176,7 +176,7 @@ func (e *Episode) blameMaintenance(tasks list) *hypothesis {
 	h := stated(medium, "Requests waited behind etcd's "+worst.Stall+".")
 	h.Culprit, h.Explains = strings.TrimSuffix(worst.Stall+" on "+worst.Instance, " on "), e.heldUpByEtcd(tasks)
 	h.Advice = e.maintenanceAdvice(worst.Stall)
-	if stopsTheMember || usual.Compactions-usual.QuickCompactions >= often {
+	if stopsTheMember || usual.SlowCompactions >= often {
 		h.Confidence = high
 	}
 	if len(slow) == 0 {

@@ -62,29 +62,17 @@ func outvoted(differences list) (found list) {
 
 func (e *Episode) blameMembership(run list) *hypothesis {
 	h := byItsOwnWords(run, "A member's data folder does not fit what the cluster knows of that member, so it cannot join.")
-	h.Culprit = instances(run.Where(func(f *fact.Fact) bool { return f.Service == attr.Etcd }))
+	h.Culprit = instances(run.Where(isEtcds))
 	switch mismatches := run.Where(fact.Marked(failure.OtherCluster)); {
 	case len(mismatches) > 0:
 		h.Summary = "etcd members belong to different clusters, and turn each other away. One was started as a new cluster, or restored alone."
 		h.Advice = "Find out with etcdctl endpoint status which side has the cluster's data. Take a snapshot of both before you change either."
-		h.Culprit = e.stranger(mismatches)
+		h.Culprit = e.oddOneOut(mismatches)
 	case run.Has(fact.Marked(failure.Removed)):
 		h.Summary = "This member has been removed from the etcd cluster, but it is still being run."
 	}
 	return h
 }
-
-// stranger returns the member that disagrees with all the others, or else the peers that were turned away.
-func (e *Episode) stranger(mismatches list) string {
-	for _, own := range mismatches.By(fact.ByMember) {
-		if len(own.Names(fact.BySubject)) > 1 {
-			return instances(own)
-		}
-	}
-	return e.peersIn(mismatches)
-}
-
-const quotaSummary = "etcd raised its NOSPACE alarm, and refuses every write until that is disarmed."
 
 func (e *Episode) blameQuota(run list) *hypothesis {
 	isAlarm := fact.IsSignal(evidence.NoSpace)
@@ -118,7 +106,7 @@ func (e *Episode) blameQuotaByDump() *hypothesis {
 }
 
 func (e *Episode) fullDatabase() *hypothesis {
-	h := stated(high, quotaSummary)
+	h := stated(high, "etcd raised its NOSPACE alarm, and refuses every write until that is disarmed.")
 	h.Urgency, h.Advice, h.IsOutage = arbiter.Urgent, e.quotaAdvice(), true
 	return h
 }

@@ -209,13 +209,3 @@ func (e *Episode) blameClock(run list) *hypothesis {
 	h.Cite(worst, fmt.Sprintf("%s found the clock of %s to be %s from its own", worst.Member(), e.peersIn(list{worst}), length(worst.Amount)))
 	return h
 }
-
-// oddOneOut returns the member that all complaints have in common. One that disagrees with all its peers is itself off.
-func (e *Episode) oddOneOut(complaints list) string {
-	for _, own := range complaints.By(fact.ByMember) {
-		if len(own.Names(fact.BySubject)) > 1 {
-			return instances(own)
-		}
-	}
-	return e.peersIn(complaints)
-}

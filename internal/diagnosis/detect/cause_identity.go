@@ -39,7 +39,9 @@ func (e *Episode) blameLogins(run list) *hypothesis {
 	h.Advice = "Check whether their tokens or certificates have expired, and whether the API server's keys, CA or identity provider have changed."
 	switch lockedOut := e.lockedOut(counted); {
 	case counted.Times() >= ManyRefusals && fact.AtLeast(counted.Times(), fact.AThird, e.Traffic.Count(counted.Start(), counted.End())):
-		h.Culprit = soleClient(counted)
+		if clients := counted.Names(fact.ByClient); len(clients) == 1 {
+			h.Culprit = clients[0]
+		}
 	case lockedOut.Times() >= ManyRefusals:
 		h.Culprit, counted = names(lockedOut, fact.ByClient), lockedOut
 	case ownWord.Times() >= repeatedFailures && ownWord.Lasted() >= persistent:
@@ -50,13 +52,6 @@ func (e *Episode) blameLogins(run list) *hypothesis {
 	h.CiteLines(counted, "a request from "+cmp.Or(names(counted, fact.ByClient), "a client")+" got a 401")
 	h.CiteLines(run.Where(func(f *fact.Fact) bool { return f.Status == 0 }), "a log reported a refused login")
 	return h
-}
-
-func soleClient(refusals list) string {
-	if clients := refusals.Names(fact.ByClient); len(clients) == 1 {
-		return clients[0]
-	}
-	return ""
 }
 
 // lockedOut returns the 401s of the clients that could log in just before, and were refused throughout after that.

@@ -31,7 +31,10 @@ func (e *Episode) detectUnknown() {
 
 func (e *Episode) unexplained(summary string) *hypothesis {
 	h := inferred(low, summary)
-	h.Advice = askFor(e.missingEvidence(), "Raise the API server's verbosity to -v=2, at which it logs the steps of each slow request.")
+	h.Advice = "Raise the API server's verbosity to -v=2, at which it logs the steps of each slow request."
+	if missing := e.missingEvidence(); len(missing) > 0 {
+		h.Advice = "Run hindspan again with " + words.List(missing) + " for this time."
+	}
 	return h
 }
 

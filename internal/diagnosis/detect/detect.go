@@ -106,15 +106,15 @@ func (e *Episode) offerBy(cause catalog.Cause, name func(*fact.Fact) string, fac
 
 // stated, measured and inferred begin a hypothesis.
 func stated(confidence arbiter.Confidence, summary string) *hypothesis {
-	return &hypothesis{Basis: arbiter.Stated, Confidence: confidence, Summary: summary}
+	return &hypothesis{Words: arbiter.Words{Basis: arbiter.Stated, Confidence: confidence, Summary: summary}}
 }
 
 func measured(confidence arbiter.Confidence, summary string) *hypothesis {
-	return &hypothesis{Basis: arbiter.Measured, Confidence: confidence, Summary: summary}
+	return &hypothesis{Words: arbiter.Words{Basis: arbiter.Measured, Confidence: confidence, Summary: summary}}
 }
 
 func inferred(confidence arbiter.Confidence, summary string) *hypothesis {
-	return &hypothesis{Basis: arbiter.Inferred, Confidence: confidence, Summary: summary}
+	return &hypothesis{Words: arbiter.Words{Basis: arbiter.Inferred, Confidence: confidence, Summary: summary}}
 }
 
 // The degrees of confidence.
@@ -159,7 +159,7 @@ func (e *Episode) as(cause catalog.Cause, h *hypothesis) *hypothesis {
 	}
 	row := cause.Row()
 	h.Cause, h.Title, h.Advice = cause, cmp.Or(h.Title, row.Title), cmp.Or(h.Advice, row.Advice)
-	if row.IsInside && e.Inventory.Platform() == evidence.PlatformManaged {
+	if row.IsInside && e.Inventory.Platform == evidence.PlatformManaged {
 		h.Advice = "The provider runs this part of the control plane. Open a support case with these times and this evidence."
 	}
 	return h

@@ -21,6 +21,16 @@ var (
 	isPeerLost = fact.IsSignal(evidence.PeerLost)
 )
 
+// oddOneOut returns the member that all complaints have in common. One that disagrees with all its peers is itself off.
+func (e *Episode) oddOneOut(complaints list) string {
+	for _, own := range complaints.By(fact.ByMember) {
+		if len(own.Names(fact.BySubject)) > 1 {
+			return instances(own)
+		}
+	}
+	return e.peersIn(complaints)
+}
+
 // isAboutDeadPeer returns a test for the complaints about a peer that was not running. Its probes time out and
 // the messages for it pile up, just as on a slow network. But it also refuses connections, or its own log shows its end.
 func (e *Episode) isAboutDeadPeer() fact.Test {

@@ -29,7 +29,8 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 	}
 	own := r.ownCause(signal)
 	likeliest := r.likeliestCause(signal, false)
-	if !slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) }) {
+	isAccountedFor := slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) })
+	if !isAccountedFor {
 		likeliest = cmp.Or(likeliest, r.likeliestCause(signal, true))
 	}
 	// A panic is a fault of its own whatever went before, as is a fatal error of a program that depends on nothing. Each exit of a crash loop counts.
@@ -40,8 +41,7 @@ func (r *recentIncidents) place(signal *fact.Fact) {
 		likeliest.addDamage(signal)
 	case own != nil:
 		r.addUnexplained(own, signal)
-	case signal.Bystander, signal.Signal == catalog.Restarted && cluster.IsRestarting(r.Inventory.Writer(signal), signal.Start):
-	case slices.ContainsFunc(r.incidents, func(i *Incident) bool { return i.accountsFor(signal) }):
+	case isAccountedFor, signal.Bystander, signal.Signal == catalog.Restarted && cluster.IsRestarting(r.Inventory.Writer(signal), signal.Start):
 	case len(r.StrayDamage) < mostEffects:
 		r.StrayDamage = append(r.StrayDamage, effectOf(signal))
 	default:

@@ -43,8 +43,8 @@ type judge struct {
 func newJudge(name string, in *Input, log *incidentLog) *judge {
 	c := cluster.New(name, in.Instances, in.Readings[name])
 	c.Filtered, c.HasTimes, c.Answers = in.Filtered, in.HasTimes, cmp.Or(in.Answers[name], c.Answers)
-	j := &judge{Judged: &Judged{Cluster: c, CitedKernelLines: map[*fact.Fact]bool{}}}
-	j.recent = recentIncidents{Judged: j.Judged, log: log, byKey: map[Key]*Incident{}}
+	j := &judge{Judged: &Judged{Cluster: c, Warnings: Warnings{}, CitedKernelLines: map[*fact.Fact]bool{}}}
+	j.recent = recentIncidents{Judged: j.Judged, log: log, byKey: map[Key]*Incident{}, causes: map[catalog.Cause]bool{}}
 	return j
 }
 

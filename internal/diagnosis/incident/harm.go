@@ -28,10 +28,10 @@ type Harm struct {
 	Failures, Refusals, Timeouts, FailedCalls Harmed
 	// Renewals are the lease renewals that failed or were dangerously late.
 	Renewals Harmed
-	// ByClient and ByResource count the failed requests. They are nil if there are none.
-	ByClient, ByResource *bounded.Tally
+	// ByClient and ByResource count the failed requests.
+	ByClient, ByResource bounded.Tally
 	// byKind counts the slow and the failed requests, by [fact.ByKind].
-	byKind *bounded.Tally
+	byKind bounded.Tally
 }
 
 // Harmed counts requests, and describes the longest.
@@ -62,10 +62,9 @@ func harmTo(all fact.List) (h Harm) {
 	if worst := renewals.Worst(); worst != nil {
 		h.Renewals = Harmed{len(renewals), worst.Duration(), fmt.Sprintf("one from %s %s", worst.Client, outcome(worst))}
 	}
-	h.byKind = all.Where(fact.Either(fact.IsWholeRequest, fact.IsRefusal)).Tally(fact.ByKind)
-	if failed := all.Where(fact.IsFailedRequest); len(failed) > 0 {
-		h.ByClient, h.ByResource = failed.Tally(fact.ByClient), failed.Tally(fact.ByResource)
-	}
+	h.byKind = *all.Where(fact.Either(fact.IsWholeRequest, fact.IsRefusal)).Tally(fact.ByKind)
+	failed := all.Where(fact.IsFailedRequest)
+	h.ByClient, h.ByResource = *failed.Tally(fact.ByClient), *failed.Tally(fact.ByResource)
 	return h
 }
 
@@ -81,14 +80,9 @@ func (h *Harm) add(other *Harm) {
 	h.Timeouts.add(other.Timeouts)
 	h.FailedCalls.add(other.FailedCalls)
 	h.Renewals.add(other.Renewals)
-	h.byKind.AddAll(other.byKind)
-	switch {
-	case h.ByClient == nil:
-		h.ByClient, h.ByResource = other.ByClient, other.ByResource
-	case other.ByClient != nil:
-		h.ByClient.AddAll(other.ByClient)
-		h.ByResource.AddAll(other.ByResource)
-	}
+	h.byKind.AddAll(&other.byKind)
+	h.ByClient.AddAll(&other.ByClient)
+	h.ByResource.AddAll(&other.ByResource)
 }
 
 func (h *Harmed) add(other Harmed) {

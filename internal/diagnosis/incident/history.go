@@ -23,18 +23,11 @@ func (j *judge) addSightings(now int64) {
 		line := s.Rises[0].Line
 		last := &fact.Fact{Kind: fact.Signal, Signal: evidence.Charted, Start: s.End, End: s.End, Service: line.Service, Instance: line.Instance}
 		i := &Incident{
-			Start: s.Start, End: s.End, Cluster: j.Name, Words: wordsOf(s.Hypothesis), Harm: harmTo(nil),
+			Start: s.Start, End: s.End, Cluster: j.Name, Words: s.Words,
 			ActionNeeded: s.Urgency == arbiter.Urgent, Last: last, Sighting: s, serial: j.recent.log.nextSerial(),
 		}
 		i.Evidence = append(i.Evidence, j.kernelEvidence(fact.List{last}, s.Start)...)
 		j.recent.incidents, j.recent.nextOver = append(j.recent.incidents, i), min(j.recent.nextOver, i.Over())
-	}
-}
-
-// noteTold remembers the time of an incident of the logs.
-func (r *recentIncidents) noteTold(i *Incident) {
-	if len(r.Series.All) > 0 {
-		r.told = append(r.told, i)
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/hindspan/hindspan/internal/diagnosis/cluster"
 	"github.com/hindspan/hindspan/internal/diagnosis/detect"
 	"github.com/hindspan/hindspan/internal/diagnosis/fact"
-	"github.com/hindspan/hindspan/internal/diagnosis/series"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -32,7 +31,7 @@ const mostEvents, mostStalls, mostRefusals = 12, 64, 10
 type Incident struct {
 	Start, End int64
 	Cluster    string
-	Words
+	arbiter.Words
 	Harm Harm
 	// Worst is the longest wait.
 	Worst        int64
@@ -80,21 +79,6 @@ type Incident struct {
 	serial int32
 }
 
-// Words is what an incident has from its hypothesis.
-type Words struct {
-	Cause                                  catalog.Cause
-	Confidence                             arbiter.Confidence
-	Title, Culprit, Summary, Scope, Advice string
-	Members                                []string
-	Evidence                               []fact.Citation
-	Basis                                  arbiter.Basis
-	// The rest is as in a hypothesis, but for FlowControl, which is a manifest that caps its client.
-	Variant, FlowControl string
-	RulesOut             []catalog.Cause
-	AlwaysShowsFrom      int
-	Charts               []*series.Line
-}
-
 // Event is a signal that belongs to an incident.
 type Event struct {
 	*fact.Fact
@@ -102,15 +86,11 @@ type Event struct {
 	IsDamage bool
 }
 
-func wordsOf(h *arbiter.Hypothesis) Words {
-	return Words{h.Cause, h.Confidence, h.Title, h.Culprit, h.Summary, h.Scope, h.Advice, h.Members, h.Evidence, h.Basis, h.Variant, "", h.RulesOut, h.AlwaysShowsFrom, h.Charts}
-}
-
 // newIncident words an explanation.
 func (c *Judged) newIncident(x *arbiter.Explanation) *Incident {
 	timed := timedFacts(x)
 	i := &Incident{
-		Start: timed.Start(), End: timed.End(), Cluster: c.Name, Words: wordsOf(x.Hypothesis),
+		Start: timed.Start(), End: timed.End(), Cluster: c.Name, Words: x.Words,
 		Harm: harmTo(x.Facts), Worst: worstOf(x.Facts), IsHarmless: x.Urgency == arbiter.Harmless,
 		Chain: chainOf(x), Events: c.eventsIn(x.Facts),
 		Stalls:   spread(x.ShownBy.Where(fact.Is(fact.Stall)), mostStalls),
@@ -184,7 +164,7 @@ func (c *Judged) undatedIncident(h *arbiter.Hypothesis) *Incident {
 	for _, r := range c.Metrics.Of(evidence.MetricDatabaseBytes, catalog.RequestTime) {
 		at = max(at, r.Started)
 	}
-	return &Incident{Start: at, End: at, Cluster: c.Name, Words: wordsOf(h), ActionNeeded: true, IsUnresolved: h.IsUnresolved, IsUndated: true, Harm: harmTo(nil)}
+	return &Incident{Start: at, End: at, Cluster: c.Name, Words: h.Words, ActionNeeded: true, IsUnresolved: h.IsUnresolved, IsUndated: true}
 }
 
 // timedFacts returns the facts that give an incident its time. Maintenance runs beside the

@@ -152,7 +152,7 @@ func (t Traces) IncidentOf(cluster, traceID string) (index int, belongs bool) {
 const mostMessages = 2048
 
 // Warnings counts the control plane's warnings that are not understood, by message.
-type Warnings struct{ byMessage map[[2]string]*Warning }
+type Warnings map[[2]string]*Warning
 
 // Warning is one such message.
 type Warning struct {
@@ -168,7 +168,7 @@ type Warning struct {
 }
 
 // add takes a line that is not understood, or one that is understood and that no incident accounts for.
-func (w *Warnings) add(f *fact.Fact, isExcused, isLastWords bool) {
+func (w Warnings) add(f *fact.Fact, isExcused, isLastWords bool) {
 	isAlarming := f.Signal == evidence.UnreadAlarm && !isExcused || isLastWords
 	// Lines whose writer is not known may be anybody's, so only an error among them is worth a word.
 	isOurs := kube.IsControlPlaneProgram(f.Service) || kube.Distribution(f.Service) != "" || f.Service == attr.Kine
@@ -176,17 +176,14 @@ func (w *Warnings) add(f *fact.Fact, isExcused, isLastWords bool) {
 		return
 	}
 	key := [2]string{f.Service, cmp.Or(f.Subject, string(f.Signal))}
-	warning := w.byMessage[key]
+	warning := w[key]
 	if warning == nil {
 		// Harmless messages fill only half, so that they cannot crowd an alarm out.
-		if len(w.byMessage) >= mostMessages || len(w.byMessage) >= mostMessages/2 && !isAlarming {
+		if len(w) >= mostMessages || len(w) >= mostMessages/2 && !isAlarming {
 			return
 		}
-		if w.byMessage == nil {
-			w.byMessage = map[[2]string]*Warning{}
-		}
 		warning = &Warning{First: f}
-		w.byMessage[key] = warning
+		w[key] = warning
 	}
 	warning.Count += int(f.Times)
 	if !warning.IsAlarming && (isAlarming || f.Signal != evidence.UnreadWarning && !isExcused && warning.keepsComing(f)) {
@@ -208,7 +205,7 @@ func (w *Warning) keepsComing(f *fact.Fact) bool {
 }
 
 // All returns the warnings in no order.
-func (w *Warnings) All() []*Warning {
+func (w Warnings) All() []*Warning {
 	isUnderstood := func(each *Warning) bool { return !each.IsAlarming && !fact.IsUnread(each.First) }
-	return slices.DeleteFunc(slices.Collect(maps.Values(w.byMessage)), isUnderstood)
+	return slices.DeleteFunc(slices.Collect(maps.Values(w)), isUnderstood)
 }

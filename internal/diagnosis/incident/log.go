@@ -38,7 +38,7 @@ type Totals struct {
 func (i *Incident) Totals() *Totals {
 	h := &i.Harm
 	return &Totals{i.Start, i.End, i.Start, 1, h.Requests, h.EtcdCalls, h.Failed(), h.Unanswered, i.Worst, h.WorstRequest, h.WorstCall,
-		len(i.Effects) + i.MoreEffects + min(h.Renewals.Count, 1), *h.byKind, i.Signs}
+		len(i.Effects) + i.MoreEffects + min(h.Renewals.Count, 1), h.byKind, i.Signs}
 }
 
 // Add adds other totals.
@@ -164,7 +164,7 @@ func (l *incidentLog) add(i *Incident) {
 	}
 	if len(l.incidents) >= detailedIncidents && lesser != nil {
 		lesser.Evidence, lesser.Events, lesser.Refusals, lesser.IsAbridged = nil, nil, nil, true
-		lesser.Harm.ByClient, lesser.Harm.ByResource = nil, nil
+		lesser.Harm.ByClient, lesser.Harm.ByResource = bounded.Tally{}, bounded.Tally{}
 	}
 	l.incidents = append(l.incidents, i)
 	if l.sincePruning++; l.sincePruning >= max(listedIncidents/2, len(l.worst)) {

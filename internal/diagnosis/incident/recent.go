@@ -40,11 +40,10 @@ func (r *recentIncidents) add(next *Incident) *Incident {
 		earlier.absorb(next)
 		return earlier
 	}
-	if r.causes == nil {
-		r.causes = map[catalog.Cause]bool{}
-	}
 	next.serial = r.log.nextSerial()
-	r.noteTold(next)
+	if len(r.Series.All) > 0 {
+		r.told = append(r.told, next)
+	}
 	r.incidents, r.byKey[next.Key()], r.causes[next.Cause] = append(r.incidents, next), next, true
 	r.nextOver = min(r.nextOver, next.Over())
 	return next

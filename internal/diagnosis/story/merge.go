@@ -190,7 +190,7 @@ func mergeStarvedHost(c *cluster.Cluster, findings []*Finding) []*Finding {
 	}
 	slices.SortStableFunc(host.all, byStart)
 	host.own = host.all
-	host.Words = incident.Words{
+	host.Words = arbiter.Words{
 		Cause: catalog.HostStarved, Confidence: arbiter.Medium, Title: "A starved host", Advice: "Check the host's load, /proc/pressure and its swap, and whether it was suspended.",
 		Summary: "Admission, which needs no disk, and storage were slow by turns on one host. That suggests that the whole host was short of CPU or memory, or asleep.",
 	}

@@ -96,7 +96,7 @@ func isStartingAgain(c *cluster.Cluster, i *incident.Incident) bool {
 	hasServed := func(run evidence.Run) bool { return run.End.UnixNano() > i.End && cluster.HasServed(&run) }
 	isLater := func(run evidence.Run) bool { return run.Start.UnixNano() >= i.End }
 	return c.Answers.LastQuick < i.End && c.Logs.Last-i.End <= cluster.LongestStart && slices.ContainsFunc(c.Inventory.All, func(part *evidence.Instance) bool {
-		isOurs := !part.Bystander && (kube.IsControlPlane(part.Service) || kube.IsHostProgram(part.Service))
+		isOurs := kube.IsControlPlane(part.Service) || kube.IsHostProgram(part.Service)
 		return isOurs && slices.ContainsFunc(part.Runs, isLater) && !slices.ContainsFunc(part.Runs, hasServed)
 	})
 }

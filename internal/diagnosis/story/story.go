@@ -22,15 +22,16 @@ import (
 // Story is the findings of all clusters.
 type Story struct {
 	// Findings has the most pressing first.
-	Findings  []*Finding
-	findingOf map[*incident.Incident]*Finding
-	stateOf   map[*incident.Incident]State
+	Findings []*Finding
+	// FindingOf has the finding that each incident belongs to, and StateOf what the end of the logs shows of that incident alone.
+	FindingOf map[*incident.Incident]*Finding
+	StateOf   map[*incident.Incident]State
 }
 
 // Finding is one trouble.
 type Finding struct {
 	// Words and Worst are those of the gravest incident that shows its cause.
-	incident.Words
+	arbiter.Words
 	Worst *incident.Incident
 	incident.Totals
 	// Joined counts its incidents that show only a vaguer cause.
@@ -52,13 +53,13 @@ type Finding struct {
 
 // Tell also clears ActionNeeded on the incidents that turn out not to matter.
 func Tell(result *incident.Result) *Story {
-	s := &Story{findingOf: map[*incident.Incident]*Finding{}, stateOf: map[*incident.Incident]State{}}
+	s := &Story{FindingOf: map[*incident.Incident]*Finding{}, StateOf: map[*incident.Incident]State{}}
 	byCluster := map[string][]*incident.Incident{}
 	for _, i := range result.Incidents {
 		byCluster[i.Cluster] = append(byCluster[i.Cluster], i)
 	}
 	for _, c := range result.Clusters {
-		statesOf(c.Cluster, byCluster[c.Name], s.stateOf)
+		statesOf(c.Cluster, byCluster[c.Name], s.StateOf)
 		findings := merge(c.Cluster, byCluster[c.Name])
 		for _, f := range findings {
 			f.Recurs = patternOf(f.all)
@@ -75,22 +76,16 @@ func Tell(result *incident.Result) *Story {
 	return s
 }
 
-// FindingOf returns the finding that an incident belongs to.
-func (s *Story) FindingOf(i *incident.Incident) *Finding { return s.findingOf[i] }
-
-// StateOf says what the end of the logs shows of one incident.
-func (s *Story) StateOf(i *incident.Incident) State { return s.stateOf[i] }
-
 func (s *Story) sumUp(f *Finding, unlisted map[incident.Key]*incident.Totals) {
 	isCounted := map[incident.Key]bool{}
 	for _, i := range f.all {
-		s.findingOf[i] = f
+		s.FindingOf[i] = f
 		f.Add(i.Totals())
 		f.ActionNeeded = f.ActionNeeded || i.ActionNeeded
 	}
 	for _, i := range f.all {
 		if i.ActionNeeded == f.ActionNeeded {
-			f.State, f.IsUnresolved = max(f.State, s.stateOf[i]), f.IsUnresolved || i.IsUnresolved && s.stateOf[i] == Trouble
+			f.State, f.IsUnresolved = max(f.State, s.StateOf[i]), f.IsUnresolved || i.IsUnresolved && s.StateOf[i] == Trouble
 		}
 	}
 	f.Worst = slices.MaxFunc(f.own, incident.CompareGravity)
