@@ -47,13 +47,7 @@ func (r *resumption) dropQueued(traces ptrace.Traces, now time.Time) {
 			root.Walk(func(n *spantree.Node) { isDropped[n.Span] = true })
 		}
 	}
-	traces.ResourceSpans().RemoveIf(func(resource ptrace.ResourceSpans) bool {
-		resource.ScopeSpans().RemoveIf(func(scope ptrace.ScopeSpans) bool {
-			scope.Spans().RemoveIf(func(span ptrace.Span) bool { return isDropped[span] })
-			return scope.Spans().Len() == 0
-		})
-		return resource.ScopeSpans().Len() == 0
-	})
+	spantree.RemoveIf(traces, func(span ptrace.Span) bool { return isDropped[span] })
 }
 
 func (c *logsToTraces) resume(ctx context.Context, host component.Host) error {

@@ -58,13 +58,7 @@ func (f *Filter) Traces(traces ptrace.Traces) (dropped int) {
 		}
 	}
 	before := traces.SpanCount()
-	traces.ResourceSpans().RemoveIf(func(r ptrace.ResourceSpans) bool {
-		r.ScopeSpans().RemoveIf(func(scope ptrace.ScopeSpans) bool {
-			scope.Spans().RemoveIf(func(span ptrace.Span) bool { return !kept[span.TraceID()] })
-			return scope.Spans().Len() == 0
-		})
-		return r.ScopeSpans().Len() == 0
-	})
+	spantree.RemoveIf(traces, func(span ptrace.Span) bool { return !kept[span.TraceID()] })
 	return before - traces.SpanCount()
 }
 

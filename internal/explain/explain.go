@@ -46,15 +46,7 @@ func (e *Explainer) Show(ctx context.Context, traces ptrace.Traces) error {
 }
 
 // forgetEarlierDiagnosis serves a file that has been explained before, perhaps from less evidence.
-func forgetEarlierDiagnosis(traces ptrace.Traces) {
-	for _, resource := range traces.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			scope.Spans().RemoveIf(func(span ptrace.Span) bool {
-				return spantree.IsAdded(span)
-			})
-		}
-	}
-}
+func forgetEarlierDiagnosis(traces ptrace.Traces) { spantree.RemoveIf(traces, spantree.IsAdded) }
 
 // Finish passes on the spans with their diagnosis, and each incident's trace after the last of its parts.
 func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send converter.Consumer) (*diagnosis.Report, error) {

@@ -122,23 +122,15 @@ type Split struct {
 
 // AddTraces takes whole traces.
 func (s *Split) AddTraces(ctx context.Context, traces ptrace.Traces) error {
-	isEarly := map[pcommon.TraceID]bool{}
+	const early, late = 0, 1
+	sideOf := map[pcommon.TraceID]int{}
 	for _, root := range spantree.Build(traces) {
-		isEarly[root.TraceID()] = root.Start < s.At.UnixNano()
-	}
-	late := ptrace.NewTraces()
-	traces.CopyTo(late)
-	removeIf(traces, func(span ptrace.Span) bool { return !isEarly[span.TraceID()] })
-	removeIf(late, func(span ptrace.Span) bool { return isEarly[span.TraceID()] })
-	return errors.Join(s.Before.AddTraces(ctx, traces), s.After.AddTraces(ctx, late))
-}
-
-func removeIf(traces ptrace.Traces, test func(ptrace.Span) bool) {
-	for _, resource := range traces.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			scope.Spans().RemoveIf(test)
+		if root.Start >= s.At.UnixNano() {
+			sideOf[root.TraceID()] = late
 		}
 	}
+	parts := spantree.Distribute(traces, 2, func(span ptrace.Span) int { return sideOf[span.TraceID()] })
+	return errors.Join(s.Before.AddTraces(ctx, parts[early]), s.After.AddTraces(ctx, parts[late]))
 }
 
 // AddSignals cuts the time that a log or a series covers in two. Both sides get the dumps, which have no date.
