@@ -89,9 +89,12 @@ func resolve(c Config) (*target, error) {
 	if !slices.Contains([]string{protocolProto, protocolJSON, protocolGRPC}, c.Protocol) {
 		return nil, fmt.Errorf("unknown protocol %q: use http/protobuf, http/json or grpc", c.Protocol)
 	}
-	t := &target{Config: c}
+	if c.Notify == nil {
+		c.Notify = func(string) {}
+	}
+	t := &target{Config: c, tls: &tls.Config{MinVersion: tls.VersionTLS12}}
 	t.resolveTimeout()
-	return t, errors.Join(t.resolveCompression(), t.resolveURL(), t.resolveHeaders(), t.resolveTLS())
+	return t, errors.Join(t.resolveCompression(), t.resolveURL(), t.resolveHeaders(), t.loadCA(), t.loadClientCertificate())
 }
 
 // resolveTimeout, like resolveCompression, ignores a bad variable with a warning, as OpenTelemetry's specification asks.
@@ -223,11 +226,6 @@ func parsePairs(text string) ([][2]string, error) {
 		pairs = append(pairs, [2]string{key, decoded})
 	}
 	return pairs, nil
-}
-
-func (t *target) resolveTLS() error {
-	t.tls = &tls.Config{MinVersion: tls.VersionTLS12}
-	return errors.Join(t.loadCA(), t.loadClientCertificate())
 }
 
 func (t *target) loadCA() error {

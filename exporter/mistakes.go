@@ -34,10 +34,6 @@ func (t *target) expectsTLS() string {
 	return t.address() + " expects TLS; begin the endpoint with https://"
 }
 
-func (t *target) speaksPlainText() string {
-	return t.address() + " speaks plain text, not TLS; begin the endpoint with http://"
-}
-
 var uiPorts = map[string]string{"16686": "Jaeger's web UI", "16685": "Jaeger's query API", "3000": "Grafana's web UI", "3200": "Tempo's query API"}
 
 func (t *target) portHint(webPage bool) string {
@@ -65,7 +61,7 @@ func (t *target) explain(r reply) reply {
 	case has("no such host"), has("produced zero addresses"):
 		r.reason = fmt.Sprintf("the host name %s is not known", t.url.Hostname())
 	case has("HTTP response to HTTPS client"), has("does not look like a TLS handshake"):
-		r.verdict, r.reason = hopeless, t.speaksPlainText()
+		r.verdict, r.reason = hopeless, t.address()+" speaks plain text, not TLS; begin the endpoint with http://"
 	case has(`malformed HTTP response "\x00\x00`): // the start of HTTP/2's settings
 		r.verdict, r.reason = hopeless, t.speaksGRPC()
 	case has("looked like an HTTP/1.1 header"), has("missing selected ALPN property"), has("tls: no application protocol") && t.Protocol == protocolGRPC:

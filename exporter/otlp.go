@@ -24,9 +24,10 @@ import (
 type OTLP struct {
 	target    *target
 	transport transport
-	limiter   *rate.Limiter
-	extra     []attribute.KeyValue
-	told      []string
+	// limiter's burst is the most traces in a request, or 0 if there is no Rate.
+	limiter *rate.Limiter
+	extra   []attribute.KeyValue
+	told    []string
 	// reached is set once the server has answered as an OTLP server.
 	reached bool
 	// worked is set once it has accepted spans, failing while it does not.
@@ -56,7 +57,7 @@ func NewOTLP(config Config) (*OTLP, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &OTLP{target: t}
+	e := &OTLP{target: t, limiter: rate.NewLimiter(rate.Inf, 0)}
 	if t.Rate > 0 {
 		e.limiter = rate.NewLimiter(rate.Limit(t.Rate), max(int(t.Rate/10), 1))
 	}
@@ -86,12 +87,6 @@ func (e *OTLP) notify(message string) {
 	const mostMessages = 20
 	if len(e.told) < mostMessages && !slices.Contains(e.told, message) {
 		e.told = append(e.told, message)
-		e.tell(message)
-	}
-}
-
-func (e *OTLP) tell(message string) {
-	if e.target.Notify != nil {
 		e.target.Notify(message)
 	}
 }
@@ -121,13 +116,9 @@ func (e *OTLP) Export(ctx context.Context, traces ptrace.Traces) error {
 		}
 	}
 	ptraceotlp.NewExportRequestFromTraces(traces).SanitizeUTF8()
-	mostTraces := 0
-	if e.limiter != nil {
-		mostTraces = e.limiter.Burst()
-	}
 	loss := &DeliveryError{Undelivered: ptrace.NewTraces()}
-	for _, b := range cut(traces, batchBytes, mostTraces) {
-		if e.limiter != nil && e.rest == nil {
+	for _, b := range cut(traces, e.limiter.Burst()) {
+		if e.rest == nil {
 			_ = e.limiter.WaitN(ctx, b.traces) // deliver sees the same context
 		}
 		e.deliver(ctx, b.spans, loss)
@@ -216,14 +207,14 @@ type batch struct {
 	traces int
 }
 
-// cut divides traces into batches of at most mostBytes, and of mostTraces unless
+// cut divides traces into batches of at most batchBytes, and of mostTraces unless
 // that is 0. A trace stays whole, because Tempo files its pieces apart.
-func cut(traces ptrace.Traces, mostBytes, mostTraces int) []batch {
+func cut(traces ptrace.Traces, mostTraces int) []batch {
 	const framing = 256 // an allowance for each span's share of its resource
 	var sizer ptrace.ProtoMarshaler
 	var order []pcommon.TraceID
 	sizes := map[pcommon.TraceID]int{}
-	if mostTraces == 0 && sizer.TracesSize(traces) <= mostBytes {
+	if mostTraces == 0 && sizer.TracesSize(traces) <= batchBytes {
 		if traces.SpanCount() == 0 {
 			return nil
 		}
@@ -238,7 +229,7 @@ func cut(traces ptrace.Traces, mostBytes, mostTraces int) []batch {
 	var batches []batch
 	placeOf, size := make(map[pcommon.TraceID]int, len(order)), 0
 	for _, id := range order {
-		if n := len(batches); n == 0 || size+sizes[id] > mostBytes || batches[n-1].traces == mostTraces {
+		if n := len(batches); n == 0 || size+sizes[id] > batchBytes || batches[n-1].traces == mostTraces {
 			batches, size = append(batches, batch{}), 0
 		}
 		batches[len(batches)-1].traces++

@@ -102,7 +102,7 @@ func (e *OTLP) noteFailure(message string) {
 func (e *OTLP) noteSuccess() {
 	if e.failing && e.target.RetryEvery > 0 {
 		e.told = nil
-		e.tell("delivery works again")
+		e.target.Notify("delivery works again")
 	}
 	e.failing = false
 }
