@@ -153,7 +153,7 @@ func (c *collection) run() error {
 	case result.IsEmpty():
 		err = errors.New("no bundle was written")
 	case failure != nil || result.LacksVitalPiece():
-		err = job.CommitPartial(file, c.file, outfile.Inputs{})
+		err = file.CommitPartial(outfile.Inputs{})
 	default:
 		err = file.Commit()
 	}

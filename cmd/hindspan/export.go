@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -71,7 +70,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if config.Headers, err = parseHeaders(headers); err != nil {
 			return err
 		}
-		config.Notify = func(message string) { fmt.Fprintln(a.Stderr, "hindspan:", terminal.Safe(message)) }
+		config.Notify = a.Warn
 		if in.Follow {
 			config.RetryEvery = followRetryEvery
 		}
@@ -80,7 +79,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return job.UsageError{Err: err}
 		}
 		defer server.Close()
-		options.Warn = config.Notify
+		options.Warn = a.Warn
 		options.Resend = resendCommand(flags, server.Endpoint(), config.Headers)
 		err = in.Export(ctx, server, options)
 		if err != nil && len(headers) > 0 {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -42,10 +43,7 @@ func (a *app) help(command *cobra.Command, _ []string) {
 
 func (a *app) helpText(command *cobra.Command, width int) string {
 	var text strings.Builder
-	description := command.Long
-	if description == "" {
-		description = command.Short
-	}
+	description := cmp.Or(command.Long, command.Short)
 	text.WriteString(terminal.Wrap("", strings.TrimSpace(description), width))
 	usage := command.UseLine()
 	if command.HasAvailableSubCommands() {

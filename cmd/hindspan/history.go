@@ -46,7 +46,7 @@ func (in *input) parseHistoryFlags() error {
 		return nil
 	case in.Follow || in.Options.Separate:
 		return errors.New("--prometheus cannot go with --follow or --separate")
-	case in.writesSpans && !in.Explain:
+	case in.WritesSpans && !in.Explain:
 		return errors.New("--prometheus needs --explain, since history makes no spans by itself")
 	}
 	in.Prometheus = server

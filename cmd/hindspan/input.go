@@ -23,8 +23,6 @@ type input struct {
 	since, until, zone string
 	year               int
 	history            historyFlags
-	// writesSpans is set for the commands that have --explain.
-	writesSpans bool
 }
 
 func (a *app) newInput(command *cobra.Command, canFollow bool) *input {
@@ -138,7 +136,7 @@ func (in *input) addOutputFlags(command *cobra.Command) {
 
 func (in *input) addExplainFlag(command *cobra.Command) {
 	command.Flags().BoolVar(&in.Explain, "explain", false, "add a span for the cause to each trace, and a trace of each incident")
-	in.writesSpans = true
+	in.WritesSpans = true
 	in.addHistoryFlags(command.Flags())
 }
 

@@ -52,15 +52,6 @@ func (k *Kubectl) fetch(ctx context.Context, r request) fetched {
 	return f
 }
 
-func (k *Kubectl) copyReply(ctx context.Context, r request, out io.Writer) error {
-	return k.patiently(ctx, out, func(ctx context.Context, out io.Writer) error {
-		if r.kind == overHTTP {
-			return k.throughPortForward(ctx, r, out)
-		}
-		return k.run(ctx, r.arguments, out)
-	})
-}
-
 func (k *Kubectl) fetchObject(ctx context.Context, r request, f *fetched) error {
 	var reply bytes.Buffer
 	keepWithinLimit := func(p []byte) (int, error) {

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,10 +32,7 @@ func (c *Collector) SetPrometheus(place string, server *prometheus.Server) (err 
 }
 
 func (c *Collector) historyRequest(now time.Time) request {
-	since := c.SinceTime
-	if since.IsZero() {
-		since = now.Add(-usualHistory)
-	}
+	since := cmp.Or(c.SinceTime, now.Add(-usualHistory))
 	get := func(ctx context.Context, port string, out io.Writer) error {
 		if port != "" {
 			c.prometheus.URL = &url.URL{Scheme: "http", Host: net.JoinHostPort(loopback, port)}

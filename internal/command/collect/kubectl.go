@@ -64,8 +64,8 @@ func (k *Kubectl) run(ctx context.Context, arguments []string, out io.Writer) er
 	return err
 }
 
-// patiently calls fetch with a context that ends once out has had nothing for too long.
-func (k *Kubectl) patiently(ctx context.Context, out io.Writer, fetch func(context.Context, io.Writer) error) error {
+// copyReply makes a request, and gives up once out has had nothing for too long.
+func (k *Kubectl) copyReply(ctx context.Context, r request, out io.Writer) error {
 	longest := longestInTimeouts * k.Timeout
 	ctx, release := context.WithTimeoutCause(ctx, longest, fmt.Errorf("still not done after %s; narrow --since, or raise --timeout", longest))
 	defer release()
@@ -73,12 +73,20 @@ func (k *Kubectl) patiently(ctx context.Context, out io.Writer, fetch func(conte
 	defer cancel(nil)
 	silence := time.AfterFunc(k.Timeout, func() { cancel(fmt.Errorf("nothing came for %s, which --timeout can raise", k.Timeout)) })
 	defer silence.Stop()
-	var writeErr error
-	fetchErr := fetch(ctx, writerFunc(func(p []byte) (n int, _ error) {
+	var fetchErr, writeErr error
+	watched := writerFunc(func(p []byte) (n int, _ error) {
 		silence.Reset(k.Timeout)
 		n, writeErr = out.Write(p)
 		return n, writeErr
-	}))
+	})
+	switch {
+	case r.kind != overHTTP:
+		fetchErr = k.run(ctx, r.arguments, watched)
+	case r.arguments == nil:
+		fetchErr = r.get(ctx, "", watched)
+	default:
+		fetchErr = k.throughPortForward(ctx, r, watched)
+	}
 	if writeErr != nil { // kubectl then dies of a broken pipe, which is only the effect
 		return fmt.Errorf("the reply could not be kept on this machine: %w", writeErr)
 	}

@@ -159,9 +159,6 @@ var forwarding = regexp.MustCompile(`^Forwarding from 127\.0\.0\.1:(\d+) `)
 
 // throughPortForward runs a port-forward for as long as it takes to copy a reply from its other end.
 func (k *Kubectl) throughPortForward(ctx context.Context, r request, out io.Writer) error {
-	if r.arguments == nil {
-		return r.get(ctx, "", out)
-	}
 	forward, stop := context.WithCancel(ctx)
 	defer stop()
 	printed, printer := io.Pipe()

@@ -17,10 +17,13 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/secrets"
+	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/base/words"
 	"github.com/hindspan/hindspan/internal/command/outfile"
@@ -90,7 +93,7 @@ func New(interrupt context.Context, server *exporter.OTLP, options Options) *Del
 // Export takes spans. Unless the export is live, it blocks while the server is slow, which slows the reading too.
 func (d *Delivery) Export(ctx context.Context, traces ptrace.Traces) error {
 	if d.options.FreshIDs {
-		d.salt.RenewIDs(traces)
+		spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) { d.salt.renew(span) })
 	}
 	if d.shifter != nil {
 		return d.shifter.add(ctx, traces)
@@ -201,13 +204,13 @@ func (d *Delivery) shownEndpoint() string {
 	return secrets.ShowURL(u)
 }
 
-// Report writes what arrived, the verdict if there is one, and how to find the spans in the backend.
-func (d *Delivery) Report(w io.Writer, verdict string) {
+// Report writes what arrived, the verdict unless diagnosed is nil, and how to find the spans in the backend.
+func (d *Delivery) Report(w io.Writer, diagnosed *diagnosis.Report) {
 	if d.delivered() == d.made {
 		fmt.Fprintf(w, "Sent to %s: %s.\n", terminal.Safe(d.shownEndpoint()), d.counts())
 	}
-	if verdict != "" {
-		fmt.Fprintln(w, "Verdict:", terminal.Safe(verdict))
+	if diagnosed != nil {
+		fmt.Fprintln(w, "Verdict:", terminal.Safe(diagnosed.Verdict.Text))
 	}
 	if d.delivered() > 0 {
 		d.finder.write(w, d.options, time.Now())

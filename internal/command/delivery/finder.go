@@ -173,7 +173,7 @@ func (b backends) list(w io.Writer, title string, traces []foundTrace) {
 			fmt.Fprintf(w, "            %s/trace/%s\n", b.jaeger, t.id)
 		}
 		if b.grafana != "" {
-			fmt.Fprintf(w, "            %s\n", explore(b.grafana, t.id, b.from, b.to))
+			fmt.Fprintf(w, "            %s\n", b.explore(t.id))
 		}
 	}
 }
@@ -197,7 +197,7 @@ func (b backends) search(w io.Writer, like *searchable) {
 		fmt.Fprintf(w, "Search in Jaeger for %s: %s/search?%s\n", finds, b.jaeger, query.Encode())
 	}
 	if b.grafana != "" {
-		fmt.Fprintf(w, "Search in Grafana for %s: %s\n", finds, explore(b.grafana, "{ "+strings.Join(conditions, " && ")+" }", b.from, b.to))
+		fmt.Fprintf(w, "Search in Grafana for %s: %s\n", finds, b.explore("{ "+strings.Join(conditions, " && ")+" }"))
 	}
 }
 
@@ -210,7 +210,7 @@ func (b backends) searchIncidents(w io.Writer) {
 	}
 	if b.grafana != "" {
 		query := "{ span." + semconv.Kind + " = " + strconv.Quote(semconv.KindIncident) + " }"
-		fmt.Fprintf(w, "All incidents in Grafana: %s\n", explore(b.grafana, query, b.from, b.to))
+		fmt.Fprintf(w, "All incidents in Grafana: %s\n", b.explore(query))
 	}
 }
 
@@ -231,30 +231,14 @@ func base(address string) string {
 	return u.Scheme + "://" + u.Host + strings.TrimSuffix(u.EscapedPath(), "/")
 }
 
+// grafanaPanes is the state of Grafana's Explore page. It takes a query in JSON, and two times in milliseconds.
+const grafanaPanes = `{"a":{"datasource":"` + TempoDataSource + `",` +
+	`"queries":[{"refId":"A","datasource":{"type":"tempo","uid":"` + TempoDataSource + `"},"queryType":"traceql","query":%s}],` +
+	`"range":{"from":"%d","to":"%d"}}}`
+
 // explore links to a trace id or a TraceQL query in Grafana.
-func explore(grafana, query string, from, to time.Time) string {
-	type source struct {
-		Type string `json:"type"`
-		UID  string `json:"uid"`
-	}
-	type target struct {
-		RefID      string `json:"refId"`
-		DataSource source `json:"datasource"`
-		QueryType  string `json:"queryType"`
-		Query      string `json:"query"`
-	}
-	var panes struct {
-		A struct {
-			DataSource string   `json:"datasource"`
-			Queries    []target `json:"queries"`
-			Range      struct {
-				From int64 `json:"from,string"`
-				To   int64 `json:"to,string"`
-			} `json:"range"`
-		} `json:"a"`
-	}
-	panes.A.DataSource, panes.A.Queries = TempoDataSource, []target{{"A", source{"tempo", TempoDataSource}, "traceql", query}}
-	panes.A.Range.From, panes.A.Range.To = from.UnixMilli(), to.UnixMilli()
-	encoded, _ := json.Marshal(panes) // strings and numbers only
-	return grafana + "/explore?schemaVersion=1&orgId=1&panes=" + url.QueryEscape(string(encoded))
+func (b backends) explore(query string) string {
+	quoted, _ := json.Marshal(query) // a string always can be
+	panes := fmt.Sprintf(grafanaPanes, quoted, b.from.UnixMilli(), b.to.UnixMilli())
+	return b.grafana + "/explore?schemaVersion=1&orgId=1&panes=" + url.QueryEscape(panes)
 }

@@ -29,11 +29,6 @@ type shifter struct {
 	tracesByHour map[int64]int
 }
 
-func (s *shifter) add(ctx context.Context, traces ptrace.Traces) error {
-	s.note(traces)
-	return s.spool.Add(ctx, traces)
-}
-
 func (s *shifter) replay(now time.Time, send func(ptrace.Traces) error) error {
 	return s.spool.Replay(func(traces ptrace.Traces) error {
 		Shift(traces, now.UnixNano()-s.latest)
@@ -41,8 +36,8 @@ func (s *shifter) replay(now time.Time, send func(ptrace.Traces) error) error {
 	})
 }
 
-// note finds the last span, and counts the traces by the hour of their end.
-func (s *shifter) note(traces ptrace.Traces) {
+// add holds a message. It finds the last span, and counts the traces by the hour of their end.
+func (s *shifter) add(ctx context.Context, traces ptrace.Traces) error {
 	for _, root := range spantree.Build(traces) {
 		if IsShifted(root.Span) || root.IsOverview() {
 			continue
@@ -53,6 +48,7 @@ func (s *shifter) note(traces ptrace.Traces) {
 			s.latestPlace = fmt.Sprintf("%s:%d", root.File(), root.Int(semconv.LogLine))
 		}
 	}
+	return s.spool.Add(ctx, traces)
 }
 
 // warning says if the shift leaves most traces far in the past, as one record with a wrong date makes it do.
@@ -81,11 +77,7 @@ func (s *shifter) warning() string {
 // Salt turns each id into another. The same id always gives the same one, so trees and links stay whole across messages.
 type Salt uint64
 
-// RenewIDs gives all spans new ids, for a backend that holds other spans under the old ones.
-func (s Salt) RenewIDs(traces ptrace.Traces) {
-	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) { s.renew(span) })
-}
-
+// renew gives a span new ids, for a backend that holds other spans under the old ones.
 func (s Salt) renew(span ptrace.Span) {
 	span.SetTraceID(s.traceID(span.TraceID()))
 	span.SetSpanID(s.spanID(span.SpanID()))

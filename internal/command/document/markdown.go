@@ -2,16 +2,16 @@ package document
 
 import (
 	"fmt"
-	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/hindspan/hindspan/internal/base/terminal"
 )
 
-// WriteMarkdown draws the document for an issue or a postmortem.
-func (d Document) WriteMarkdown(out io.Writer) error {
+var headingNumber = regexp.MustCompile(`^\d+\. `)
+
+// Markdown draws the document for an issue or a postmortem.
+func (d Document) Markdown() string {
 	var w strings.Builder
 	for n, b := range d {
 		if n > 0 && (b.Kind != KindField || d[n-1].Kind != KindField) {
@@ -19,12 +19,8 @@ func (d Document) WriteMarkdown(out io.Writer) error {
 		}
 		switch b.Kind {
 		case KindHeading:
-			number, title, isNumbered := strings.Cut(b.Text, ". ")
-			if _, err := strconv.Atoi(number); !isNumbered || err != nil {
-				fmt.Fprintf(&w, "### %s\n", safeMarkdown(b.Text))
-			} else {
-				fmt.Fprintf(&w, "### %s. %s\n", number, safeMarkdown(title))
-			}
+			number := headingNumber.FindString(b.Text)
+			fmt.Fprintf(&w, "### %s%s\n", number, safeMarkdown(b.Text[len(number):]))
 		case KindParagraph:
 			fmt.Fprintf(&w, "%s%s\n", markdownLabel(b.Label), safeMarkdown(b.Text))
 		case KindCode:
@@ -35,8 +31,7 @@ func (d Document) WriteMarkdown(out io.Writer) error {
 			writeMarkdownTable(&w, &b)
 		}
 	}
-	_, err := io.WriteString(out, w.String())
-	return err
+	return w.String()
 }
 
 func markdownLabel(label string) string {
@@ -51,13 +46,9 @@ func writeMarkdownField(w *strings.Builder, b *Block) {
 		fmt.Fprintf(w, "- %s%s\n", markdownLabel(b.Label), safeMarkdown(b.Items[0].String()))
 		return
 	}
-	lead := "- "
-	if b.Label != "" {
-		fmt.Fprintf(w, "- %s\n", strings.TrimSpace(markdownLabel(b.Label)))
-		lead = "  - "
-	}
+	fmt.Fprintf(w, "- %s\n", strings.TrimSpace(markdownLabel(b.Label)))
 	for _, item := range b.Items {
-		fmt.Fprintf(w, "%s%s\n", lead, safeMarkdown(item.String()))
+		fmt.Fprintf(w, "  - %s\n", safeMarkdown(item.String()))
 	}
 }
 

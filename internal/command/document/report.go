@@ -2,6 +2,8 @@ package document
 
 import (
 	"fmt"
+	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +20,6 @@ type Detail struct {
 	FullFindings, BriefFindings, Rows int
 	// Everything adds the minor findings, the tables and all notes.
 	Everything bool
-	// ListsTraces is set for a page that has its own list of requests, and so needs no table of the slowest.
-	ListsTraces bool
 }
 
 // The usual details. Brief fits a screen or two.
@@ -131,8 +131,7 @@ func (b *reportBuilder) opening() (d Document) {
 
 // describeCoverage names the components whose logs were judged.
 func describeCoverage(all []diagnosis.Coverage) string {
-	var names []string
-	instances := map[string][]string{}
+	instances := map[string]int{}
 	for _, c := range all {
 		name := c.Service
 		switch {
@@ -143,14 +142,11 @@ func describeCoverage(all []diagnosis.Coverage) string {
 		case name == attr.UnknownService:
 			name = "other programs"
 		}
-		if instances[name] == nil {
-			names = append(names, name)
-		}
-		instances[name] = append(instances[name], c.Instance)
+		instances[name]++
 	}
-	slices.Sort(names)
+	names := slices.Sorted(maps.Keys(instances))
 	for n, name := range names {
-		if count := len(instances[name]); count > 1 {
+		if count := instances[name]; count > 1 {
 			names[n] += fmt.Sprintf(" (%d)", count)
 		}
 	}
@@ -239,11 +235,7 @@ func describeGrowth(db diagnosis.Database) string {
 const calmLines = 12
 
 // linesOf counts the lines that a document takes in a pipe.
-func linesOf(d Document) int {
-	var text strings.Builder
-	_ = d.WriteText(&text, terminal.Of(&text)) // a builder takes anything
-	return strings.Count(text.String(), "\n")
-}
+func linesOf(d Document) int { return strings.Count(d.Text(terminal.Of(io.Discard)), "\n") }
 
 // fitting returns the first notes, as far as they fit in some lines.
 func fitting(notes []string, lines int) []string {

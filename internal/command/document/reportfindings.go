@@ -80,7 +80,7 @@ func prefixed(prefix, text string) string {
 
 // crashesOf returns a finding's signs if they have no length, since its evidence then does not add them up.
 func crashesOf(f *diagnosis.Finding) string {
-	if f.Worst > 0 && f.Incidents == 1 {
+	if f.Worst > 0 {
 		return ""
 	}
 	return f.Signs

@@ -30,11 +30,7 @@ func (b *reportBuilder) tables(d *Document) {
 	b.timeTable(d, "Slow time by etcd key", b.Keys)
 	b.timeTable(d, "Slow time by webhook", b.Webhooks)
 	type request = diagnosis.Request
-	slowest := First(b.Slowest, b.Rows)
-	if b.ListsTraces {
-		slowest = nil
-	}
-	AddTable(d, "Slowest requests", slowest,
+	AddTable(d, "Slowest requests", First(b.Slowest, b.Rows),
 		Figure("Took", func(r request) string { return words.Duration(r.Duration) }),
 		Words("Start", func(r request) string { return r.Start.Format(b.clock) }),
 		Words("Trace", func(r request) string { return r.TraceID }),

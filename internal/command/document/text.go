@@ -2,7 +2,6 @@ package document
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/hindspan/hindspan/internal/base/terminal"
@@ -22,8 +21,8 @@ type textWriter struct {
 	screen terminal.Screen
 }
 
-// WriteText draws the document for a terminal.
-func (d Document) WriteText(out io.Writer, screen terminal.Screen) error {
+// Text draws the document for a terminal.
+func (d Document) Text(screen terminal.Screen) string {
 	screen.Width = min(screen.Width, widest)
 	w := &textWriter{screen: screen}
 	for n, b := range d {
@@ -34,8 +33,7 @@ func (d Document) WriteText(out io.Writer, screen terminal.Screen) error {
 		}
 		w.block(&b)
 	}
-	_, err := io.WriteString(out, w.String())
-	return err
+	return w.String()
 }
 
 func (w *textWriter) block(b *Block) {

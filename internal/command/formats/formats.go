@@ -21,9 +21,10 @@ import (
 
 // Renderer writes spans.
 type Renderer interface {
-	// Add takes some whole traces.
-	Add(context.Context, ptrace.Traces) error
-	Finish() error
+	// Export takes some whole traces.
+	Export(context.Context, ptrace.Traces) error
+	// Close writes what is still held.
+	Close() error
 }
 
 // Format is one row of the table.
@@ -34,8 +35,8 @@ type Format struct {
 	Ending string
 	// NotForTerminal, if set, says why the format is refused on a terminal.
 	NotForTerminal string
-	// DefaultOnTerminal and DefaultElsewhere choose the format when nothing else does.
-	DefaultOnTerminal, DefaultElsewhere bool
+	// DefaultOnlyOnTerminal leaves the default to the next row, unless the output is a terminal.
+	DefaultOnlyOnTerminal bool
 	// Explains is set if the format needs the diagnosis on the spans.
 	Explains bool
 	// IsGzipped is set if the format is compressed by its nature, so that a name ending in .gz must not compress it again.
@@ -43,24 +44,25 @@ type Format struct {
 	// ShowsNotices is set if the output has the notices on the input, which the closing summary then need not repeat.
 	ShowsNotices bool
 	// New is nil but for the formats of spans. [Write] serves the others.
-	New func(io.Writer, terminal.Screen) Renderer
+	New func(io.Writer) Renderer
 }
 
+// table has each command's default first.
 var table = []Format{
-	{Command: "convert", Name: "tree", DefaultOnTerminal: true, New: newTree},
-	{Command: "convert", Name: "jsonl", Ending: ".jsonl", DefaultElsewhere: true, New: newJSONLines},
+	{Command: "convert", Name: "tree", DefaultOnlyOnTerminal: true, New: newTree},
+	{Command: "convert", Name: "jsonl", Ending: ".jsonl", New: newJSONLines},
 	{Command: "convert", Name: "proto", Ending: ".pb", NotForTerminal: "is binary", New: newProto},
 	{Command: "convert", Name: "pprof", Ending: ".pprof", NotForTerminal: "is binary", Explains: true, IsGzipped: true, New: newProfile},
-	{Command: "report", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true, ShowsNotices: true},
+	{Command: "report", Name: "text", ShowsNotices: true},
 	{Command: "report", Name: "markdown", Ending: ".md"},
 	{Command: "report", Name: "json", Ending: ".json"},
 	{Command: "report", Name: "html", Ending: ".html", NotForTerminal: "is for a browser"},
-	{Command: "inspect", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
+	{Command: "inspect", Name: "text"},
 	{Command: "inspect", Name: "json", Ending: ".json"},
-	{Command: "top", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
+	{Command: "top", Name: "text"},
 	{Command: "top", Name: "markdown", Ending: ".md"},
 	{Command: "top", Name: "json", Ending: ".json"},
-	{Command: "compare", Name: "text", DefaultOnTerminal: true, DefaultElsewhere: true},
+	{Command: "compare", Name: "text"},
 	{Command: "compare", Name: "markdown", Ending: ".md"},
 	{Command: "compare", Name: "json", Ending: ".json"},
 }
@@ -88,13 +90,13 @@ func (s Set) list() string {
 
 // Help describes --format.
 func (s Set) Help() string {
+	onTerminal, elsewhere := s.Default(true), s.Default(false)
 	var defaults []string
 	for _, f := range s {
-		if f.Ending != "" && !f.DefaultElsewhere {
+		if f.Ending != "" && f.Name != elsewhere.Name {
 			defaults = append(defaults, f.Name+" for -o *"+f.Ending)
 		}
 	}
-	onTerminal, elsewhere := s.Default(true), s.Default(false)
 	if onTerminal.Name != elsewhere.Name {
 		defaults = append(defaults, onTerminal.Name+" on a terminal")
 	}
@@ -129,57 +131,32 @@ func (s Set) refuseForeign(ending string) error {
 	return nil
 }
 
-// Default returns the format for an output that is a terminal, or is not.
+// Default returns the format for when nothing chooses one.
 func (s Set) Default(isTerminal bool) *Format {
-	return &s[slices.IndexFunc(s, func(f Format) bool {
-		if isTerminal {
-			return f.DefaultOnTerminal
-		}
-		return f.DefaultElsewhere
-	})]
-}
-
-// steps makes a Renderer of two functions. finish may be nil.
-type steps struct {
-	add    func(context.Context, ptrace.Traces) error
-	finish func() error
-}
-
-func (s steps) Add(ctx context.Context, traces ptrace.Traces) error { return s.add(ctx, traces) }
-
-func (s steps) Finish() error {
-	if s.finish == nil {
-		return nil
+	if s[0].DefaultOnlyOnTerminal && !isTerminal {
+		return &s[1]
 	}
-	return s.finish()
+	return &s[0]
 }
 
-func newTree(w io.Writer, screen terminal.Screen) Renderer {
-	return steps{add: newWaterfall(w, screen).Export}
-}
+func newTree(w io.Writer) Renderer { return newWaterfall(w, terminal.Of(w)) }
 
-func newJSONLines(w io.Writer, _ terminal.Screen) Renderer { return spanFile(exporter.NewJSONLines(w)) }
+func newJSONLines(w io.Writer) Renderer { return exporter.NewJSONLines(w) }
 
-func newProto(w io.Writer, _ terminal.Screen) Renderer { return spanFile(exporter.NewProto(w)) }
-
-func spanFile(file *exporter.File) Renderer { return steps{file.Export, file.Close} }
-
-func newProfile(w io.Writer, _ terminal.Screen) Renderer {
-	p := &Profile{}
-	return steps{p.Add, func() error { return p.Write(w) }}
-}
+func newProto(w io.Writer) Renderer { return exporter.NewProto(w) }
 
 // Write writes a command's result in the format json, markdown or text. Only the last two ask for its words.
-func Write[Result any](w io.Writer, f *Format, result Result, words func() document.Document) error {
+func Write[Result any](w io.Writer, f *Format, result Result, words func() document.Document) (err error) {
 	switch f.Name {
 	case "json":
-		text, err := safejson.Marshal(result, "  ")
-		if err == nil {
+		var text []byte
+		if text, err = safejson.Marshal(result, "  "); err == nil {
 			_, err = w.Write(text)
 		}
-		return err
 	case "markdown":
-		return words().WriteMarkdown(w)
+		_, err = io.WriteString(w, words().Markdown())
+	default:
+		_, err = io.WriteString(w, words().Text(terminal.Of(w)))
 	}
-	return words().WriteText(w, terminal.Of(w))
+	return err
 }

@@ -23,8 +23,9 @@ var unshortened = strings.NewReplacer(".", "\u2024", "::", "\u2237")
 // A pprof stack has the cause as its root and the cause span as its leaf. A flame graph is then grouped
 // by cause, and pprof's list of the heaviest functions is a list of stalls, with no flags.
 
-// Profile adds up self time by stack and labels. The zero value is ready to use.
-type Profile struct {
+// profiler adds up self time by stack and labels.
+type profiler struct {
+	out       io.Writer
 	profile   pprof.Profile
 	repeats   spantree.Repeats
 	locations map[string]*pprof.Location
@@ -42,30 +43,29 @@ type frame struct {
 // stack has its innermost frame first.
 type stack struct{ locations []*pprof.Location }
 
-type labels struct{ client, resource, cause string }
-
 type sampleKey struct {
-	stack *stack
-	labels
+	stack                   *stack
+	client, resource, cause string
 }
 
-// Add takes some whole traces. Those that overlap what waited for them are left out, so that no time counts twice.
-func (p *Profile) Add(_ context.Context, traces ptrace.Traces) error {
-	if p.stacks == nil {
-		p.locations, p.stacks, p.samples = map[string]*pprof.Location{}, map[frame]*stack{}, map[sampleKey]*pprof.Sample{}
-	}
+func newProfile(out io.Writer) Renderer {
+	return &profiler{out: out, locations: map[string]*pprof.Location{}, stacks: map[frame]*stack{}, samples: map[sampleKey]*pprof.Sample{}}
+}
+
+// Export takes some whole traces. Those that overlap what waited for them are left out, so that no time counts twice.
+func (p *profiler) Export(_ context.Context, traces ptrace.Traces) error {
 	for _, root := range spantree.Build(traces) {
 		if !root.CountsAsSlowTime() || p.repeats.Add(root) {
 			continue
 		}
 		p.start, p.end = min(cmp.Or(p.start, root.Start), root.Start), max(p.end, root.End)
 		cause, name := causeOf(root)
-		l := labels{root.Client(), root.Str(semconv.K8sResource), cause}
+		client, resource := root.Client(), root.Str(semconv.K8sResource)
 		stacks := map[*spantree.Node]*stack{nil: p.stackOf(name, nil)}
 		root.Walk(func(n *spantree.Node) { stacks[n] = p.stackOf(frameName(n), stacks[n.Parent]) })
 		root.EachSelfTime(func(n *spantree.Node, self int64) {
 			if self > 0 {
-				p.sample(sampleKey{stacks[n], l}).Value[0] += self
+				p.sample(sampleKey{stacks[n], client, resource, cause}).Value[0] += self
 			}
 		})
 	}
@@ -91,7 +91,7 @@ func frameName(n *spantree.Node) string {
 	return n.PlainName()
 }
 
-func (p *Profile) stackOf(name string, parent *stack) *stack {
+func (p *profiler) stackOf(name string, parent *stack) *stack {
 	const deepest = 128
 	if parent != nil && len(parent.locations) == deepest {
 		return parent
@@ -113,7 +113,7 @@ func (p *Profile) stackOf(name string, parent *stack) *stack {
 	return p.stacks[f]
 }
 
-func (p *Profile) location(name string) *pprof.Location {
+func (p *profiler) location(name string) *pprof.Location {
 	if p.locations[name] == nil {
 		id := uint64(len(p.locations) + 1)
 		function := &pprof.Function{ID: id, Name: unshortened.Replace(terminal.Safe(name))}
@@ -124,7 +124,7 @@ func (p *Profile) location(name string) *pprof.Location {
 	return p.locations[name]
 }
 
-func (p *Profile) sample(key sampleKey) *pprof.Sample {
+func (p *profiler) sample(key sampleKey) *pprof.Sample {
 	if p.samples[key] == nil && len(p.samples) >= mostSamples {
 		key.client, key.resource = "", ""
 	}
@@ -140,10 +140,10 @@ func (p *Profile) sample(key sampleKey) *pprof.Sample {
 	return p.samples[key]
 }
 
-// Write writes the profile, compressed as pprof expects.
-func (p *Profile) Write(w io.Writer) error {
+// Close writes the profile, compressed as pprof expects.
+func (p *profiler) Close() error {
 	wall := &pprof.ValueType{Type: "wall", Unit: "nanoseconds"}
 	p.profile.SampleType, p.profile.PeriodType, p.profile.Period = []*pprof.ValueType{wall}, wall, 1
 	p.profile.TimeNanos, p.profile.DurationNanos = p.start, p.end-p.start
-	return p.profile.Write(w)
+	return p.profile.Write(p.out)
 }

@@ -58,6 +58,9 @@ func (p *waterfall) Export(_ context.Context, traces ptrace.Traces) error {
 	return err
 }
 
+// Close has nothing to write, since each message is drawn at once.
+func (p *waterfall) Close() error { return nil }
+
 func (p *waterfall) line(style terminal.Style, text string) {
 	p.text.WriteString(p.screen.Paint(style, terminal.Clip(terminal.Safe(text), p.screen.Width)) + "\n")
 }
@@ -116,7 +119,9 @@ func (p *waterfall) remarks(root, n *spantree.Node, lead string) {
 	speaksForItself := isLeaf || n.Kind == semconv.KindStep || n.Parent == nil
 	meaning := n.Meaning()
 	isNamedSo := meaning == n.Name() || slices.ContainsFunc(n.Children, func(child *spantree.Node) bool { return child.Name() == meaning })
-	if meaning != "" && !isNamedSo && (n != root || !n.IsOverview()) && speaksForItself && matters(n.Duration(), root) {
+	const oneIn = 10 // a smaller share of the trace is not worth a remark
+	matters := n.Duration()*oneIn >= root.Duration()
+	if meaning != "" && !isNamedSo && (n != root || !n.IsOverview()) && speaksForItself && matters {
 		p.line(terminal.Dim, lead+"= "+meaning)
 	}
 	if evidence := n.Str(semconv.JoinEvidence); evidence != "" && evidence != semconv.JoinAuditID {
@@ -131,11 +136,10 @@ func (p *waterfall) remarks(root, n *spantree.Node, lead string) {
 			p.line(terminal.Dim, lead+remark[1])
 		}
 	}
-	repeated := false
-	for _, child := range n.Children {
-		repeated = repeated || child.Failed() && child.Status().Message() == n.Status().Message()
+	failedAlike := func(child *spantree.Node) bool {
+		return child.Failed() && child.Status().Message() == n.Status().Message()
 	}
-	if n.Failed() && !repeated {
+	if n.Failed() && !slices.ContainsFunc(n.Children, failedAlike) {
 		p.line(terminal.Red, lead+"error: "+cmp.Or(n.Status().Message(), n.Str(attr.ErrorType)))
 	}
 }
@@ -149,12 +153,6 @@ func stallNames(n *spantree.Node) string {
 		}
 	}
 	return strings.Join(names, ", ")
-}
-
-// matters reports whether a time is enough of its trace to be worth a remark.
-func matters(duration int64, root *spantree.Node) bool {
-	const oneIn = 10
-	return duration*oneIn >= root.Duration()
 }
 
 var linkRemarks = [][2]string{

@@ -21,10 +21,8 @@ type frame struct {
 	Service string `json:"service"`
 }
 
-// bucket sums the traces that start in one stretch of time.
-type bucket struct {
-	self map[int]int64 // by frame
-}
+// bucket sums, by frame, the self time of the traces that start in one stretch of time.
+type bucket map[int]int64
 
 // bucketData holds a bucket's map as a flat list of pairs. Start and self times are milliseconds.
 type bucketData struct {
@@ -37,12 +35,12 @@ type aggregates struct {
 	frames  []frame
 	indexOf map[frame]int
 	width   int64
-	buckets map[int64]*bucket
+	buckets map[int64]bucket
 }
 
 func (a *aggregates) add(root *spantree.Node, counted bool) {
 	if a.buckets == nil {
-		a.indexOf, a.buckets, a.width = map[frame]int{}, map[int64]*bucket{}, 250e6
+		a.indexOf, a.buckets, a.width = map[frame]int{}, map[int64]bucket{}, 250e6
 	}
 	if root.Kind == semconv.KindStall {
 		return
@@ -51,7 +49,7 @@ func (a *aggregates) add(root *spantree.Node, counted bool) {
 	if counted {
 		root.EachSelfTime(func(n *spantree.Node, self int64) {
 			if self > 0 {
-				b.self[a.frameOf(n)] += self
+				b[a.frameOf(n)] += self
 			}
 		})
 	}
@@ -60,9 +58,9 @@ func (a *aggregates) add(root *spantree.Node, counted bool) {
 	}
 }
 
-func (a *aggregates) bucketAt(index int64) *bucket {
+func (a *aggregates) bucketAt(index int64) bucket {
 	if a.buckets[index] == nil {
-		a.buckets[index] = &bucket{map[int]int64{}}
+		a.buckets[index] = bucket{}
 	}
 	return a.buckets[index]
 }
@@ -91,29 +89,25 @@ func (a *aggregates) frameOf(n *spantree.Node) int {
 
 func (a *aggregates) widen() {
 	narrow := a.buckets
-	a.buckets, a.width = map[int64]*bucket{}, 2*a.width
+	a.buckets, a.width = map[int64]bucket{}, 2*a.width
 	for index, from := range narrow {
 		to := a.bucketAt(index / 2)
-		for frame, self := range from.self {
-			to.self[frame] += self
+		for frame, self := range from {
+			to[frame] += self
 		}
 	}
 }
 
 func (a *aggregates) export() (frames []frame, width int64, buckets []bucketData) {
-	pairs := func(m map[int]int64) []int64 {
-		flat := []int64{}
-		for _, key := range slices.Sorted(maps.Keys(m)) {
-			if value := m[key] / 1e6; value > 0 {
-				flat = append(flat, int64(key), value)
-			}
-		}
-		return flat
-	}
 	buckets = []bucketData{}
 	for _, index := range slices.Sorted(maps.Keys(a.buckets)) {
-		b := a.buckets[index]
-		buckets = append(buckets, bucketData{index * a.width / 1e6, pairs(b.self)})
+		b, pairs := a.buckets[index], []int64{}
+		for _, frame := range slices.Sorted(maps.Keys(b)) {
+			if self := b[frame] / 1e6; self > 0 {
+				pairs = append(pairs, int64(frame), self)
+			}
+		}
+		buckets = append(buckets, bucketData{index * a.width / 1e6, pairs})
 	}
 	return append([]frame{}, a.frames...), a.width / 1e6, buckets
 }

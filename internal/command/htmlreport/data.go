@@ -67,10 +67,10 @@ func markOf(i *diagnosis.Incident) mark {
 }
 
 func (p *Page) data(r *diagnosis.Report) pageData {
-	detail := document.Verbose
-	detail.ListsTraces = true
+	worded := *r
+	worded.Slowest = nil // the page has its own list of requests
 	d := pageData{
-		Verdict: r.Verdict, Totals: r.Totals, Rates: r.Rates, Document: document.OfReport(r, detail),
+		Verdict: r.Verdict, Totals: r.Totals, Rates: r.Rates, Document: document.OfReport(&worded, document.Verbose),
 		Worst: []mark{}, Lanes: lanesOf(r), Down: r.Down, Charts: append([]diagnosis.Chart{}, r.Charts...), Traces: p.details.sorted(),
 	}
 	d.Marks, d.Unmarked = marksOf(r)

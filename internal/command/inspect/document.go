@@ -153,13 +153,10 @@ func (l *Log) describe() string {
 	if l.Component == auditLog {
 		name += ", the audit log"
 	}
-	return fmt.Sprintf("%s: %s; %s of slow work, %s", name, l.describeTime(), words.Count(l.Records, "record"), words.Count(l.Unread, "unrecognised warning"))
-}
-
-func (l *Log) describeTime() string {
-	text := words.Period(l.Start, l.End)
+	when := words.Period(l.Start, l.End)
 	if l.Gaps > 0 {
-		text += ", with " + words.Count(l.Gaps, "gap")
+		when += ", with " + words.Count(l.Gaps, "gap")
 	}
-	return text + "; zone " + cmp.Or(l.Zone, "unknown")
+	return fmt.Sprintf("%s: %s; zone %s; %s of slow work, %s",
+		name, when, cmp.Or(l.Zone, "unknown"), words.Count(l.Records, "record"), words.Count(l.Unread, "unrecognised warning"))
 }

@@ -54,26 +54,23 @@ type Other struct {
 	Content converter.Content `json:"content"`
 }
 
-// Inspector counts what only signals show. The zero value is ready to use.
-type Inspector struct{ unread map[writer]int }
+// Inspector counts each writer's unrecognised warnings, which only signals show.
+type Inspector map[writer]int
 
 type writer struct{ file, cluster, service, instance string }
 
 // AddSignals takes signals.
-func (in *Inspector) AddSignals(_ context.Context, signals []evidence.Signal) error {
-	if in.unread == nil {
-		in.unread = map[writer]int{}
-	}
+func (in Inspector) AddSignals(_ context.Context, signals []evidence.Signal) error {
 	for _, s := range signals {
 		if catalog.Signals[s.Kind].Role == catalog.Unread {
-			in.unread[writer{s.File, s.Source.Cluster, s.Source.Service, s.Source.Instance}] += s.Count
+			in[writer{s.File, s.Source.Cluster, s.Source.Service, s.Source.Instance}] += s.Count
 		}
 	}
 	return nil
 }
 
 // Finish describes the input of a conversion.
-func (in *Inspector) Finish(summary *converter.Summary) *Inspection {
+func (in Inspector) Finish(summary *converter.Summary) *Inspection {
 	result := &Inspection{Logs: []Log{}, Others: []Other{}}
 	for _, c := range summary.Coverage {
 		result.add(c)
@@ -81,7 +78,7 @@ func (in *Inspector) Finish(summary *converter.Summary) *Inspection {
 	for i := range result.Logs {
 		l := &result.Logs[i]
 		l.readPeriods()
-		l.Unread = in.unread[writer{l.File, l.Cluster, l.Component, l.Instance}]
+		l.Unread = in[writer{l.File, l.Cluster, l.Component, l.Instance}]
 	}
 	for _, other := range summary.OtherFiles {
 		result.Others = append(result.Others, Other(other))
@@ -128,10 +125,6 @@ func (l *Log) readPeriods() {
 	}
 }
 
-func (r *Inspection) logsOf(component string) []Log {
-	return slices.DeleteFunc(slices.Clone(r.Logs), func(l Log) bool { return l.Component != component })
-}
-
 func (r *Inspection) has(content converter.Content) bool {
 	return slices.ContainsFunc(r.Others, func(o Other) bool { return o.Content == content })
 }
@@ -144,7 +137,6 @@ func (r *Inspection) missing() []string {
 			missing = append(missing, text)
 		}
 	}
-	apiServers, etcd := r.logsOf(attr.APIServer), r.logsOf(attr.Etcd)
 	members, present, voters := 0, 0, 0
 	for _, i := range r.Instances {
 		if i.Component == attr.Etcd && i.ControlPlane {
@@ -154,16 +146,20 @@ func (r *Inspection) missing() []string {
 			present++
 		}
 	}
-	for _, l := range etcd {
-		voters = max(voters, l.voters)
+	hasLog := map[string]bool{}
+	for _, l := range r.Logs {
+		hasLog[l.Component] = true
+		if l.Component == attr.Etcd {
+			voters = max(voters, l.voters)
+		}
 	}
-	unless(len(r.logsOf(auditLog)) > 0, "The audit log, which has quick requests and quick failures too. From Kubernetes 1.31 nothing else shows requests by default.")
-	unless(len(apiServers) > 0, "The API server's log, for its errors and the steps of slow requests.")
-	unless(len(etcd)+len(r.logsOf(attr.Kine)) > 0, "etcd's log, or kine's, to say why storage was slow. Managed clusters offer neither.")
+	unless(hasLog[auditLog], "The audit log, which has quick requests and quick failures too. From Kubernetes 1.31 nothing else shows requests by default.")
+	unless(hasLog[attr.APIServer], "The API server's log, for its errors and the steps of slow requests.")
+	unless(hasLog[attr.Etcd] || hasLog[attr.Kine], "etcd's log, or kine's, to say why storage was slow. Managed clusters offer neither.")
 	unless(present == members || present == 0, fmt.Sprintf("The logs of the other etcd members: there are %d, and the input has %d.", members, present))
-	unless(len(etcd) == 0 || voters > 0, "etcd's start-up lines, which give its version, its name and the number of members.")
+	unless(!hasLog[attr.Etcd] || voters > 0, "etcd's start-up lines, which give its version, its name and the number of members.")
 	unless(r.has(converter.ContentMetrics) || r.has(converter.ContentHistory), "Prometheus' history, or dumps of /metrics from etcd and the API server, which tell a disk from the network and name a webhook.")
-	hasClients := len(r.logsOf("kube-scheduler"))+len(r.logsOf("kube-controller-manager")) > 0
+	hasClients := hasLog["kube-scheduler"] || hasLog["kube-controller-manager"]
 	unless(hasClients || r.has(converter.ContentStatus), "The pods' status, and the logs of the scheduler and the controller manager, which show restarts and lost leases.")
 	return missing
 }

@@ -13,38 +13,31 @@ import (
 
 const mostNotices = 20
 
-// closingFacts is what a summary does not show of a run.
-type closingFacts struct {
-	// OnlyCounts is set if it had no use for spans.
-	OnlyCounts bool
-	// IsFiltered is set if it had filters, and Dropped counts the spans that they dropped.
-	IsFiltered bool
-	Dropped    int
-}
-
 // writeClosing ends every command. It says what was read, skipped and assumed, so that no input is lost in silence.
-func writeClosing(w io.Writer, s *converter.Summary, run closingFacts) {
+func (j *Job) writeClosing() {
+	s := &j.summary
 	var text strings.Builder
-	line := func(format string, parts ...string) {
-		for _, part := range parts {
-			before, after, _ := strings.Cut(format, "%s")
-			text.WriteString(before + terminal.Safe(part))
-			format = after
-		}
-		text.WriteString(format + "\n")
+	line := func(format string, parts ...any) {
+		text.WriteString(terminal.Safe(fmt.Sprintf(format, parts...)) + "\n")
 	}
-	line("Read %s (%s): %s.", words.Count(s.Files, "file"), words.Bytes(s.Bytes), describeRead(s, run))
+	line("Read %s (%s): %s.", words.Count(s.Files, "file"), words.Bytes(s.Bytes), j.describeRead())
 	made := fmt.Sprintf("%s in %s", words.Count(s.Spans, "span"), words.Count(s.Traces, "trace"))
-	if run.Dropped > 0 {
-		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-run.Dropped, "span"))
+	if j.filtered > 0 {
+		made += fmt.Sprintf("; the filters kept %s", words.Count(s.Spans-j.filtered, "span"))
 	}
-	if !run.OnlyCounts {
+	if !j.Options.SignalsOnly {
 		line("Made %s.", made)
 	}
-	if first, last := covered(s); run.IsFiltered && run.Dropped == s.Spans && !first.IsZero() {
-		line("The input covers %s to %s.", first.Format(time.RFC3339), last.Format(time.RFC3339))
+	var covered converter.Period
+	hasAPIServer := false
+	for _, c := range s.Coverage {
+		widen(&covered, c.Periods[0].Start, c.Periods[len(c.Periods)-1].End)
+		hasAPIServer = hasAPIServer || strings.Contains(c.Service, "apiserver")
 	}
-	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer(s) {
+	if j.isFiltered() && j.filtered == s.Spans && !covered.Start.IsZero() {
+		line("The input covers %s to %s.", covered.Start.Format(time.RFC3339), covered.End.Format(time.RFC3339))
+	}
+	if s.EtcdJoined+s.EtcdLinked > 0 || s.EtcdCalls > 0 && hasAPIServer {
 		line("Joined %s of %s to API requests; linked %s to candidates.", words.Number(s.EtcdJoined), words.Count(s.EtcdCalls, "etcd call"), words.Number(s.EtcdLinked))
 	}
 	if s.SeparateBlocks > 0 {
@@ -66,25 +59,21 @@ func writeClosing(w io.Writer, s *converter.Summary, run closingFacts) {
 	if extra := len(s.Notices) - mostNotices; extra > 0 {
 		line("And %s.", words.Count(extra, "more note"))
 	}
-	_, _ = io.WriteString(w, text.String()) // there is nowhere left to report a failure
-}
-
-// covered returns the times of the first and the last line of any log.
-func covered(s *converter.Summary) (first, last time.Time) {
-	for _, c := range s.Coverage {
-		if start := c.Periods[0].Start; first.IsZero() || start.Before(first) {
-			first = start
-		}
-		if end := c.Periods[len(c.Periods)-1].End; end.After(last) {
-			last = end
+	for _, flag := range j.undated {
+		if !flag.value.IsZero() {
+			line("Took %s to be %s.", flag.name, flag.value.Format(time.RFC3339))
 		}
 	}
-	return first, last
+	if j.WritesSpans && !j.Explain && !j.Follow && s.Records > 0 {
+		line("--explain adds a span for the cause to each trace, a trace of each incident, and one of all slow time.")
+	}
+	_, _ = io.WriteString(j.Stderr, text.String()) // there is nowhere left to report a failure
 }
 
-func describeRead(s *converter.Summary, run closingFacts) string {
+func (j *Job) describeRead() string {
+	s := &j.summary
 	text := words.Count(s.Lines, "line")
-	if !run.OnlyCounts {
+	if !j.Options.SignalsOnly {
 		text += ", " + words.Count(s.Records, "record") + " of slow work"
 	}
 	if s.Lines == 0 && s.Spans > 0 {
@@ -97,13 +86,4 @@ func describeRead(s *converter.Summary, run closingFacts) string {
 		text += "; passed over " + words.Count(s.PassedOver, "unrelated or binary file")
 	}
 	return text
-}
-
-func hasAPIServer(s *converter.Summary) bool {
-	for _, c := range s.Coverage {
-		if strings.Contains(c.Service, "apiserver") {
-			return true
-		}
-	}
-	return false
 }

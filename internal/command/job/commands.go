@@ -13,7 +13,6 @@ import (
 	"github.com/hindspan/hindspan/exporter"
 	"github.com/hindspan/hindspan/internal/base/attr"
 	"github.com/hindspan/hindspan/internal/base/kube"
-	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/compare"
 	"github.com/hindspan/hindspan/internal/command/delivery"
 	"github.com/hindspan/hindspan/internal/command/document"
@@ -32,13 +31,13 @@ func (j *Job) Convert(ctx context.Context) error {
 			return Usagef("%s needs the end of the input, so it cannot go with --follow", format.Name)
 		}
 		j.Explain = j.Explain || format.Explains
-		renderer := format.New(w, terminal.Of(w))
-		_, readErr := j.readSpans(ctx, consumers{traces: renderer.Add})
-		finishErr := renderer.Finish()
-		if errors.Is(readErr, finishErr) { // a failed write shows in both
+		renderer := format.New(w)
+		_, readErr := j.readSpans(ctx, consumers{traces: renderer.Export})
+		closeErr := renderer.Close()
+		if errors.Is(readErr, closeErr) { // a failed write shows in both
 			return readErr
 		}
-		return errors.Join(readErr, finishErr)
+		return errors.Join(readErr, closeErr)
 	}))
 }
 
@@ -101,7 +100,7 @@ func (j *Job) Top(ctx context.Context, query top.Query, isVerbose bool) (result 
 func (j *Job) Inspect(ctx context.Context) error {
 	var noLogs error
 	err := j.open("inspect", func(format *formats.Format, w io.Writer) error {
-		var inspector inspect.Inspector
+		inspector := inspect.Inspector{}
 		err := j.read(ctx, consumers{traces: discard, signals: inspector.AddSignals})
 		if errors.Is(err, converter.ErrNoLogs) { // why every file was passed over is just what is being asked
 			noLogs, err = err, nil
@@ -162,7 +161,6 @@ func (j *Job) compare(ctx context.Context, split string) (*compare.Comparison, e
 
 // readSpans is like read, for the commands that write spans. It returns a report only if they are explained.
 func (j *Job) readSpans(ctx context.Context, to consumers) (*diagnosis.Report, error) {
-	j.writesSpans = true
 	if !j.Explain {
 		return nil, j.read(ctx, to)
 	}
@@ -186,15 +184,11 @@ func (j *Job) readSpans(ctx context.Context, to consumers) (*diagnosis.Report, e
 	return report, errors.Join(readErr, err)
 }
 
-func (j *Job) couldHaveExplained() bool {
-	return j.writesSpans && !j.Explain && !j.Follow && j.summary.Records > 0
-}
-
 // followAndExplain passes traces on at once, announces incidents on standard error, and adds their spans when they end.
 func (j *Job) followAndExplain(ctx context.Context, to consumers) error {
 	d := live.New(j.diagnosisOptions(), j.Options.Tap)
 	d.Send = to.traces
-	d.Announce = func(e live.Event) { fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(e.String())) }
+	d.Announce = func(e live.Event) { j.Warn(e.String()) }
 	d.Prepare = func(s *converter.Snapshot) {
 		j.Filter.Traces(s.Held)
 		s.Coverage = j.Filter.Signals(s.Coverage)
@@ -222,12 +216,8 @@ func (j *Job) Export(ctx context.Context, server *exporter.OTLP, options deliver
 	d := delivery.New(sending, server, options)
 	report, readErr := j.readSpans(ctx, consumers{traces: d.Export, drain: true})
 	err := j.conclude(errors.Join(readErr, d.Finish()))
-	verdict := ""
-	if report != nil {
-		verdict = report.Verdict.Text
-	}
 	if !j.Quiet && j.summary.Files > 0 {
-		d.Report(j.Stderr, verdict)
+		d.Report(j.Stderr, report)
 		if !j.Follow && !options.FreshIDs && !options.ShiftToNow && j.wantsMoreLogs(report) {
 			fmt.Fprintln(j.Stderr, "If you add a log and export again, use --fresh-ids. A backend cannot replace a trace, and would mix the two exports.")
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/filter"
 	"github.com/hindspan/hindspan/internal/base/tap"
+	"github.com/hindspan/hindspan/internal/base/terminal"
 	"github.com/hindspan/hindspan/internal/command/prometheus"
 	"github.com/hindspan/hindspan/redact"
 )
@@ -29,8 +30,8 @@ type Job struct {
 	Prometheus *prometheus.Server
 
 	Follow, Redact, Strict, Quiet bool
-	// Explain is --explain, which only the commands that write spans have.
-	Explain bool
+	// WritesSpans is set for convert and export. Explain is --explain, which only they have.
+	WritesSpans, Explain bool
 	// HasYear is set if the user gave the year, so that it is no assumption.
 	HasYear bool
 	// Format and Output are --format and -o.
@@ -42,8 +43,6 @@ type Job struct {
 	summary  converter.Summary
 	// filtered counts the spans that the filters dropped.
 	filtered int
-	// writesSpans is set for convert and export.
-	writesSpans bool
 }
 
 // Terminal is a process's surroundings.
@@ -54,6 +53,9 @@ type Terminal struct {
 	Interrupt context.Context
 	CleanUp   chan func()
 }
+
+// Warn prints a message at once, on standard error.
+func (t *Terminal) Warn(message string) { fmt.Fprintln(t.Stderr, "hindspan:", terminal.Safe(message)) }
 
 // New returns a job with no flags set.
 func New() *Job {

@@ -50,7 +50,7 @@ func (j *Job) writeTo(name string, isGzipped bool, write func(io.Writer) error) 
 	if !j.hasResult(err) {
 		return err
 	}
-	return errors.Join(err, CommitPartial(file, name, j.sources()))
+	return errors.Join(err, file.CommitPartial(j.sources()))
 }
 
 func (j *Job) writeToStdout(write func(io.Writer) error) error {
@@ -60,22 +60,6 @@ func (j *Job) writeToStdout(write func(io.Writer) error) error {
 		}
 	}
 	return write(Guard(j.Interrupt, j.Stdout))
-}
-
-// CommitPartial keeps what could be read of a damaged input, but not in place of an earlier result.
-func CommitPartial(file *outfile.File, name string, inputs outfile.Inputs) error {
-	if !file.Replaces() {
-		return file.Commit()
-	}
-	partial := name + ".partial"
-	if inputs.IncludeName(partial) {
-		return fmt.Errorf("left %s as it was, and wrote nothing, since %s is an input", name, partial)
-	}
-	file.Rename(partial)
-	if err := file.Commit(); err != nil {
-		return err
-	}
-	return fmt.Errorf("left %s as it was, and wrote what could be read to %s", name, partial)
 }
 
 // onlyInputErrors reports whether a conversion ran to its end although some input could not be read.
@@ -105,7 +89,7 @@ func (j *Job) setAsideIfCut(name string) error {
 	if err := os.Rename(name, aside); err != nil {
 		return err
 	}
-	fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(name+" was cut short, so it is now "+aside+", and a new file begins"))
+	j.Warn(name + " was cut short, so it is now " + aside + ", and a new file begins")
 	return nil
 }
 
@@ -120,7 +104,7 @@ func (j *Job) open(command string, write func(*formats.Format, io.Writer) error)
 		return UsageError{Err: err}
 	}
 	isGzipped := format != nil && format.IsGzipped
-	if isGzipped && outfile.Packing(j.Output) == ".zst" {
+	if isGzipped && outfile.LastEnding(j.Output) == ".zst" {
 		return Usagef("%s is compressed with gzip already, and its viewers cannot open zstd; leave .zst out of the name", format.Name)
 	}
 	return j.writeTo(j.Output, isGzipped, func(w io.Writer) error {

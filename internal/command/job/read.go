@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -51,7 +50,7 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 	}
 	if j.Follow {
 		convert = converter.Follow
-		options.Tap.Ended = func(notice string) { fmt.Fprintln(j.Stderr, "hindspan:", terminal.Safe(notice)) }
+		options.Tap.Ended = j.Warn
 	} else if !j.Quiet && terminal.Of(j.Stderr).Interactive {
 		bar = &progress{screen: j.Stderr, started: time.Now()}
 		options.Progress = bar.set
@@ -76,39 +75,34 @@ func (j *Job) read(ctx context.Context, to consumers) error {
 		}
 	}
 	sharesTheScreen := terminal.Of(j.Stdout).Interactive
-	pass := func(messages ...ptrace.Traces) error {
-		for _, traces := range messages {
-			if sharesTheScreen {
-				bar.hide()
-			}
-			if j.Redact {
-				j.redactor.Traces(traces)
-			}
-			if err := to.traces(ctx, traces); err != nil {
-				return err
-			}
+	pass := func(traces ptrace.Traces) error {
+		if sharesTheScreen {
+			bar.hide()
 		}
-		return nil
+		if j.Redact {
+			j.redactor.Traces(traces)
+		}
+		return to.traces(ctx, traces)
 	}
-	links := LinkPruner{Reach: LinkReach, KeepsAll: !j.isFiltered() || to.keepLinks}
+	links := linkPruner{pass: pass, reach: linkReach, keepsAll: !j.isFiltered() || to.keepLinks}
 	if j.Follow {
-		links.Reach = 0 // a live trace cannot wait for more to come
+		links.reach = 0 // a live trace cannot wait for more to come
 	}
 	var err error
 	j.summary, err = convert(ctx, j.Paths, options, func(_ context.Context, traces ptrace.Traces) error {
 		if to.unfiltered != nil {
-			if err := to.unfiltered(ctx, j.copyOf(traces, j.period())); err != nil {
+			if err := to.unfiltered(ctx, j.copyOfPeriod(traces)); err != nil {
 				return err
 			}
 		}
 		j.filtered += j.filterFor(traces).Traces(traces)
-		if links.KeepsAll && !j.Redact { // which must have seen a link's target
+		if links.keepsAll && !j.Redact { // which must have seen a link's target
 			return pass(traces)
 		}
-		return pass(links.Add(traces)...)
+		return links.add(traces)
 	})
 	if j.hasResult(err) {
-		err = errors.Join(err, pass(links.Flush()...))
+		err = errors.Join(err, links.release(0))
 	}
 	bar.hide()
 	if j.HasYear {
@@ -125,11 +119,11 @@ func (j *Job) period() *filter.Filter {
 	return &filter.Filter{Since: j.Filter.Since, Until: j.Filter.Until}
 }
 
-// copyOf returns what passes a filter, redacted if that is asked for.
-func (j *Job) copyOf(traces ptrace.Traces, f *filter.Filter) ptrace.Traces {
+// copyOfPeriod returns what passes the filter on time, redacted if that is asked for.
+func (j *Job) copyOfPeriod(traces ptrace.Traces) ptrace.Traces {
 	copied := ptrace.NewTraces()
 	traces.CopyTo(copied)
-	f.Traces(copied)
+	j.period().Traces(copied)
 	if j.Redact {
 		j.redactor.Traces(copied)
 	}
@@ -149,11 +143,7 @@ func (j *Job) conclude(err error) error {
 	hasRead := j.summary.Bytes > 0 || err == nil
 	wasCutShort := errors.Is(err, ErrInterrupted) || errors.As(err, new(UsageError))
 	if isWanted && hasRead && !wasCutShort {
-		writeClosing(j.Stderr, &j.summary, closingFacts{OnlyCounts: j.Options.SignalsOnly, IsFiltered: j.isFiltered(), Dropped: j.filtered})
-		j.tellDays()
-		if j.couldHaveExplained() {
-			fmt.Fprintln(j.Stderr, "--explain adds a span for the cause to each trace, a trace of each incident, and one of all slow time.")
-		}
+		j.writeClosing()
 	}
 	if j.failsStrict() {
 		err = errors.Join(err, errors.New("--strict: records were skipped or incomplete"))
@@ -215,24 +205,25 @@ func (p *progress) hide() {
 	p.screen, p.bar = nil, nil
 }
 
-// LinkReach is how many spans may lie between a link and a later target. They leave the join close together.
-const LinkReach = 16 << 10
+// linkReach is how many spans may lie between a link and a later target. They leave the join close together.
+const linkReach = 16 << 10
 
-// LinkPruner removes the links to traces that a filter has dropped. It holds
+// linkPruner removes the links to traces that a filter has dropped. It holds
 // messages back for a while, since a link's target may come after it.
-type LinkPruner struct {
-	// Reach is how many spans are held back. With 0, links to later messages are removed too.
-	Reach int
-	// KeepsAll makes it only hold the messages back.
-	KeepsAll bool
+type linkPruner struct {
+	pass func(ptrace.Traces) error
+	// reach is how many spans are held back. With 0, links to later messages are removed too.
+	reach int
+	// keepsAll makes it only hold the messages back.
+	keepsAll bool
 
 	waiting      []ptrace.Traces
 	waitingSpans int
 	kept         bounded.Map[pcommon.TraceID, struct{}]
 }
 
-// Add takes a message that has passed the filter, and returns those that are ready.
-func (p *LinkPruner) Add(traces ptrace.Traces) []ptrace.Traces {
+// add takes a message that has passed the filter, and passes on those that are ready.
+func (p *linkPruner) add(traces ptrace.Traces) error {
 	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
 		p.kept.Put(span.TraceID(), struct{}{})
 	})
@@ -240,24 +231,24 @@ func (p *LinkPruner) Add(traces ptrace.Traces) []ptrace.Traces {
 		p.waiting = append(p.waiting, traces)
 		p.waitingSpans += count
 	}
-	return p.release(p.Reach)
+	return p.release(p.reach)
 }
 
-// Flush returns the messages that are still held.
-func (p *LinkPruner) Flush() []ptrace.Traces { return p.release(0) }
-
-func (p *LinkPruner) release(keep int) (ready []ptrace.Traces) {
+// release passes on the oldest messages, until at most so many spans are held.
+func (p *linkPruner) release(keep int) error {
 	for p.waitingSpans > keep {
 		traces := p.waiting[0]
 		p.waiting[0], p.waiting = ptrace.Traces{}, p.waiting[1:]
 		p.waitingSpans -= traces.SpanCount()
 		spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) { span.Links().RemoveIf(p.dangles) })
-		ready = append(ready, traces)
+		if err := p.pass(traces); err != nil {
+			return err
+		}
 	}
-	return ready
+	return nil
 }
 
-func (p *LinkPruner) dangles(link ptrace.SpanLink) bool {
+func (p *linkPruner) dangles(link ptrace.SpanLink) bool {
 	_, isKept := p.kept.Get(link.TraceID())
-	return !isKept && !p.KeepsAll
+	return !isKept && !p.keepsAll
 }

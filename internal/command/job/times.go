@@ -16,6 +16,7 @@ import (
 
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
+	"github.com/hindspan/hindspan/internal/base/period"
 	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/explain/spool"
 )
@@ -55,7 +56,9 @@ func (j *Job) convertAndDate(ctx context.Context, paths []string, options conver
 		options.Signals = signals.Add
 	}
 	summary, readErr := converter.Convert(ctx, paths, options, func(ctx context.Context, traces ptrace.Traces) error {
-		widen(&extent, traces)
+		spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
+			widen(&extent, span.StartTimestamp().AsTime(), span.EndTimestamp().AsTime())
+		})
 		return spans.Add(ctx, traces)
 	})
 	if readErr != nil && !onlyInputErrors(readErr) {
@@ -71,15 +74,14 @@ func (j *Job) convertAndDate(ctx context.Context, paths []string, options conver
 	return summary, errors.Join(readErr, err)
 }
 
-func widen(extent *converter.Period, traces ptrace.Traces) {
-	spantree.Each(traces, func(_ pcommon.Map, span ptrace.Span) {
-		if start := span.StartTimestamp().AsTime(); extent.Start.IsZero() || start.Before(extent.Start) {
-			extent.Start = start
-		}
-		if end := span.EndTimestamp().AsTime(); end.After(extent.End) {
-			extent.End = end
-		}
-	})
+// widen makes a period, which may be zero, reach from start to end at least.
+func widen(p *converter.Period, start, end time.Time) {
+	if p.Start.IsZero() || start.Before(p.Start) {
+		p.Start = start
+	}
+	if end.After(p.End) {
+		p.End = end
+	}
 }
 
 // periodsOf returns what the logs cover. With no logs, the extent of converted spans or of history stands in.
@@ -111,15 +113,6 @@ func (j *Job) CheckPeriod() error {
 		return errors.New("--until is before --since")
 	}
 	return nil
-}
-
-// tellDays says which day each undated flag was given.
-func (j *Job) tellDays() {
-	for _, flag := range j.undated {
-		if !flag.value.IsZero() {
-			fmt.Fprintf(j.Stderr, "Took %s to be %s.\n", flag.name, flag.value.Format(time.RFC3339))
-		}
-	}
 }
 
 // ParseTime reads the value of --since or --until: a time, in location if it has no zone, or a duration before now.
@@ -191,7 +184,7 @@ func (t TimeOfDay) In(periods []converter.Period) (time.Time, error) {
 	if !isOnlyOneInside && distances[next]-distances[nearest] < clearLead {
 		return time.Time{}, fmt.Errorf("the input has more than one day, so give the date too, such as %s or %s", formatNanos(nearest), formatNanos(next))
 	}
-	return time.Unix(0, nearest).UTC(), nil
+	return period.At(nearest), nil
 }
 
-func formatNanos(nanos int64) string { return time.Unix(0, nanos).UTC().Format(time.RFC3339) }
+func formatNanos(nanos int64) string { return period.At(nanos).Format(time.RFC3339) }

@@ -22,7 +22,8 @@ import (
 type File struct {
 	file       *os.File
 	compressor packer
-	final      string
+	// name is as it was given, and final the file that it leads to.
+	name, final string
 	// direct is set when there is no temporary name.
 	direct bool
 }
@@ -35,7 +36,7 @@ func Create(name string, direct bool) (*File, error) { return create(name, direc
 func CreatePrivate(name string) (*File, error) { return create(name, false, 0o600) }
 
 func create(name string, direct bool, allowed fs.FileMode) (*File, error) {
-	f := &File{final: name, direct: direct}
+	f := &File{name: name, final: name, direct: direct}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		f.final = resolved
 	}
@@ -90,20 +91,23 @@ func (f *File) KeepAsWritten() { f.compressor = nil }
 // Fd lets a caller find out whether the file is a terminal.
 func (f *File) Fd() uintptr { return f.file.Fd() }
 
-// Replaces reports whether Commit would replace a file that has content.
-func (f *File) Replaces() bool {
-	info, err := os.Stat(f.final)
-	return !f.direct && err == nil && info.Size() > 0
+// CommitPartial keeps what could be read of a damaged input, but not in place of an earlier result.
+func (f *File) CommitPartial(inputs Inputs) error {
+	if info, err := os.Stat(f.final); f.direct || err != nil || info.Size() == 0 {
+		return f.Commit()
+	}
+	f.final = f.name + ".partial"
+	if inputs.IncludeName(f.final) {
+		return fmt.Errorf("left %s as it was, and wrote nothing, since %s is an input", f.name, f.final)
+	}
+	if err := f.Commit(); err != nil {
+		return err
+	}
+	return fmt.Errorf("left %s as it was, and wrote what could be read to %s", f.name, f.final)
 }
 
 // Commit puts the file in its place.
-func (f *File) Commit() error {
-	err := f.finish()
-	if err != nil {
-		f.Abort()
-	}
-	return f.failure(err)
-}
+func (f *File) Commit() error { return f.failure(f.finish()) }
 
 func (f *File) finish() error {
 	if f.compressor != nil {
@@ -121,16 +125,13 @@ func (f *File) finish() error {
 	return os.Rename(f.file.Name(), f.final)
 }
 
-// Abort removes what was written. It does nothing after Commit.
+// Abort removes what was written. Always defer it: it does nothing after a Commit that succeeded.
 func (f *File) Abort() {
 	_ = f.file.Close() // the content is being thrown away
 	if !f.direct {
 		_ = os.Remove(f.file.Name()) // gone already after Commit
 	}
 }
-
-// Rename changes the name that Commit will give the file.
-func (f *File) Rename(name string) { f.final = name }
 
 // packer compresses. After Close, Reset begins another member of the same file, and readers join the members.
 type packer interface {
@@ -141,7 +142,7 @@ type packer interface {
 // Ending returns the ending of a name that shows its format, such as .pb in spans.pb.gz.
 // It fails if the name promises a packing that cannot be written.
 func Ending(name string) (string, error) {
-	switch ending := strings.ToLower(filepath.Ext(name)); ending {
+	switch ending := LastEnding(name); ending {
 	case ".gz", ".zst":
 		return Ending(name[:len(name)-len(ending)])
 	case ".xz", ".bz2", ".zip", ".tar", ".tgz":
@@ -153,7 +154,7 @@ func Ending(name string) (string, error) {
 
 // compressor returns nil unless the name asks for compression.
 func compressor(name string, w io.Writer) (packer, error) {
-	switch Packing(name) {
+	switch LastEnding(name) {
 	case ".gz", ".tgz":
 		return gzip.NewWriter(w), nil
 	case ".zst":
@@ -162,11 +163,5 @@ func compressor(name string, w io.Writer) (packer, error) {
 	return nil, nil
 }
 
-// Packing returns the ending by which a name asks for compression, or "".
-func Packing(name string) string {
-	switch ending := strings.ToLower(filepath.Ext(name)); ending {
-	case ".gz", ".tgz", ".zst":
-		return ending
-	}
-	return ""
-}
+// LastEnding returns the ending by which a name may ask for compression, such as .gz in spans.pb.gz.
+func LastEnding(name string) string { return strings.ToLower(filepath.Ext(name)) }
