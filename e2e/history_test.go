@@ -56,7 +56,7 @@ func told(t *testing.T, arguments ...string) (lines []string) {
 const prometheusManifests = `apiVersion: v1
 kind: Service
 metadata: {name: prometheus-operated, namespace: default, labels: {operated-prometheus: "true"}}
-spec: {clusterIP: None, selector: {app: prometheus}, ports: [{name: web, port: 9090}]}
+spec: {clusterIP: None, selector: {app: prometheus}, ports: [{name: web, port: %s}]}
 ---
 apiVersion: v1
 kind: Pod
@@ -87,8 +87,8 @@ func TestARealPrometheusGivesWhatItsFileDoes(t *testing.T) {
 
 	c := startCluster(t)
 	c.apply(fmt.Sprintf(nodeManifest, portOf(startKubelet(t, address).address)))
-	c.apply(prometheusManifests)
-	c.collect(t).wantAdvice("--prometheus default/prometheus-operated:9090")
+	c.apply(fmt.Sprintf(prometheusManifests, portOf(address)))
+	c.collect(t).wantAdvice("--prometheus default/prometheus-operated:" + portOf(address))
 	bundle := c.collect(t, "--prometheus", "default/prometheus-operated:web", "--since", since, "--prometheus-header", "Authorization=Bearer "+secret)
 	bundle.wantFlaws(0)
 	for name, content := range bundle.files() {

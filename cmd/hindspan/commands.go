@@ -177,8 +177,8 @@ func (a *app) topCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if failOn.value != "" && result.Requests == 0 {
-			return errors.New("--fail-on slo: no log here has all requests, so the objectives could not be checked")
+		if failOn.value != "" && result.Unchecked != "" {
+			return fmt.Errorf("--fail-on slo: %s, so the objectives could not be checked", result.Unchecked)
 		}
 		return failOn.gate(nil, len(result.Missed) > 0, "a p99 misses its objective")
 	})

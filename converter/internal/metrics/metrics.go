@@ -109,7 +109,9 @@ func (r *Reader) AddReply(reply *scrape.Reply) {
 }
 
 // IsFull reports whether some series were left out for want of room.
-func (r *Reader) IsFull() bool { return r.plain.isFull || r.history.isFull }
+func (r *Reader) IsFull() bool {
+	return r.plain.isFull || r.history.isFull || r.stamped.isFull && !r.history.hasTime
+}
 
 // HasHistory reports whether any series had samples of several times.
 func (r *Reader) HasHistory() bool { return r.history.hasTime }

@@ -98,7 +98,7 @@ func kindOf(o *record.Origin, r *evidence.Request) kindOfRequest {
 func describe(r *record.Request) (request evidence.Request, name string) {
 	t := r.Target()
 	return evidence.Request{
-		Client: kube.ClientName(r.UserAgent, r.User, r.Client), Agent: r.UserAgent, User: r.User, Address: r.Client,
+		Client: kube.ClientName(r.UserAgent, r.User, r.ClientHost()), Agent: r.UserAgent, User: r.User, Address: r.ClientHost(),
 		Verb: t.Verb, Group: t.Group, Resource: t.Resource, Subresource: t.Subresource, Namespace: t.Namespace, IsUnpaged: isUnpagedList(&t),
 	}, t.Name
 }

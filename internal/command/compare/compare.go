@@ -119,6 +119,9 @@ func Sides(before, after *Side, summaries [2]converter.Summary, split time.Time)
 	}
 	c.Before, c.After = outline(before, reports[0]), outline(after, reports[1])
 	c.Doubts = append(c.doubts(), c.doubtsOnCoverage(reports[0].Coverage, reports[1].Coverage)...)
+	if !split.IsZero() && min(c.Before.Covered, c.After.Covered) == 0 {
+		c.Doubts = []string{"the split at " + words.Period(split.UTC(), split.UTC()) + " lies outside the time that the logs cover"}
+	}
 	c.addFindings(reports[0], reports[1])
 	for n := range c.Findings {
 		f := &c.Findings[n]

@@ -83,7 +83,10 @@ func both[T any](first, second func(context.Context, T) error) func(context.Cont
 // Top writes tables over all requests. It returns nil if the input could not be read.
 func (j *Job) Top(ctx context.Context, query top.Query, isVerbose bool) (result *top.Result, err error) {
 	err = j.conclude(j.open("top", func(format *formats.Format, w io.Writer) error {
-		query.IsFiltered = j.Filter.ByContent()
+		query.IsFiltered, query.HasPeriod = j.Filter.ByContent(), !j.Filter.Since.IsZero() || !j.Filter.Until.IsZero()
+		if isVerbose && query.Limit == top.UsualLimit && len(query.By) == 0 && format.Name != "json" {
+			query.Limit = document.Verbose.Rows
+		}
 		counter := top.New(query.ForPeople(format.Name != "json"))
 		j.Options.SignalsOnly = true
 		readErr := j.read(ctx, consumers{traces: discard, signals: counter.AddSignals})

@@ -54,6 +54,12 @@ func (p *minutes) misses() bool {
 	return 100*p.late > p.requests && (p.requests >= FewestForP99 || p.unanswered > 0)
 }
 
+// isInDoubt reports requests that are too few for a p99, of which more were late than chance would give.
+func (p *minutes) isInDoubt() bool {
+	const manyLate = 3
+	return p.requests < FewestForP99 && p.late >= manyLate
+}
+
 // objectiveOf returns Kubernetes' objective for the p99 of such requests, or nil if it has none.
 func objectiveOf(r *evidence.Request) *objective {
 	switch {

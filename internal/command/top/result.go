@@ -20,7 +20,8 @@ type Query struct {
 	// Limit is the most rows in a table, or in each of its periods. It is 0 for all.
 	Limit int
 	// IsFiltered is set if some requests are kept out for their content, so that what is absent says nothing of the log.
-	IsFiltered bool
+	// HasPeriod is set if some are kept out for their time.
+	IsFiltered, HasPeriod bool
 }
 
 // UsualLimit stands for the limit that suits the output.
@@ -99,6 +100,8 @@ type Result struct {
 	// Missed holds each verb and resource that misses its objective.
 	Missed []Row    `json:"missed_objectives"`
 	Notes  []string `json:"notes"`
+	// Unchecked says why nobody should rely on the objectives having been met, or is empty.
+	Unchecked string `json:"-"`
 
 	by []Key
 	// kinds counts the verbs and resources.
@@ -113,7 +116,12 @@ func (t *Top) Result() *Result {
 		r.Start, r.End = period.At(covered[0].Start), period.At(covered[len(covered)-1].End)
 	}
 	rows := func(table *Table, by Sort) []Row { return table.Rows(by, t.query.Limit, covered) }
-	r.Missed = slices.DeleteFunc(t.objectives.Rows(cmp.Or(t.query.Sort, "p99"), 0, covered), func(row Row) bool { return !row.MissesObjective })
+	judged := t.objectives.Rows(cmp.Or(t.query.Sort, "p99"), 0, covered)
+	r.Missed = slices.DeleteFunc(slices.Clone(judged), func(row Row) bool { return !row.MissesObjective })
+	if len(r.Missed) == 0 && slices.ContainsFunc(judged, func(row Row) bool { return row.isInDoubt }) {
+		r.Unchecked = "several requests of one kind were late, but a p99 needs " + words.Number(FewestForP99) + " of a kind"
+		r.Notes = append(r.Notes, "The objectives could not be checked: "+r.Unchecked+". Give a longer time.")
+	}
 	if t.chosen != nil {
 		r.Rows = rows(t.chosen, t.query.Sort)
 	} else {
@@ -144,10 +152,15 @@ func worstFirst(rows []Row) []Row {
 }
 
 func (t *Top) addNotes(r *Result) {
-	if t.requests == 0 {
-		r.Notes = append(r.Notes, "No log here has all requests, or none passed the filters. Trace blocks and etcd's log have only the slow ones, "+
+	switch names := t.serversLeftOut(); {
+	case t.requests == 0 && (t.query.IsFiltered || t.query.HasPeriod):
+		r.Unchecked = "no request passed the filters"
+		r.Notes = append(r.Notes, "No request passed the filters. Run it without them, to see which times, verbs and resources the logs have.")
+	case t.requests == 0:
+		r.Unchecked = "no log here has all requests"
+		r.Notes = append(r.Notes, "No log here has all requests. Trace blocks and etcd's log have only the slow ones, "+
 			"which say nothing of the load. Add the audit log, or the API server's log at -v=3.")
-	} else if names := t.serversLeftOut(); len(names) > 0 {
+	case len(names) > 0:
 		r.Notes = append(r.Notes, "The requests of "+words.List(names)+" are not counted. Add each API server's audit log.")
 	}
 	if t.lacksEvents() && !t.query.IsFiltered {

@@ -51,7 +51,8 @@ type Row struct {
 	// Approximate is set if the row may lack some early requests.
 	Approximate bool `json:"approximate,omitempty"`
 
-	values [keyCount]string
+	values    [keyCount]string
+	isInDoubt bool
 }
 
 // Value returns the row's value for a key.
@@ -75,6 +76,11 @@ func (t *Table) Rows(by Sort, limit int, covered period.List) []Row {
 		if g.objective != nil {
 			r.Objective, r.Miss = time.Duration(g.objective.limit), g.objective.worstMiss()
 			r.MissesObjective = r.Miss != nil
+			r.isInDoubt = g.objective.whole.isInDoubt()
+			if r.Miss != nil && len(covered) > 0 { // its bounds are whole minutes, which may lie outside the logs
+				r.Miss.Start = period.At(max(r.Miss.Start.UnixNano(), covered[0].Start))
+				r.Miss.End = period.At(min(r.Miss.End.UnixNano(), covered[len(covered)-1].End))
+			}
 		}
 		t.nameRow(&r, g.name)
 		rows = append(rows, r)

@@ -168,7 +168,8 @@ func (a *Answers) Add(batch *evidence.Calls) {
 			a.Created.Add(r.Client+" "+r.Resource, made[i], 0)
 		}
 		key := [2]string{strconv.FormatBool(!r.IsWrite()), cmp.Or(r.Resource, r.Group)}
-		if quick[i] > a.lastQuick[key] && key[1] != "" && len(a.lastQuick) < mostNames {
+		hasRoom := len(a.lastQuick) < mostNames || a.lastQuick[key] != 0
+		if quick[i] > a.lastQuick[key] && key[1] != "" && hasRoom {
 			a.lastQuick[key], a.LastQuick = quick[i], max(a.LastQuick, quick[i])
 		}
 	}

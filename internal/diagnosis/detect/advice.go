@@ -82,7 +82,7 @@ func (e *Episode) quotaAdvice() string {
 			"Only plain deletes work meanwhile: scaling down, or deleting a running pod, is a write."
 	}
 	return "Confirm it with etcdctl alarm list, and take a snapshot. Then compact, defragment one member at a time, and run etcdctl alarm disarm. " +
-		"Until then only plain deletes work: scaling down, or deleting a running pod, is a write. " +
+		"Until then only reads and plain deletes work: scaling down, or deleting a running pod, is a write. " +
 		"If that frees too little, raise --quota-backend-bytes and disarm first." + catalog.SeeProcedure("Free a full database")
 }
 

@@ -74,6 +74,7 @@ func (i *Incident) absorb(part *Incident) {
 	}
 	if part.End >= i.End {
 		i.Last, i.IsUnresolved, i.pause, i.Lingers = part.Last, part.IsUnresolved, part.pause, part.Lingers
+		i.Victim = cmp.Or(part.Victim, i.Victim)
 	}
 	if len(i.Chain) < len(part.Chain) && len(i.Effects) == 0 {
 		i.Chain = part.Chain
