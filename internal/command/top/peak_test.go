@@ -30,8 +30,8 @@ func TestThePeakIsTheBusiestTenSecondsOfArrivals(t *testing.T) {
 	burst := slices.Repeat(steadily(5, 6, 0)[:10], 50)
 	// These come one a second, and a stall releases them all together.
 	var stalled []evidence.Call
-	for waited := range time.Duration(60) {
-		stalled = append(stalled, evidence.Call{End: int64(time.Minute), Duration: int64(waited * time.Second)})
+	for waited := range int64(60) {
+		stalled = append(stalled, evidence.Call{End: int64(time.Minute), Duration: waited * int64(time.Second)})
 	}
 	for name, c := range map[string]struct {
 		calls []evidence.Call
