@@ -101,7 +101,7 @@ rules:
 	  printf 'apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nmetadata:\n  name: hindspan\nspec:\n'; \
 	  sed '1d; s/^./  &/' deploy/prometheus/alerts.yaml; } > deploy/kubernetes/prometheus-operator/rules.yaml
 
-# Runs the image and the manifests on a real kubelet, in a QEMU guest. It needs Debian, qemu-system-x86, buildah and e2fsprogs.
+# Runs the image and the manifests on a real kubelet, in a QEMU guest. It needs Debian, qemu-system-x86, buildah, kmod and e2fsprogs.
 node-test: build collector $(KUBERNETES)/kube-apiserver $(KUBELET) $(GUEST)/init
 	cd e2e && HINDSPAN_KUBERNETES=$(KUBERNETES) HINDSPAN_KUBELET=$(KUBELET) HINDSPAN_GUEST=$(GUEST) \
 		go test -count=1 -timeout 40m -run OnARealKubelet -v .
