@@ -26,9 +26,8 @@ import (
 func Convert(ctx context.Context, paths []string, options Options, consume Consumer) (Summary, error) {
 	paths, clusters := arrange(paths, options)
 	return convert(ctx, options, consume, func(r *reading) error {
-		r.total = totalSize(paths)
+		r.total = r.walker.Expect(paths)
 		defer r.walker.Close()
-		r.walker.Expect(paths)
 		for i, path := range paths {
 			r.cluster = clusters[i]
 			if err := r.walker.Walk(path); err != nil {

@@ -134,15 +134,3 @@ func arrange(given []string, options Options) (paths, clusters []string) {
 	}
 	return paths, clusters
 }
-
-// totalSize returns the bytes under all paths, or -1 if one is a pipe.
-func totalSize(paths []string) (total int64) {
-	for _, path := range paths {
-		size := input.Size(path)
-		if size < 0 {
-			return -1
-		}
-		total += size
-	}
-	return total
-}

@@ -35,8 +35,11 @@ type ahead struct {
 }
 
 // Expect names the arguments that will be walked, in their order. [Walker.Close] must follow.
-func (w *Walker) Expect(arguments []string) {
-	add := func(name string) {
+// It returns the bytes under them all, or -1 if one is a pipe.
+func (w *Walker) Expect(arguments []string) (total int64) {
+	hasPipe := false
+	add := func(name string, size int64) {
+		total += size
 		// zstd needs no help, and a decoder of xz can take 64 MiB.
 		if ending := filepath.Ext(name); ending == ".gz" || ending == ".tgz" || ending == ".bz2" {
 			w.ahead.names = append(w.ahead.names, name)
@@ -44,18 +47,26 @@ func (w *Walker) Expect(arguments []string) {
 	}
 	for _, argument := range arguments {
 		switch info, err := os.Stat(argument); {
+		case argument == Stdin:
+			hasPipe = true
 		case err != nil: // Walk reports it
 		case info.Mode().IsRegular():
-			add(argument)
+			add(argument, info.Size())
 		case info.IsDir():
-			_ = eachFile(argument, func(name string, _ int64, err error) error {
+			_ = eachFile(argument, func(name string, size int64, err error) error {
 				if err == nil {
-					add(filepath.Join(argument, name))
+					add(filepath.Join(argument, name), size)
 				}
 				return nil
 			})
+		default:
+			hasPipe = true
 		}
 	}
+	if hasPipe {
+		return -1
+	}
+	return total
 }
 
 // Close gives up the files that were expected and not walked.

@@ -102,27 +102,6 @@ func (w *Walker) Read(file File, r io.Reader) error {
 	return w.reportFailure(file, w.unpack(file, &meter{w, stoppable.Reader(r, w.Stop)}, nesting{}))
 }
 
-// Size returns the bytes under an argument, or -1 for a pipe.
-func Size(argument string) int64 {
-	info, err := os.Stat(argument)
-	switch {
-	case argument == Stdin:
-		return -1
-	case err != nil:
-		return 0
-	case info.Mode().IsRegular():
-		return info.Size()
-	case !info.IsDir():
-		return -1
-	}
-	var total int64
-	_ = eachFile(argument, func(_ string, size int64, _ error) error { // Walk reports errors
-		total += size
-		return nil
-	})
-	return total
-}
-
 // eachFile follows links to files, as in /var/log/containers, but not links to
 // folders, which may loop. It passes over pipes and devices, which may block.
 func eachFile(root string, visit func(name string, size int64, err error) error) error {
