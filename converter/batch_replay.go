@@ -30,7 +30,7 @@ type preparedRun struct {
 // replay is the second half of a batch. One goroutine merges the sorted records,
 // all cores lay them out, one goroutine joins them, and all cores build the spans.
 func (b *batch) replay(ctx context.Context) error {
-	encoding := parallel.Start(encode, func(e encoded) error { return b.outbox.deliver(ctx, e) })
+	encoding := parallel.Start(encode, func(m message) error { return b.outbox.deliver(ctx, m) })
 	preparing := parallel.Start(prepare, func(run preparedRun) error {
 		b.take(run)
 		return b.outbox.drain(encoding.Put)

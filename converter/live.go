@@ -267,7 +267,7 @@ func (c *Converter) Flush(ctx context.Context) error {
 func (c *Converter) deliver(ctx context.Context) error {
 	out := &c.pipeline.outbox
 	out.closeMessages()
-	var ahead []encoded
+	var ahead []message
 	err := out.drain(func(message) error {
 		if len(ahead) == 0 {
 			ahead = parallel.Map(out.ready[:min(len(out.ready), encodedAtOnce)], encode)

@@ -38,15 +38,10 @@ type outbox struct {
 
 // message holds either whole traces or signals.
 type message struct {
-	trees   []layout.Tree
+	trees []layout.Tree
+	// traces is the trees as their consumer takes them. encode sets it.
+	traces  ptrace.Traces
 	signals []evidence.Signal
-}
-
-// encoded is a message as its consumer takes it.
-type encoded struct {
-	traces     ptrace.Traces
-	traceCount int
-	signals    []evidence.Signal
 }
 
 func (o *outbox) addTraces(trees []layout.Tree) {
@@ -116,22 +111,23 @@ func (o *outbox) waitingTraces() (count int) {
 }
 
 // encode is safe for concurrent use.
-func encode(m message) encoded {
-	if m.trees == nil {
-		return encoded{signals: m.signals}
+func encode(m message) message {
+	if m.trees != nil {
+		m.traces = emit.Traces(m.trees)
 	}
-	return encoded{traces: emit.Traces(m.trees), traceCount: len(m.trees)}
+	return m
 }
 
-func (o *outbox) deliver(ctx context.Context, e encoded) error {
-	if e.signals != nil {
-		return o.consumeSignals(ctx, e.signals)
+// deliver takes a message that has been encoded.
+func (o *outbox) deliver(ctx context.Context, m message) error {
+	if m.signals != nil {
+		return o.consumeSignals(ctx, m.signals)
 	}
-	spans := e.traces.SpanCount() // the consumer may change them
-	if err := o.consumeTraces(ctx, e.traces); err != nil {
+	spans := m.traces.SpanCount() // the consumer may change them
+	if err := o.consumeTraces(ctx, m.traces); err != nil {
 		return err
 	}
-	o.sentTraces += e.traceCount
+	o.sentTraces += len(m.trees)
 	o.sentSpans += spans
 	return nil
 }
