@@ -91,9 +91,6 @@ func (f *File) endCoverage() {
 	}
 }
 
-// HasPrograms reports whether the latest line's writer has logged anything.
-func (f *File) HasPrograms() bool { return f.lastWriter != nil && f.lastWriter.last != nil }
-
 // SawAPIServer reports whether the file has had a line of an API server's.
 func (f *File) SawAPIServer() bool { return f.clocks.sawAPIServer }
 

@@ -109,20 +109,9 @@ func (w *Writer) TakeHosts(line *record.Parsed, wrapperTime stamp.Time, length i
 	return true
 }
 
-// Outcome says what became of a crash.
-type Outcome uint8
-
-// The outcomes.
-const (
-	Taken Outcome = iota
-	// Unrelated is text that no program which we know wrote.
-	Unrelated
-	// Undated is a crash of the control plane with no time on it or before it.
-	Undated
-)
-
 // TakeCrash gives a Go panic to the program that wrote the line before. If it has no time, it gets that line's.
-func (w *Writer) TakeCrash(line *record.Parsed, wrapperTime stamp.Time, number int) Outcome {
+// isKnown is false for text that no program which we know wrote. isUndated is set for a crash with no time on it or before it.
+func (w *Writer) TakeCrash(line *record.Parsed, wrapperTime stamp.Time, number int) (isKnown, isUndated bool) {
 	p := w.last
 	if p == nil || line.IsOfNamedOnly {
 		p = w.namedProgram()
@@ -132,22 +121,23 @@ func (w *Writer) TakeCrash(line *record.Parsed, wrapperTime stamp.Time, number i
 	}
 	switch {
 	case p == nil:
-		return Unrelated
+		return false, false
 	case line.Time.Absolute() || line.Time.Form != stamp.None && p.lastLane == nil:
 		at, stretch := w.place(line.Time, wrapperTime)
 		w.last = p
 		spot := Spot{p, p.log, p.lane(stretch), at - line.Time.Nanos}
 		p.cover(spot.lane, at, at, number)
 		spot.Deliver(line.Record, number, w.builder.Now)
-	case line.Record.Signal() == evidence.UnreadError && p.lastLane == nil:
 	case p.lastLane != nil:
 		line.Record.Start = p.lastLine
 		line.Record.ID = uint64(record.Hash(line.Record.ID).Int(p.lastLine))
 		Spot{p, p.log, p.lastLane, 0}.Deliver(line.Record, number, w.builder.Now)
+	case line.Record.Signal() == evidence.UnreadError:
+		return false, false
 	default:
-		return Undated
+		return true, true
 	}
-	return Taken
+	return true, false
 }
 
 // namedProgram returns the program of the control plane after which the writer's container, unit or file is named, or nil.

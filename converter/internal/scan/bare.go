@@ -83,7 +83,7 @@ func (l *lexer) logrusLine(c context, s string) bool {
 			message = jsonscan.Unescape(message[1:end-1]) + message[end:]
 		}
 	}
-	c.ReadPrefix(strings.NewReplacer("ERRO[", " ", "FATA[", " ", "INFO[", " ", "WARN[", " ").Replace(s[:found[1]]))
+	c.ReadPrefix(s[:found[1]])
 	l.timedByWrapper(&c, known.Host(&logline.Line{Time: c.wrapperTime(), Message: strings.TrimSpace(message), Level: logline.LevelOf(level)}))
 	return true
 }

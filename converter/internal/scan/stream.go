@@ -180,11 +180,11 @@ func (s *Stream) applyParsed(e *entry, line int) {
 			s.Known = true
 		}
 	case record.LastWriter:
-		if s.File.Writer(e.labels).TakeCrash(p, e.wrapperTime, line) == inventory.Undated {
-			s.Known = true
+		isKnown, isUndated := s.File.Writer(e.labels).TakeCrash(p, e.wrapperTime, line)
+		s.Known = s.Known || isKnown
+		if isUndated {
 			s.report(record.UndatedCrash, line)
 		}
-		s.Known = s.Known || s.File.HasPrograms()
 	default:
 		s.Known = true
 		s.IsStatus = s.IsStatus || p.Component == record.Overseer
