@@ -36,7 +36,8 @@ const (
 type unanswered struct {
 	byID      map[uint64]*waiting
 	byAuditID map[string]*waiting
-	kinds     map[kindOfRequest]*kindState
+	// byKind lists those that have not been outdone.
+	byKind map[kindOfRequest][]*waiting
 	// lastAnswers holds, for each process and second, the end of its last request. It shows when a server died.
 	lastAnswers map[processSecond]int64
 	// lastLoss holds, for a kind of list from any client, when the log was last seen to lose its answer.
@@ -47,9 +48,7 @@ type unanswered struct {
 type waiting struct {
 	id     uint64
 	record *record.Record
-	kind   *kindState
-	// anyClients is its kind without its client.
-	anyClients kindOfRequest
+	kind   kindOfRequest
 	// outdone is when a like request that came later was answered, or 0.
 	outdone int64
 	// clientWentOn is set for a list whose client began to watch just after it.
@@ -58,8 +57,10 @@ type waiting struct {
 
 type kindOfRequest struct{ process, client, verb, resource, namespace string }
 
-// kindState lists the waiting requests of one kind that have not been outdone.
-type kindState struct{ waiting []*waiting }
+func (k kindOfRequest) fromAnyClient() kindOfRequest {
+	k.client = ""
+	return k
+}
 
 type processSecond struct {
 	process string
@@ -72,7 +73,7 @@ func (u *unanswered) add(batch *record.Record, received record.Received) {
 	}
 	if u.byID == nil {
 		u.byID, u.byAuditID = map[uint64]*waiting{}, map[string]*waiting{}
-		u.kinds, u.lastAnswers = map[kindOfRequest]*kindState{}, map[processSecond]int64{}
+		u.byKind, u.lastAnswers = map[kindOfRequest][]*waiting{}, map[processSecond]int64{}
 	}
 	r := &record.Record{Kind: record.KindAudit, Start: batch.Start + received.At, Line: batch.Line + received.Line, Request: &received.Request}
 	r = record.Decode(string(r.Append(nil))) // a copy, which does not hold on to the batch
@@ -80,13 +81,8 @@ func (u *unanswered) add(batch *record.Record, received record.Received) {
 	r.ID = uint64(record.Hash(record.KindAudit).Text(r.Request.AuditID).Int(r.Start))
 
 	request, _ := describe(r.Request)
-	key := kindOf(r.Origin, &request)
-	if u.kinds[key] == nil {
-		u.kinds[key] = &kindState{}
-	}
-	w := &waiting{id: received.ID, record: r, kind: u.kinds[key], anyClients: key}
-	w.anyClients.client = ""
-	w.kind.waiting = append(w.kind.waiting, w)
+	w := &waiting{id: received.ID, record: r, kind: kindOf(r.Origin, &request)}
+	u.byKind[w.kind] = append(u.byKind[w.kind], w)
 	u.byID[w.id], u.byAuditID[r.Request.AuditID] = w, w
 }
 
@@ -115,11 +111,12 @@ func (u *unanswered) see(o *record.Origin, id uint64, call *evidence.Call, reque
 	second := processSecond{o.Process, call.End / stamp.Second}
 	u.lastAnswers[second] = max(u.lastAnswers[second], call.End)
 
-	kind := u.kinds[kindOf(o, request)]
-	if kind == nil || !wentAllTheWay(request) {
+	kind := kindOf(o, request)
+	alike := u.byKind[kind]
+	if len(alike) == 0 || !wentAllTheWay(request) {
 		return
 	}
-	kind.waiting = slices.DeleteFunc(kind.waiting, func(w *waiting) bool {
+	u.byKind[kind] = slices.DeleteFunc(alike, func(w *waiting) bool {
 		// Some time must lie between the two, since a fault may begin a moment earlier for one than for the other.
 		if w.record.Start+shortestHang < call.End-call.Duration {
 			w.outdone = call.End
@@ -137,10 +134,7 @@ func wentAllTheWay(r *evidence.Request) bool {
 func (u *unanswered) seeWatch(o *record.Origin, watch *evidence.Call, request *evidence.Request) {
 	key := kindOf(o, request)
 	key.verb = "list"
-	if u.kinds[key] == nil {
-		return
-	}
-	for _, list := range u.kinds[key].waiting {
+	for _, list := range u.byKind[key] {
 		lead := watch.End - list.record.Start
 		isSameClient := list.record.Request.ClientHost() == request.Address
 		list.clientWentOn = list.clientWentOn || isSameClient && lead >= 0 && lead < shortestHang
@@ -151,7 +145,7 @@ func (u *unanswered) remove(w *waiting) {
 	if w != nil {
 		delete(u.byID, w.id)
 		delete(u.byAuditID, w.record.Request.AuditID)
-		w.kind.waiting = slices.DeleteFunc(w.kind.waiting, func(other *waiting) bool { return other == w })
+		u.byKind[w.kind] = slices.DeleteFunc(u.byKind[w.kind], func(other *waiting) bool { return other == w })
 	}
 }
 
@@ -180,8 +174,8 @@ func (t *Requests) Decide(now Clock, endOf EndOfLog) (decided []Unanswered) {
 	var due []*waiting
 	for _, w := range u.byID {
 		if w.clientWentOn {
-			latest, _ := u.lastLoss.Get(w.anyClients)
-			u.lastLoss.Put(w.anyClients, max(latest, w.record.Start))
+			latest, _ := u.lastLoss.Get(w.kind.fromAnyClient())
+			u.lastLoss.Put(w.kind.fromAnyClient(), max(latest, w.record.Start))
 		}
 		if r := w.record; r.Start+decisionDelay < now(r.Origin) {
 			due = append(due, w)
@@ -198,7 +192,7 @@ func (t *Requests) Decide(now Clock, endOf EndOfLog) (decided []Unanswered) {
 		counted := emit.Counted(w.record, &evidence.Calls{Requests: []evidence.Request{request}, Calls: []evidence.Call{call}})
 		decided = append(decided, Unanswered{u.hung(w, endOf), counted})
 	}
-	maps.DeleteFunc(u.kinds, func(_ kindOfRequest, kind *kindState) bool { return len(kind.waiting) == 0 })
+	maps.DeleteFunc(u.byKind, func(_ kindOfRequest, alike []*waiting) bool { return len(alike) == 0 })
 	maps.DeleteFunc(u.lastAnswers, func(at processSecond, end int64) bool { return needed[at.process] == 0 || end < needed[at.process] })
 	return decided
 }
@@ -210,7 +204,7 @@ func (u *unanswered) waited(w *waiting, endOf EndOfLog) int64 {
 	if isRestart {
 		end = u.lastAnswerBefore(r.Origin.Process, r.Start, end)
 	}
-	lastLoss, _ := u.lastLoss.Get(w.anyClients)
+	lastLoss, _ := u.lastLoss.Get(w.kind.fromAnyClient())
 	if wasOutdone := w.outdone != 0 && w.outdone <= end; wasOutdone || w.clientWentOn || r.Start < lastLoss+lossMemory {
 		return 0
 	}
