@@ -55,72 +55,36 @@ func (c *logsToTraces) resume(ctx context.Context, host component.Host) error {
 	if !isStorage {
 		return errors.New("the service has no such storage extension")
 	}
-	client, err := c.openUndamaged(ctx, extension)
+	s, err := c.openUndamaged(ctx, extension)
 	if err != nil {
 		return err
 	}
 	hold := c.config.JoinWait + longestHold
-	j := &journal{client: client, index: index{Format: format}, keeps: 2 * hold}
+	s.journal.keeps = 2 * hold
 	if c.config.Explain {
-		j.keeps = hold + max(hold, live.Reach)
+		s.journal.keeps = hold + max(hold, live.Reach)
 	}
-	c.journal = j
-	if err := c.load(ctx, hold); err != nil {
+	if err := c.goOnFrom(ctx, s); err != nil {
 		c.journal = nil // so that nothing overwrites it
-		return errors.Join(fmt.Errorf("%w; to start afresh without it, move the connector's file out of the extension's folder", err), client.Close(ctx))
+		return errors.Join(fmt.Errorf("%w; to start afresh without it, move the connector's file out of the extension's folder", err), s.journal.client.Close(ctx))
 	}
 	return nil
 }
 
-func (c *logsToTraces) load(ctx context.Context, hold time.Duration) error {
-	j := c.journal
-	stored, err := j.client.Get(ctx, indexKey)
-	if err != nil || stored == nil {
-		return err
+func (c *logsToTraces) goOnFrom(ctx context.Context, s *state) error {
+	if s.journal.index.Format != format {
+		return fmt.Errorf("it has format %d, from a later release", s.journal.index.Format)
 	}
-	if err := json.Unmarshal(stored, &j.index); err != nil {
-		return err
-	}
-	if j.index.Format != format {
-		return fmt.Errorf("it has format %d, from a later release", j.index.Format)
-	}
-	if stopped := time.Since(j.index.Clock); stopped < longestPause {
+	c.journal, c.queue, c.resumed = &s.journal, s.queue, s.resumed
+	if stopped := time.Since(s.journal.index.Clock); stopped < longestPause {
 		c.paused = stopped
 	}
-	c.resumed = &resumption{stoppedAt: j.index.Clock, hold: hold, queued: map[pcommon.SpanID]bool{}}
-	if err := errors.Join(c.loadQueue(ctx), c.loadIncidents(ctx), j.each(ctx, c.resumed.noteQueued)); err != nil {
-		return err
-	}
-	return j.each(ctx, func(number uint64, e entry) error { return c.replay(ctx, number, e) })
-}
-
-func (c *logsToTraces) loadQueue(ctx context.Context) error {
-	j, q := c.journal, &c.queue
-	for number := j.index.FirstMessage; number < j.index.NextMessage; number++ {
-		encoded, err := j.client.Get(ctx, messageKey(number))
-		if err != nil {
+	if s.incidents != nil && c.diagnosis != nil {
+		if err := c.diagnosis.Restore(s.incidents); err != nil {
 			return err
 		}
-		m := message{number: number, encoded: encoded, size: len(encoded)}
-		traces, err := m.decode()
-		if err != nil {
-			return err
-		}
-		if m.spans = traces.SpanCount(); q.spans > int64(c.config.MaxQueuedSpans) {
-			m.encoded = nil
-		}
-		q.push(m)
 	}
-	q.next = j.index.NextMessage
-	return nil
-}
-
-func (c *logsToTraces) loadIncidents(ctx context.Context) error {
-	saved, err := c.journal.client.Get(ctx, incidentsKey)
-	if err != nil || saved == nil || c.diagnosis == nil {
-		return err
-	}
-	return c.diagnosis.Restore(saved)
+	return c.journal.each(ctx, func(number uint64, e entry) error { return c.replay(ctx, number, e) })
 }
 
 func (j *journal) each(ctx context.Context, visit func(number uint64, e entry) error) error {
@@ -140,12 +104,15 @@ func (j *journal) each(ctx context.Context, visit func(number uint64, e entry) e
 	return nil
 }
 
-func (r *resumption) noteQueued(_ uint64, e entry) error {
+func (r *resumption) noteQueued(e entry) error {
 	// Older ones are dropped by their time.
-	if e.kind != idsEntry || r.stoppedAt.Sub(e.clock) > 2*r.hold+checkpointEvery {
+	if r.stoppedAt.Sub(e.clock) > 2*r.hold+checkpointEvery {
 		return nil
 	}
 	for id := range slices.Chunk(e.content, len(pcommon.SpanID{})) {
+		if len(id) < len(pcommon.SpanID{}) {
+			return errors.New("the ids of the queued spans are garbled")
+		}
 		r.queued[pcommon.SpanID(id)] = true
 	}
 	return nil

@@ -279,6 +279,23 @@ func TestAGarbledStateIsSetAside(t *testing.T) {
 	})
 }
 
+func TestAStateWithACutSpanIDIsSetAside(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := stopWithTheBackendDown(t, true)
+		d.next = newDisk()
+		for key := range d.values {
+			if strings.HasPrefix(key, "entry/") {
+				d.values[key] = entry{idsEntry, time.Now(), []byte("cut")}.encode()
+			}
+		}
+		r := startWith(t, d)
+		r.feedSlowGet("a")
+		if got := r.finish(); len(got.Named("range configmaps")) == 0 || len(d.next.values) == 0 {
+			t.Errorf("got\n%s", got.Outline())
+		}
+	})
+}
+
 // numbered is some lines of an audit log, as an agent sends them.
 func numbered(path string, serial, from, to int) plog.Logs {
 	logs := plog.NewLogs()
