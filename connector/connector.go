@@ -33,7 +33,7 @@ type logsToTraces struct {
 	config  *Config
 	next    consumer.Traces
 	logger  *zap.Logger
-	metrics []metric.Registration
+	metrics metric.Registration
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -228,9 +228,7 @@ func (c *logsToTraces) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	refusal := c.drainPatiently(ctx)
-	for _, registration := range c.metrics {
-		err = errors.Join(err, registration.Unregister())
-	}
+	err = errors.Join(err, c.metrics.Unregister())
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -2,8 +2,6 @@ package hindspanconnector
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -33,8 +31,8 @@ type series struct{ cluster, cause, culprit, severity, next, log, source string 
 
 // tallies holds what the metrics about clusters count.
 type tallies struct {
-	incidents map[series]int64
-	slowTime  map[series]float64
+	incidents values
+	slowTime  values
 	silences
 	// culprits holds, by cluster, the names that are in use as labels.
 	culprits    map[string]map[string]bool
@@ -43,7 +41,7 @@ type tallies struct {
 
 func newTallies() tallies {
 	return tallies{
-		incidents: map[series]int64{}, slowTime: map[series]float64{}, culprits: map[string]map[string]bool{},
+		incidents: values{}, slowTime: values{}, culprits: map[string]map[string]bool{},
 		silences: silences{map[string]time.Time{}, map[string]map[string]time.Time{}},
 	}
 }
@@ -100,8 +98,8 @@ func (c *logsToTraces) announce(e live.Event) {
 }
 
 // active counts the active incidents. Those with the same cause and culprit have one series, with the first one's next step and the worst one's severity.
-func (c *logsToTraces) active() map[series]int64 {
-	counts, first := map[series]int64{}, map[series]*live.Incident{}
+func (c *logsToTraces) active() values {
+	counts, first := values{}, map[series]*live.Incident{}
 	if c.diagnosis == nil {
 		return counts
 	}
@@ -125,40 +123,4 @@ func (s series) labels() metric.ObserveOption {
 		}
 	}
 	return metric.WithAttributes(labels...)
-}
-
-func (c *logsToTraces) registerClusterMetrics(meter metric.Meter) (metric.Registration, error) {
-	active, activeErr := meter.Int64ObservableGauge(metricPrefix+"active_incidents",
-		metric.WithUnit("{incident}"), metric.WithDescription("Incidents that need action now"))
-	total, totalErr := meter.Int64ObservableCounter(metricPrefix+"incidents_total",
-		metric.WithUnit("{incident}"), metric.WithDescription("Incidents that needed action, by the cause with which they were announced"))
-	slow, slowErr := meter.Float64ObservableCounter(metricPrefix+"slow_seconds_total",
-		metric.WithUnit("s"), metric.WithDescription("Time of slow requests, by its settled cause"))
-	age, ageErr := meter.Float64ObservableGauge(metricPrefix+"newest_line_age_seconds",
-		metric.WithUnit("s"), metric.WithDescription("Time since the newest line of a cluster was written"))
-	logAge, logAgeErr := meter.Float64ObservableGauge(metricPrefix+"log_age_seconds",
-		metric.WithUnit("s"), metric.WithDescription("Time since the newest line of one etcd log or audit log, or since a missing audit log was first awaited"))
-	if err := errors.Join(activeErr, totalErr, slowErr, ageErr, logAgeErr); err != nil {
-		return nil, err
-	}
-	return meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for s, count := range c.active() {
-			observer.ObserveInt64(active, count, s.labels())
-		}
-		for s, count := range c.tallies.incidents {
-			observer.ObserveInt64(total, count, s.labels())
-		}
-		for s, seconds := range c.tallies.slowTime {
-			observer.ObserveFloat64(slow, seconds, s.labels())
-		}
-		for cluster, newest := range c.tallies.Newest {
-			observer.ObserveFloat64(age, max(time.Since(newest).Seconds(), 0), series{cluster: cluster}.labels())
-		}
-		c.tallies.each(func(s series, newest time.Time) {
-			observer.ObserveFloat64(logAge, max(time.Since(newest).Seconds(), 0), s.labels())
-		})
-		return nil
-	}, active, total, slow, age, logAge)
 }

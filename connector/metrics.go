@@ -10,71 +10,86 @@ import (
 
 const metricPrefix = "otelcol_connector_hindspan_"
 
-// reading is the connector's state at one moment.
+// reading is the connector at one moment, with its lock held.
 type reading struct {
+	*logsToTraces
 	converter.Summary
-	counts
-	held   int
-	queued int64
 }
 
-var instruments = []struct {
+// values holds the value of each series of one metric.
+type values map[series]float64
+
+// only is for a metric that has no labels.
+func only[N int | int64](n N) values { return values{{}: float64(n)} }
+
+// instrument is one metric. Seconds have fractions, and all other units are whole numbers.
+type instrument struct {
 	name, unit, description string
 	gauge                   bool
-	value                   func(*reading) int64
-}{
-	{"lines", "{line}", "Log lines taken", false, func(r *reading) int64 { return r.Lines }},
-	{"records", "{record}", "Records of slow work found in the lines", false, func(r *reading) int64 { return int64(r.Records) }},
-	{"skipped_records", "{record}", "Records that were cut or broken", false, func(r *reading) (n int64) {
-		for _, skipped := range r.Skipped {
-			n += int64(skipped.Count)
-		}
-		return n
-	}},
-	{"refused_log_records", "{record}", "Log records refused because the queue was full, or storage could not be written", false, func(r *reading) int64 { return r.refused }},
-	{"etcd_calls", "{call}", "etcd calls that a request could have waited for", false, func(r *reading) int64 { return int64(r.EtcdCalls) }},
-	{"joined_etcd_calls", "{call}", "etcd calls put under a request", false, func(r *reading) int64 { return int64(r.EtcdJoined) }},
-	{"sent_spans", "{span}", "Spans that the next consumer took", false, func(r *reading) int64 { return r.delivered }},
-	{"dropped_spans", "{span}", "Spans that the next consumer rejected for good, or that were given up while it was down", false, func(r *reading) int64 { return r.dropped }},
-	{"repeated_lines", "{line}", "Lines that were left out, because an agent had sent them before", false, func(r *reading) int64 { return r.repeated }},
-	{"held_records", "{record}", "Records waiting to be joined", true, func(r *reading) int64 { return int64(r.held) }},
-	{"queued_spans", "{span}", "Spans waiting for the next consumer", true, func(r *reading) int64 { return r.queued }},
+	read                    func(*reading) values
 }
 
-func (c *logsToTraces) registerMetrics(provider metric.MeterProvider) error {
+var instruments = []instrument{
+	{"lines", "{line}", "Log lines taken", false, func(r *reading) values { return only(r.Lines) }},
+	{"records", "{record}", "Records of slow work found in the lines", false, func(r *reading) values { return only(r.Records) }},
+	{"skipped_records", "{record}", "Records that were cut or broken", false, func(r *reading) values {
+		count := 0
+		for _, skipped := range r.Skipped {
+			count += skipped.Count
+		}
+		return only(count)
+	}},
+	{"refused_log_records", "{record}", "Log records refused because the queue was full, or storage could not be written", false, func(r *reading) values { return only(r.counts.refused) }},
+	{"etcd_calls", "{call}", "etcd calls that a request could have waited for", false, func(r *reading) values { return only(r.EtcdCalls) }},
+	{"joined_etcd_calls", "{call}", "etcd calls put under a request", false, func(r *reading) values { return only(r.EtcdJoined) }},
+	{"sent_spans", "{span}", "Spans that the next consumer took", false, func(r *reading) values { return only(r.counts.delivered) }},
+	{"dropped_spans", "{span}", "Spans that the next consumer rejected for good, or that were given up while it was down", false, func(r *reading) values { return only(r.counts.dropped) }},
+	{"repeated_lines", "{line}", "Lines that were left out, because an agent had sent them before", false, func(r *reading) values { return only(r.counts.repeated) }},
+	{"held_records", "{record}", "Records waiting to be joined", true, func(r *reading) values { return only(r.converter.Held()) }},
+	{"queued_spans", "{span}", "Spans waiting for the next consumer", true, func(r *reading) values { return only(r.queue.spans) }},
+	{"active_incidents", "{incident}", "Incidents that need action now", true, (*reading).active},
+	{"incidents_total", "{incident}", "Incidents that needed action, by the cause with which they were announced", false, func(r *reading) values { return r.tallies.incidents }},
+	{"slow_seconds_total", "s", "Time of slow requests, by its settled cause", false, func(r *reading) values { return r.tallies.slowTime }},
+	{"newest_line_age_seconds", "s", "Time since the newest line of a cluster was written", true, func(r *reading) values { return r.tallies.clusterAges() }},
+	{"log_age_seconds", "s", "Time since the newest line of one etcd log or audit log, or since a missing audit log was first awaited", true, func(r *reading) values { return r.tallies.logAges() }},
+}
+
+func (i instrument) create(meter metric.Meter) (metric.Observable, error) {
+	name, unit, description := metricPrefix+i.name, metric.WithUnit(i.unit), metric.WithDescription(i.description)
+	switch {
+	case i.unit == "s" && i.gauge:
+		return meter.Float64ObservableGauge(name, unit, description)
+	case i.unit == "s":
+		return meter.Float64ObservableCounter(name, unit, description)
+	case i.gauge:
+		return meter.Int64ObservableGauge(name, unit, description)
+	}
+	return meter.Int64ObservableCounter(name, unit, description)
+}
+
+func (c *logsToTraces) registerMetrics(provider metric.MeterProvider) (err error) {
 	meter := provider.Meter("github.com/hindspan/hindspan/connector")
-	for _, register := range []func(metric.Meter) (metric.Registration, error){c.registerOwnMetrics, c.registerClusterMetrics} {
-		registration, err := register(meter)
-		if err != nil {
+	all := make([]metric.Observable, len(instruments))
+	for n, each := range instruments {
+		if all[n], err = each.create(meter); err != nil {
 			return err
 		}
-		c.metrics = append(c.metrics, registration)
 	}
-	return nil
-}
-
-func (c *logsToTraces) registerOwnMetrics(meter metric.Meter) (metric.Registration, error) {
-	observed, all := make([]metric.Int64Observable, len(instruments)), make([]metric.Observable, len(instruments))
-	for i, each := range instruments {
-		var err error
-		name, unit, description := metricPrefix+each.name, metric.WithUnit(each.unit), metric.WithDescription(each.description)
-		if each.gauge {
-			observed[i], err = meter.Int64ObservableGauge(name, unit, description)
-		} else {
-			observed[i], err = meter.Int64ObservableCounter(name, unit, description)
-		}
-		if err != nil {
-			return nil, err
-		}
-		all[i] = observed[i]
-	}
-	return meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
+	c.metrics, err = meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
 		c.mu.Lock()
-		now := reading{c.converter.Summary(), c.counts, c.converter.Held(), c.queue.spans}
-		c.mu.Unlock()
-		for i, each := range instruments {
-			observer.ObserveInt64(observed[i], each.value(&now))
+		defer c.mu.Unlock()
+		now := &reading{c, c.converter.Summary()}
+		for n, each := range instruments {
+			for s, value := range each.read(now) {
+				switch observable := all[n].(type) {
+				case metric.Int64Observable:
+					observer.ObserveInt64(observable, int64(value), s.labels())
+				case metric.Float64Observable:
+					observer.ObserveFloat64(observable, value, s.labels())
+				}
+			}
 		}
 		return nil
 	}, all...)
+	return err
 }

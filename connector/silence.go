@@ -73,12 +73,23 @@ func (s *silences) forgetOld(now time.Time) {
 	}
 }
 
-// each visits the age of every log.
-func (s *silences) each(visit func(series, time.Time)) {
+func age(newest time.Time) float64 { return max(time.Since(newest).Seconds(), 0) }
+
+func (s *silences) clusterAges() values {
+	ages := values{}
+	for cluster, at := range s.Newest {
+		ages[series{cluster: cluster}] = age(at)
+	}
+	return ages
+}
+
+func (s *silences) logAges() values {
+	ages := values{}
 	for cluster, own := range s.Logs {
 		for key, at := range own {
 			kind, source, _ := strings.Cut(key, " ")
-			visit(series{cluster: cluster, log: kind, source: source}, at)
+			ages[series{cluster: cluster, log: kind, source: source}] = age(at)
 		}
 	}
+	return ages
 }
