@@ -155,10 +155,7 @@ func (c *Causes) add(w wait, name string, i Named) {
 	a.PutStr(semconv.VerdictConfidence, string(i.Confidence))
 	i.describe(a)
 	if i.ActionNeeded { // only such an incident has a trace
-		link := span.Links().AppendEmpty()
-		link.SetTraceID(i.TraceID)
-		link.SetSpanID(rootIDOf(i.TraceID))
-		link.Attributes().PutStr(semconv.LinkType, semconv.LinkIncident)
+		addLink(span, semconv.LinkIncident, i.TraceID, rootIDOf(i.TraceID))
 	}
 	w.span.Adopt(to.resource, span)
 }

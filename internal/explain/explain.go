@@ -55,20 +55,9 @@ func (e *Explainer) Finish(ctx context.Context, summary converter.Summary, send 
 		return nil, err
 	}
 	incidents := newIncidents(report)
-	err = spool.ReplayPrepared(&e.spool, incidents.addCauses, func(m explained) error {
-		for _, part := range m.parts {
-			incidents.gather(part)
-		}
-		if err := send(ctx, m.traces); err != nil {
-			return err
-		}
-		return incidents.sendComplete(ctx, send)
-	})
-	if err == nil {
-		err = incidents.sendRest(ctx, send, e.showsSome)
+	pass := func(m explained) error { return incidents.pass(ctx, m, send) }
+	if err := spool.ReplayPrepared(&e.spool, incidents.addCauses, pass); err != nil {
+		return report, err
 	}
-	if err == nil && !e.showsSome { // or it would pass a part off as the whole
-		err = incidents.sendSummaries(ctx, send)
-	}
-	return report, err
+	return report, incidents.sendRest(ctx, send, e.showsSome)
 }

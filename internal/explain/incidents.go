@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -11,32 +10,32 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 )
 
 // incidents marks the traces of each incident, and gathers the copies for its own.
 type incidents struct {
 	report  *diagnosis.Report
 	repeats spantree.Repeats
-	// open holds, by index, those of which some traces have come. isSent is set for those that are done with.
-	open     map[int]*gathered
-	isSent   []bool
-	complete []int
-	// names holds, by index, each incident with its id.
-	names []Named
+	// list is in the report's order.
+	list []gathered
 	// summaries is by cluster.
 	summaries map[string]*summary
 }
 
+// gathered is one incident, with a sample of those of its traces that have come.
 type gathered struct {
-	Sample
-	seen int
+	Named
+	sample Sample
+	seen   int
+	// isDone is set once its trace has been sent, or if it gets none.
+	isDone bool
 }
 
 func newIncidents(r *diagnosis.Report) *incidents {
-	all := &incidents{report: r, open: map[int]*gathered{}, summaries: map[string]*summary{}, isSent: make([]bool, len(r.Incidents))}
-	all.names = make([]Named, len(r.Incidents))
+	all := &incidents{report: r, list: make([]gathered, len(r.Incidents)), summaries: map[string]*summary{}}
 	for n := range r.Incidents {
-		all.isSent[n], all.names[n] = !r.Incidents[n].ActionNeeded, Name(&r.Incidents[n])
+		all.list[n] = gathered{Named: Name(&r.Incidents[n]), isDone: !r.Incidents[n].ActionNeeded}
 	}
 	return all
 }
@@ -47,98 +46,91 @@ type explained struct {
 	parts  []part
 }
 
-// part is one trace. incident is -1 if it belongs to none.
+// part is one trace, with its shares in the summary. incident is nil if it belongs to none.
 type part struct {
-	slowTime
-	incident int
+	root     *spantree.Node
+	shares   []fact.Share
+	incident *gathered
 }
 
 // addCauses is safe for concurrent use.
 func (all *incidents) addCauses(traces ptrace.Traces) explained {
 	m, causes := explained{traces: traces}, Causes{Into: traces}
 	for _, root := range spantree.Build(traces) {
-		p := part{slowTimeOf(root), -1}
+		p := part{root: root}
+		if fact.IsSlowTime(root) { // which must see the trace before its cause spans are added
+			fact.EachNamedShare(root, func(s fact.Share) { p.shares = append(p.shares, s) })
+		}
 		if n, belongs := all.report.IncidentOf(root.Cluster, root.TraceID()); belongs {
-			causes.Add(root, all.names[n])
-			p.incident = n
+			p.incident = &all.list[n]
+			causes.Add(root, p.incident.Named)
 		}
 		m.parts = append(m.parts, p)
 	}
 	return m
 }
 
-// gather adds a trace to its cluster's summary, and offers it to its incident's sample.
-func (all *incidents) gather(p part) {
-	if all.repeats.Add(p.root) {
-		return
+// gather adds each trace to its cluster's summary, and offers it to its incident's sample. It returns the incidents that now have all their traces.
+func (all *incidents) gather(parts []part) (complete []*gathered) {
+	for _, p := range parts {
+		if all.repeats.Add(p.root) {
+			continue
+		}
+		all.sumUp(p)
+		if g := p.incident; g != nil && !g.isDone {
+			g.sample.Offer(p.root)
+			if g.seen++; g.seen == g.Traces {
+				complete = append(complete, g)
+			}
+		}
 	}
-	all.sumUp(p)
-	n := p.incident
-	if n < 0 || all.isSent[n] {
-		return
-	}
-	if all.open[n] == nil {
-		all.open[n] = &gathered{}
-	}
-	g := all.open[n]
-	g.Offer(p.root)
-	if g.seen++; g.seen == all.names[n].Traces {
-		all.complete = append(all.complete, n)
-	}
+	return complete
 }
 
 func (all *incidents) sumUp(p part) {
 	if len(p.shares) == 0 {
 		return
 	}
-	cluster, finding := p.root.Cluster, -1
+	cluster := p.root.Cluster
 	if all.summaries[cluster] == nil {
 		all.summaries[cluster] = &summary{report: all.report, cluster: cluster}
 	}
-	if p.incident >= 0 {
-		finding = all.names[p.incident].Finding
-	}
-	all.summaries[cluster].add(p.slowTime, finding)
+	all.summaries[cluster].add(p)
 }
 
-func (all *incidents) sendSummaries(ctx context.Context, send converter.Consumer) error {
+// pass sends a message, and then the trace of each incident that it completes.
+func (all *incidents) pass(ctx context.Context, m explained, send converter.Consumer) error {
+	complete := all.gather(m.parts)
+	if err := send(ctx, m.traces); err != nil {
+		return err
+	}
+	for _, g := range complete {
+		g.isDone = true
+		if err := send(ctx, g.sample.Trace(g.Named)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sendRest sends the incidents that lack some of their traces. Unless showsSome, it also sends those that lack all, and the summaries.
+func (all *incidents) sendRest(ctx context.Context, send converter.Consumer, showsSome bool) error {
+	for n := range all.list {
+		g := &all.list[n]
+		if g.isDone || showsSome && g.seen == 0 {
+			continue
+		}
+		if err := send(ctx, g.sample.Trace(g.Named)); err != nil {
+			return err
+		}
+	}
+	if showsSome { // a summary would pass a part off as the whole
+		return nil
+	}
 	for _, cluster := range slices.Sorted(maps.Keys(all.summaries)) {
 		if err := send(ctx, all.summaries[cluster].trace()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (all *incidents) sendComplete(ctx context.Context, send converter.Consumer) error {
-	for _, n := range all.complete {
-		if err := all.send(ctx, n, send); err != nil {
-			return err
-		}
-	}
-	all.complete = nil
-	return nil
-}
-
-// sendRest sends the incidents that lack some of their traces or, unless onlyBegun, all of them.
-func (all *incidents) sendRest(ctx context.Context, send converter.Consumer, onlyBegun bool) error {
-	for n := range all.isSent {
-		if onlyBegun && all.open[n] == nil {
-			continue
-		}
-		if err := all.send(ctx, n, send); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (all *incidents) send(ctx context.Context, n int, send converter.Consumer) error {
-	if all.isSent[n] {
-		return nil
-	}
-	g := cmp.Or(all.open[n], &gathered{})
-	all.isSent[n] = true
-	delete(all.open, n)
-	return send(ctx, g.Trace(all.names[n]))
 }

@@ -15,9 +15,7 @@ import (
 
 	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/attr"
-	"github.com/hindspan/hindspan/internal/base/spantree"
 	"github.com/hindspan/hindspan/internal/base/words"
-	"github.com/hindspan/hindspan/internal/diagnosis/fact"
 	"github.com/hindspan/hindspan/semconv"
 )
 
@@ -79,21 +77,6 @@ func (f *frame) longestFirst() []*frame {
 	return slices.DeleteFunc(all, func(child *frame) bool { return child.total < int64(leastLength) })
 }
 
-// slowTime is one trace's part in a summary.
-type slowTime struct {
-	root   *spantree.Node
-	shares []fact.Share
-}
-
-// slowTimeOf must see the trace before its cause spans are added.
-func slowTimeOf(root *spantree.Node) slowTime {
-	t := slowTime{root: root}
-	if fact.IsSlowTime(root) {
-		fact.EachNamedShare(root, func(s fact.Share) { t.shares = append(t.shares, s) })
-	}
-	return t
-}
-
 // summary is that of one cluster.
 type summary struct {
 	frame
@@ -102,10 +85,10 @@ type summary struct {
 	end     int64
 }
 
-// add takes a trace, and the index of its finding or -1.
-func (s *summary) add(t slowTime, finding int) {
+// add takes a trace that has slow time.
+func (s *summary) add(t part) {
 	of := func(time int64) example { return example{t.root.TraceID(), t.root.SpanID(), time} }
-	whole, top := t.root.Duration(), s.frameOf(finding)
+	whole, top := t.root.Duration(), s.frameOf(t.incident)
 	s.end = max(s.end, t.root.End)
 	s.frame.add(1, whole, of(whole))
 	top.add(1, whole, of(whole))
@@ -126,11 +109,11 @@ func (s *summary) add(t slowTime, finding int) {
 
 const otherRequests = "by other requests"
 
-func (s *summary) frameOf(finding int) *frame {
-	if finding < 0 {
+func (s *summary) frameOf(incident *gathered) *frame {
+	if incident == nil {
 		return s.child("no incident")
 	}
-	f := &s.report.Findings[finding]
+	f := &s.report.Findings[incident.Finding]
 	name := f.Name()
 	if !f.ActionNeeded {
 		name += ", minor"
@@ -209,10 +192,7 @@ func (w frameWriter) write(f *frame, parent pcommon.SpanID, start int64) {
 	a.PutBool(semconv.Copy, true)
 	a.PutInt(semconv.Count, f.count)
 
-	link := span.Links().AppendEmpty()
-	link.SetTraceID(f.slowest.trace)
-	link.SetSpanID(f.slowest.span)
-	link.Attributes().PutStr(semconv.LinkType, semconv.LinkSlowest)
+	addLink(span, semconv.LinkSlowest, f.slowest.trace, f.slowest.span)
 
 	for _, child := range f.longestFirst() {
 		w.write(child, span.SpanID(), start)

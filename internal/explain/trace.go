@@ -38,6 +38,13 @@ func newOwnScope(traces ptrace.Traces, service, cluster string) scope {
 	return s
 }
 
+func addLink(span ptrace.Span, linkType string, trace pcommon.TraceID, target pcommon.SpanID) {
+	link := span.Links().AppendEmpty()
+	link.SetTraceID(trace)
+	link.SetSpanID(target)
+	link.Attributes().PutStr(semconv.LinkType, linkType)
+}
+
 // Trace returns the incident's own trace, and empties the sample.
 func (s *Sample) Trace(i Named) ptrace.Traces {
 	traces := ptrace.NewTraces()
@@ -74,10 +81,7 @@ func moveUnder(root ptrace.Span, resource pcommon.Map, span ptrace.Span) {
 	span.Links().RemoveIf(func(ptrace.SpanLink) bool { return true })
 	if span.ParentSpanID().IsEmpty() {
 		span.SetParentSpanID(root.SpanID())
-		link := span.Links().AppendEmpty()
-		link.SetTraceID(original)
-		link.SetSpanID(originalID)
-		link.Attributes().PutStr(semconv.LinkType, semconv.LinkOriginal)
+		addLink(span, semconv.LinkOriginal, original, originalID)
 	} else {
 		span.SetParentSpanID(newID(span.ParentSpanID()))
 	}

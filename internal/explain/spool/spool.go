@@ -58,23 +58,16 @@ func ReplayPrepared[T any](s *Spool, prepare func(ptrace.Traces) T, visit func(T
 		return noRoom(err)
 	}
 
-	type prepared struct {
-		value T
-		err   error
-	}
-	decode := func(message []byte) prepared {
+	// Messages are decoded in any order. Each gives the step that is to be taken when its turn comes.
+	decode := func(message []byte) (step func() error) {
 		traces, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(message)
 		if err != nil {
-			return prepared{err: err}
+			return func() error { return err }
 		}
-		return prepared{value: prepare(traces)}
+		prepared := prepare(traces)
+		return func() error { return visit(prepared) }
 	}
-	decoding := parallel.Start(decode, func(p prepared) error {
-		if p.err != nil {
-			return p.err
-		}
-		return visit(p.value)
-	})
+	decoding := parallel.Start(decode, func(step func() error) error { return step() })
 	err = spanfile.EachFrame(s.file, decoding.Put)
 	return cmp.Or(decoding.Close(), err)
 }
