@@ -24,33 +24,20 @@ import (
 func growAudit(name string, size int) float64 {
 	// Only one copy in so many keeps its slow requests, as in a cluster that is mostly well.
 	const copiesPerSlowOne = 20
-	whole := readAudit()
+	whole, err := logtest.ReadUnpacked(recording + "/audit.log.gz")
+	check(err)
 	quick := quickEvents(whole)
-	return write(name, func(w io.Writer) error {
+	return write(name, func(w io.Writer) {
 		for n, written := 0, 0; written < size; n++ {
 			text := quick
 			if n%copiesPerSlowOne == 0 {
 				text = whole
 			}
 			count, err := w.Write(auditCopy(text, n))
-			if err != nil {
-				return err
-			}
+			check(err)
 			written += count
 		}
-		return nil
 	})
-}
-
-func readAudit() []byte {
-	file, err := os.Open(recording + "/audit.log.gz")
-	check(err)
-	defer file.Close()
-	unpacked, err := gzip.NewReader(file)
-	check(err)
-	text, err := io.ReadAll(unpacked)
-	check(err)
-	return text
 }
 
 func quickEvents(log []byte) (quick []byte) {
@@ -121,16 +108,14 @@ func raceAudit(name string) {
 
 // wrap writes each event into an envelope, which takes its time in milliseconds, the event as a string, and its time as text.
 func wrap(name, ending, envelope string) string {
-	write(name+ending, func(w io.Writer) error {
-		out := bufio.NewWriter(w)
+	write(name+ending, func(w io.Writer) {
 		eachLine(name, func(line []byte) {
 			_, rest, _ := bytes.Cut(line, []byte(`"stageTimestamp":"`))
 			stamp, _, _ := bytes.Cut(rest, []byte(`"`))
 			at, err := time.Parse(time.RFC3339, string(stamp))
 			check(err)
-			fmt.Fprintf(out, envelope+"%.0[3]s\n", at.UnixMilli(), strconv.Quote(string(line)), stamp)
+			fmt.Fprintf(w, envelope+"%.0[3]s\n", at.UnixMilli(), strconv.Quote(string(line)), stamp)
 		})
-		return out.Flush()
 	})
 	return name + ending
 }
@@ -154,10 +139,7 @@ func raceCompressed(name string) {
 	packer, count := gzip.NewWriter(&packed), 0
 	flush := func() {
 		check(packer.Close())
-		write(fmt.Sprintf("%s/audit.log.%d.gz", folder, count), func(w io.Writer) error {
-			_, err := packed.WriteTo(w)
-			return err
-		})
+		write(fmt.Sprintf("%s/audit.log.%d.gz", folder, count), func(w io.Writer) { _, _ = packed.WriteTo(w) })
 		packer.Reset(&packed)
 	}
 	eachLine(name, func(line []byte) {

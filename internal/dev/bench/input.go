@@ -26,11 +26,14 @@ type input struct {
 	size, etcdSize    float64
 }
 
-func write(name string, fill func(io.Writer) error) float64 {
+// write makes a file and returns its size. fill need not check its writes, since the first failure shows at the end.
+func write(name string, fill func(io.Writer)) float64 {
 	check(os.MkdirAll(filepath.Dir(name), 0o755))
 	file, err := os.Create(name)
 	check(err)
-	check(fill(file))
+	out := bufio.NewWriter(file)
+	fill(out)
+	check(out.Flush())
 	size, err := file.Seek(0, io.SeekCurrent)
 	check(errors.Join(err, file.Sync(), file.Close())) // so that writing back does not run beside a measurement
 	return float64(size)
@@ -43,8 +46,8 @@ func grow(folder string, size float64, noise int) input {
 	check(err)
 	copies := int(size) / ((len(etcd) + len(api)) * (noise + 1))
 	in := input{folder: folder, etcd: folder + "/etcd.log", api: folder + "/kube-apiserver.log"}
-	in.etcdSize = write(in.etcd, func(w io.Writer) error { return logtest.Repeat(w, etcd, recordedOn, copies, noise) })
-	in.size = in.etcdSize + write(in.api, func(w io.Writer) error { return logtest.Repeat(w, api, recordedOn, copies, noise) })
+	in.etcdSize = write(in.etcd, func(w io.Writer) { check(logtest.Repeat(w, etcd, recordedOn, copies, noise)) })
+	in.size = in.etcdSize + write(in.api, func(w io.Writer) { check(logtest.Repeat(w, api, recordedOn, copies, noise)) })
 	return in
 }
 
@@ -62,20 +65,20 @@ func (in input) asOnANode() input {
 	folder := in.folder + "-cri"
 	out := input{folder: folder, etcd: folder + "/etcd.log", api: folder + "/kube-apiserver.log"}
 	in.eachLog(func(name string, log *bufio.Reader) {
-		out.size += write(filepath.Join(folder, name), func(w io.Writer) error { return logtest.Stamp(w, log, recordedOn.Year(), " stderr F ") })
+		out.size += write(filepath.Join(folder, name), func(w io.Writer) { check(logtest.Stamp(w, log, recordedOn.Year(), " stderr F ")) })
 	})
 	check(os.RemoveAll(in.folder))
 	return out
 }
 
 func (in input) gzipped() string {
-	write(in.folder+".gz", func(w io.Writer) error {
+	write(in.folder+".gz", func(w io.Writer) {
 		compressed := gzip.NewWriter(w)
 		in.eachLog(func(_ string, log *bufio.Reader) {
 			_, err := log.WriteTo(compressed)
 			check(err)
 		})
-		return compressed.Close()
+		check(compressed.Close())
 	})
 	return in.folder + ".gz"
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -62,15 +61,13 @@ func (s strain) measure(folder string, count int) run {
 
 // writeLog calls add count times. It holds one part at a time, since this program's peak memory would show in its children's.
 func writeLog(name string, count int, add func(log *logtest.Log, i int)) {
-	write(name, func(w io.Writer) error {
+	write(name, func(w io.Writer) {
 		var log logtest.Log
-		out := bufio.NewWriter(w)
 		for i := range count {
 			log.Reset()
 			add(&log, i)
-			_, _ = out.WriteString(log.String()) // Flush reports any failure
+			_, _ = io.WriteString(w, log.String())
 		}
-		return out.Flush()
 	})
 }
 

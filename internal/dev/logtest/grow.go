@@ -97,18 +97,23 @@ type TimedLine struct {
 
 var otherStamp = regexp.MustCompile(`(?:"stageTimestamp":"|^\{"level":"\w+","ts":"|^\S{4,16}\[)(\d{4}-[^"\]]+)`)
 
-// InTimeOrder merges the lines of gzipped logs, as a collector would have got them. year is that of the first line.
+// ReadUnpacked returns a file's content, unpacked if its name ends in .gz.
+func ReadUnpacked(name string) ([]byte, error) {
+	content, err := os.ReadFile(name)
+	if err != nil || !strings.HasSuffix(name, ".gz") {
+		return content, err
+	}
+	unpacker, err := gzip.NewReader(bytes.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(unpacker)
+}
+
+// InTimeOrder merges the lines of logs, as a collector would have got them. year is that of the first line.
 func InTimeOrder(files []string, year int) (all []TimedLine, err error) {
 	for _, file := range files {
-		packed, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-		if err != nil {
-			return nil, err
-		}
-		text, err := io.ReadAll(unpacker)
+		text, err := ReadUnpacked(file)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package spantest
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,10 +85,7 @@ func (n *NamedNumber) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &pair); err != nil {
 		return err
 	}
-	if err := json.Unmarshal(pair[0], &n.Name); err != nil {
-		return err
-	}
-	return json.Unmarshal(pair[1], &n.Number)
+	return errors.Join(json.Unmarshal(pair[0], &n.Name), json.Unmarshal(pair[1], &n.Number))
 }
 
 // Load reads a recording's folder, or a log with its answer beside it.

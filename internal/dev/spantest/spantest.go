@@ -5,10 +5,8 @@
 package spantest
 
 import (
-	"compress/gzip"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,6 +19,7 @@ import (
 	"github.com/hindspan/hindspan/converter"
 	"github.com/hindspan/hindspan/evidence"
 	"github.com/hindspan/hindspan/internal/base/spantree"
+	"github.com/hindspan/hindspan/internal/dev/logtest"
 )
 
 // Reporter is the part of testing.T and rapid.T that is used here.
@@ -200,17 +199,9 @@ func Read(t Reporter, name string) string {
 // ReadUnpacked is like Read, but unpacks a file whose name ends in .gz.
 func ReadUnpacked(t Reporter, name string) string {
 	t.Helper()
-	text := Read(t, name)
-	if !strings.HasSuffix(name, ".gz") {
-		return text
-	}
-	unpacked, err := gzip.NewReader(strings.NewReader(text))
+	content, err := logtest.ReadUnpacked(name)
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
-	whole, err := io.ReadAll(unpacked)
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return string(whole)
+	return string(content)
 }
