@@ -106,11 +106,11 @@ func (c *cluster) follow(report *diagnosis.Report) map[*Incident]int {
 	slices.SortStableFunc(order, func(a, b int) int {
 		return rank(report.Incidents[a].ActionNeeded) - rank(report.Incidents[b].ActionNeeded)
 	})
-	match := func(known []*Incident, isSame func(*Incident, *diagnosis.Incident) bool) {
+	match := func(isSame func(*Incident, *diagnosis.Incident) bool) {
 		for _, n := range order {
 			isFree := func(i *Incident) bool { _, isFound := foundAs[i]; return !isFound && isSame(i, &report.Incidents[n]) }
-			if at := slices.IndexFunc(known, isFree); !isTaken[n] && at >= 0 {
-				foundAs[known[at]], isTaken[n] = n, true
+			if at := slices.IndexFunc(open, isFree); !isTaken[n] && at >= 0 {
+				foundAs[open[at]], isTaken[n] = n, true
 			}
 		}
 	}
@@ -120,14 +120,14 @@ func (c *cluster) follow(report *diagnosis.Report) map[*Incident]int {
 		}
 	}
 
-	match(open, func(i *Incident, f *diagnosis.Incident) bool {
+	match(func(i *Incident, f *diagnosis.Incident) bool {
 		return i.overlaps(f) && i.hasCauseOf(f) && i.OwnCulprit == f.Culprit
 	})
 	passOver(func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) && i.holds(f) })
-	match(open, func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) })
-	match(open, (*Incident).overlaps)
+	match(func(i *Incident, f *diagnosis.Incident) bool { return i.overlaps(f) && i.hasCauseOf(f) })
+	match((*Incident).overlaps)
 	// A cut may have taken all of an incident's facts, and the next ones continue it.
-	match(open, func(i *Incident, f *diagnosis.Incident) bool {
+	match(func(i *Incident, f *diagnosis.Incident) bool {
 		return i.Start.Before(c.Cut) && f.Start.After(i.Start) && !i.isOverBy(f.Start) && i.hasCauseOf(f) && i.OwnCulprit == f.Culprit
 	})
 	passOver((*Incident).holds)

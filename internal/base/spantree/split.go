@@ -37,29 +37,23 @@ func Distribute(traces ptrace.Traces, count int, place func(ptrace.Span) int) []
 	for i := range parts {
 		parts[i] = ptrace.NewTraces()
 	}
-	eachInScope(traces, func(r ptrace.ResourceSpans, scope ptrace.ScopeSpans, span ptrace.Span) {
-		at := place(span)
-		if tails[at].from != scope {
-			copied := parts[at].ResourceSpans().AppendEmpty()
-			copied.SetSchemaUrl(r.SchemaUrl())
-			r.Resource().CopyTo(copied.Resource())
-			tails[at] = tail{scope, copied.ScopeSpans().AppendEmpty()}
-			tails[at].to.SetSchemaUrl(scope.SchemaUrl())
-			scope.Scope().CopyTo(tails[at].to.Scope())
-		}
-		span.MoveTo(tails[at].to.Spans().AppendEmpty())
-	})
-	return parts
-}
-
-func eachInScope(traces ptrace.Traces, visit func(ptrace.ResourceSpans, ptrace.ScopeSpans, ptrace.Span)) {
 	for _, r := range traces.ResourceSpans().All() {
 		for _, scope := range r.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
-				visit(r, scope, span)
+				at := place(span)
+				if tails[at].from != scope {
+					copied := parts[at].ResourceSpans().AppendEmpty()
+					copied.SetSchemaUrl(r.SchemaUrl())
+					r.Resource().CopyTo(copied.Resource())
+					tails[at] = tail{scope, copied.ScopeSpans().AppendEmpty()}
+					tails[at].to.SetSchemaUrl(scope.SchemaUrl())
+					scope.Scope().CopyTo(tails[at].to.Scope())
+				}
+				span.MoveTo(tails[at].to.Spans().AppendEmpty())
 			}
 		}
 	}
+	return parts
 }
 
 // Repeats notices a trace that has come before, as one does when span files
