@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindspan/hindspan/diagnosis"
 	"github.com/hindspan/hindspan/internal/base/words"
 )
 
@@ -54,15 +55,10 @@ const (
 )
 
 // Item is one entry of a field, with the record that shows it.
-type Item struct {
-	Text    string `json:"text"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	TraceID string `json:"trace_id,omitempty"`
-}
+type Item = diagnosis.Evidence
 
-// String words the item with its place.
-func (i Item) String() string {
+// withPlace words an item with its place.
+func withPlace(i Item) string {
 	var place []string
 	if i.File != "" {
 		place = append(place, strings.TrimSuffix(fmt.Sprintf("%s:%d", i.File, i.Line), ":0")) // a reply of Prometheus has no lines

@@ -43,12 +43,12 @@ func markdownLabel(label string) string {
 
 func writeMarkdownField(w *strings.Builder, b *Block) {
 	if len(b.Items) == 1 {
-		fmt.Fprintf(w, "- %s%s\n", markdownLabel(b.Label), safeMarkdown(b.Items[0].String()))
+		fmt.Fprintf(w, "- %s%s\n", markdownLabel(b.Label), safeMarkdown(withPlace(b.Items[0])))
 		return
 	}
 	fmt.Fprintf(w, "- %s\n", strings.TrimSpace(markdownLabel(b.Label)))
 	for _, item := range b.Items {
-		fmt.Fprintf(w, "  - %s\n", safeMarkdown(item.String()))
+		fmt.Fprintf(w, "  - %s\n", safeMarkdown(withPlace(item)))
 	}
 }
 

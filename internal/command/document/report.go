@@ -95,7 +95,7 @@ func (b *reportBuilder) opening() (d Document) {
 		minor := &b.Incidents[b.Findings[0].WorstIncident]
 		text := minor.Summary
 		if len(minor.Evidence) > 0 {
-			text += " Evidence: " + Item(minor.Evidence[0]).String() + "."
+			text += " Evidence: " + withPlace(minor.Evidence[0]) + "."
 		}
 		d.Paragraph("", "Minor", text)
 	}

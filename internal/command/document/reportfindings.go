@@ -57,11 +57,7 @@ func (b *reportBuilder) finding(n int) (d Document) {
 		d.Field("Affected", worst.Scope)
 	}
 	d.Field("Chain", b.longestChain(n))
-	var evidence []Item
-	for _, e := range worst.Evidence {
-		evidence = append(evidence, Item(e))
-	}
-	d.Items("Evidence", evidence)
+	d.Items("Evidence", worst.Evidence)
 	d.Field("Damage", b.damage(n)...)
 	d.Field("Failed", describeCounts("by client: ", worst.FailedClients), describeCounts("by resource: ", worst.FailedResources))
 	d.Field("Next", f.Next)

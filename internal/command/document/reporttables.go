@@ -47,7 +47,7 @@ func (b *reportBuilder) tables(d *Document) {
 	type warning = diagnosis.Warning
 	AddTable(d, "Warnings that were not understood", First(b.Unread, b.Rows),
 		Count("Count", func(w warning) int { return w.Count }),
-		Words("The first", func(w warning) string { return Item{Text: w.Text, File: w.File, Line: w.Line}.String() }))
+		Words("The first", func(w warning) string { return withPlace(Item{Text: w.Text, File: w.File, Line: w.Line}) }))
 }
 
 func (b *reportBuilder) timeTable(d *Document, title string, rows []diagnosis.Row) {

@@ -51,7 +51,7 @@ func (w *textWriter) block(b *Block) {
 			if len(b.Items) > 1 {
 				lead += "- "
 			}
-			w.wrap("", lead, item.String())
+			w.wrap("", lead, withPlace(item))
 			label = ""
 		}
 	case KindTable:
