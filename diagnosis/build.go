@@ -106,27 +106,27 @@ func (r *Report) addFindings(result *incident.Result, told *story.Story) {
 	// fewestForARate is how many incidents a finding needs before their mean interval says anything.
 	const fewestForARate = 3
 	r.Findings, r.Incidents = make([]Finding, len(told.Findings)), make([]Incident, len(result.Incidents))
-	indexOf := make(map[*story.Finding]int, len(told.Findings))
+	indexOf := make(map[*incident.Incident]int, len(result.Incidents))
+	for n, i := range result.Incidents {
+		indexOf[i] = n
+	}
 	for n, f := range told.Findings {
-		indexOf[f], r.Findings[n] = n, Finding{
+		r.Findings[n] = Finding{
 			Cause: Cause(f.Cause), Title: f.Title, Culprit: f.Culprit, Cluster: f.Worst.Cluster, Start: period.At(f.Start), End: period.At(f.End),
 			Incidents: f.Incidents, Requests: f.Requests, EtcdCalls: f.EtcdCalls, Failed: f.Failed, Unanswered: f.Unanswered, Worst: time.Duration(f.Longest),
 			ActionNeeded: f.ActionNeeded, Confidence: Confidence(f.Confidence.String()), Signs: f.Signs.String(), Recurs: f.Recurs, Joined: f.Joined,
 			Summary: f.Summary, Next: nextStep(f.Advice, f), FlowControl: f.FlowControl,
 			Ongoing: f.State != story.Serving, AtEnd: AtEnd(f.State.String()), isUnresolved: f.IsUnresolved, size: f.Size(),
-			Victims: countsOf(f.Victims.ByCount()),
+			Victims: countsOf(f.Victims.ByCount()), WorstIncident: indexOf[f.Worst],
 		}
 		if f.Incidents >= fewestForARate {
 			r.Findings[n].Every = time.Duration(f.LastStart-f.Start) / time.Duration(f.Incidents-1)
 		}
-	}
-	for n, i := range result.Incidents {
-		f := told.FindingOf[i]
-		r.Incidents[n] = publicIncident(i)
-		r.Incidents[n].Finding, r.Incidents[n].Ongoing, r.Incidents[n].Next = indexOf[f], told.StateOf[i] != story.Serving, nextStep(i.Advice, f)
-		r.Findings[indexOf[f]].Sighted += time.Duration(i.Sighted())
-		if f.Worst == i {
-			r.Findings[indexOf[f]].WorstIncident = n
+		for _, i := range f.All {
+			p := publicIncident(i)
+			p.Finding, p.Ongoing, p.Next = n, told.StateOf[i] != story.Serving, nextStep(i.Advice, f)
+			r.Incidents[indexOf[i]] = p
+			r.Findings[n].Sighted += time.Duration(i.Sighted())
 		}
 	}
 }

@@ -25,44 +25,41 @@ type input struct {
 }
 
 func (in input) verdict(r *Report) Verdict {
-	v := in.judge(r)
-	v.AtEnd = AtEnd(in.AtEnd().String())
+	status, text := in.judge(r)
+	v := Verdict{Status: status, ActionNeeded: status == StatusAction, AtEnd: AtEnd(in.AtEnd().String()), Text: text}
 	if v.Status == StatusInconclusive || in.options.Filtered && v.AtEnd == AtEndServing {
 		v.AtEnd = AtEndUnknown
 	}
 	return v
 }
 
-func (in input) judge(r *Report) Verdict {
-	v := Verdict{Status: StatusOK}
+func (in input) judge(r *Report) (status Status, text string) {
 	needsAction := len(r.Findings) > 0 && r.Findings[0].ActionNeeded
 	nothingPassed := in.options.Filtered && r.Totals.Traces == 0
 	switch doubt := in.doubt(r); {
 	case nothingPassed && needsAction:
-		return Verdict{Status: StatusAction, ActionNeeded: true,
-			Text: "No trace passed the filters. The logs' other lines show trouble, but not all of it; run without the filters."}
+		return StatusAction, "No trace passed the filters. The logs' other lines show trouble, but not all of it; run without the filters."
 	case needsAction:
-		v = Verdict{Status: StatusAction, ActionNeeded: true, Text: in.describeWorst(r)}
+		status, text = StatusAction, in.describeWorst(r)
 	case nothingPassed:
-		return Verdict{Status: StatusInconclusive, Text: "No trace passed the filters."}
+		return StatusInconclusive, "No trace passed the filters."
 	case r.Totals.Traces == 0 && r.Totals.AllRequests == 0 && len(in.summary.Skipped) > 0:
 		first := in.summary.Skipped[0]
-		v = Verdict{Status: StatusInconclusive, Text: fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)}
+		status, text = StatusInconclusive, fmt.Sprintf("No verdict, because no record could be used: %s. What to do: %s.", first.Reason, first.Advice)
 	case doubt != "":
-		v = Verdict{Status: StatusInconclusive, Text: "Inconclusive: nothing that needs action was found, but " + doubt + "." + describeMinor(r)}
+		status, text = StatusInconclusive, "Inconclusive: nothing that needs action was found, but "+doubt+"."+describeMinor(r)
+	case len(r.Coverage) == 0:
+		status, text = StatusOK, "Nothing needs action by the totals of these metrics, for the time since each process began. Totals can hide brief trouble, and do not show a process that is down."
 	default:
-		v.Text = "Nothing needs action " + vouchedFor(r) + "." + describeMinor(r)
-		if len(r.Coverage) == 0 {
-			v.Text = "Nothing needs action by the totals of these metrics, for the time since each process began. Totals can hide brief trouble, and do not show a process that is down."
-		}
+		status, text = StatusOK, "Nothing needs action "+vouchedFor(r)+"."+describeMinor(r)
 	}
 	if in.options.Filtered {
-		v.Text += " This rests only on what passed the filters; run without them to check the cause."
+		text += " This rests only on what passed the filters; run without them to check the cause."
 	}
 	if in.any(func(c *incident.Judged) bool { return len(c.Members.ClusterIDs) > 1 }) {
-		v.Text += " The input holds more than one etcd cluster; if they serve different Kubernetes clusters, give each its own PATH and add --separate."
+		text += " The input holds more than one etcd cluster; if they serve different Kubernetes clusters, give each its own PATH and add --separate."
 	}
-	return v
+	return status, text
 }
 
 func (in input) any(test func(*incident.Judged) bool) bool {
@@ -149,22 +146,13 @@ func (in input) doubtAboutInput(r *Report) string {
 // vouchedFor words the time for which a log would have shown trouble.
 func vouchedFor(r *Report) string {
 	period := func(kinds ...Shows) string {
-		var start, end time.Time
-		for _, c := range r.Coverage {
-			if !slices.Contains(kinds, c.Shows) {
-				continue
-			}
-			if start.IsZero() || c.Start.Before(start) {
-				start = c.Start
-			}
-			if c.End.After(end) {
-				end = c.End
-			}
-		}
-		switch {
-		case start.IsZero():
+		logs := slices.DeleteFunc(slices.Clone(r.Coverage), func(c Coverage) bool { return !slices.Contains(kinds, c.Shows) })
+		if len(logs) == 0 {
 			return ""
-		case end.Sub(start) < time.Second:
+		}
+		start := slices.MinFunc(logs, func(a, b Coverage) int { return a.Start.Compare(b.Start) }).Start
+		end := slices.MaxFunc(logs, func(a, b Coverage) int { return a.End.Compare(b.End) }).End
+		if end.Sub(start) < time.Second {
 			return "at " + start.Format(time.DateTime) + " UTC"
 		}
 		return "from " + words.Period(start, end)
@@ -249,12 +237,13 @@ func (in input) describeWorst(r *Report) string {
 	if worst.Recurs != "" {
 		text += " " + worst.Recurs
 	}
+	ending := in.ending()
 	if worst.Ongoing {
-		text += " It " + worst.atEnd() + " when " + in.ending() + "."
+		text += " It " + worst.atEnd() + " when " + ending + "."
 	}
-	text += describeOthers(r.Findings[1:], in.ending())
+	text += describeOthers(r.Findings[1:], ending)
 	if in.AtEnd() == story.Serving && !in.options.Filtered {
-		text += " Things work again when " + in.ending() + "."
+		text += " Things work again when " + ending + "."
 	}
 	return text
 }

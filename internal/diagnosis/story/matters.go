@@ -18,7 +18,7 @@ const hoursOfHealth = 120 * fact.Minute
 
 // excuse takes a finding off the list of what needs action if its only such incident was slight, and is explained or long past.
 func excuse(c *cluster.Cluster, f *Finding) {
-	pressing := slices.DeleteFunc(slices.Clone(f.all), func(i *incident.Incident) bool { return !i.ActionNeeded })
+	pressing := slices.DeleteFunc(slices.Clone(f.All), func(i *incident.Incident) bool { return !i.ActionNeeded })
 	for _, i := range pressing {
 		switch {
 		case !isSlight(i) || stateOf(c, i) != Serving:

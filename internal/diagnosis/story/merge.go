@@ -46,12 +46,12 @@ func merge(c *cluster.Cluster, incidents []*incident.Incident) []*Finding {
 			}
 		}
 		for _, f := range findings {
-			f.own = slices.DeleteFunc(f.own, func(i *incident.Incident) bool { return len(f.all) == 0 && join(i, f, causes) })
+			f.own = slices.DeleteFunc(f.own, func(i *incident.Incident) bool { return len(f.All) == 0 && join(i, f, causes) })
 		}
 	}
 	findings = slices.DeleteFunc(findings, func(f *Finding) bool { return len(f.own) == 0 })
 	for _, f := range findings {
-		f.all = slices.SortedStableFunc(slices.Values(slices.Concat(f.own, f.all)), byStart)
+		f.All = slices.SortedStableFunc(slices.Values(slices.Concat(f.own, f.All)), byStart)
 	}
 	return mergeStarvedHost(c, findings)
 }
@@ -116,7 +116,7 @@ func join(i *incident.Incident, from *Finding, causes []*cause) bool {
 		}
 	}
 	if found != nil {
-		found.all = append(found.all, i)
+		found.All = append(found.All, i)
 	}
 	return found != nil
 }
@@ -182,14 +182,14 @@ func mergeStarvedHost(c *cluster.Cluster, findings []*Finding) []*Finding {
 	host, causes := &Finding{}, map[catalog.Cause]bool{}
 	for _, f := range findings {
 		if isPart(f) {
-			host.all, causes[f.own[0].Cause] = append(host.all, f.all...), true
+			host.All, causes[f.own[0].Cause] = append(host.All, f.All...), true
 		}
 	}
 	if len(causes) < 3 {
 		return findings
 	}
-	slices.SortStableFunc(host.all, byStart)
-	host.own = host.all
+	slices.SortStableFunc(host.All, byStart)
+	host.own = host.All
 	host.Words = arbiter.Words{
 		Cause: catalog.HostStarved, Confidence: arbiter.Medium, Title: "A starved host", Advice: "Check the host's load, /proc/pressure and its swap, and whether it was suspended.",
 		Summary: "Admission, which needs no disk, and storage were slow by turns on one host. That suggests that the whole host was short of CPU or memory, or asleep.",

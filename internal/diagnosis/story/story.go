@@ -23,9 +23,8 @@ import (
 type Story struct {
 	// Findings has the most pressing first.
 	Findings []*Finding
-	// FindingOf has the finding that each incident belongs to, and StateOf what the end of the logs shows of that incident alone.
-	FindingOf map[*incident.Incident]*Finding
-	StateOf   map[*incident.Incident]State
+	// StateOf has what the end of the logs shows of each incident alone.
+	StateOf map[*incident.Incident]State
 }
 
 // Finding is one trouble.
@@ -45,15 +44,15 @@ type Finding struct {
 	// Confidence is the lowest of the incidents that show its cause.
 	Confidence arbiter.Confidence
 
-	// own holds those, and all the joined ones too.
-	own, all []*incident.Incident
+	// own holds those, and All the joined ones too. Each incident is in one finding.
+	own, All []*incident.Incident
 	// isSure is set if one that shows its cause is more than a guess.
 	isSure bool
 }
 
 // Tell also clears ActionNeeded on the incidents that turn out not to matter.
 func Tell(result *incident.Result) *Story {
-	s := &Story{FindingOf: map[*incident.Incident]*Finding{}, StateOf: map[*incident.Incident]State{}}
+	s := &Story{StateOf: map[*incident.Incident]State{}}
 	byCluster := map[string][]*incident.Incident{}
 	for _, i := range result.Incidents {
 		byCluster[i.Cluster] = append(byCluster[i.Cluster], i)
@@ -62,7 +61,7 @@ func Tell(result *incident.Result) *Story {
 		statesOf(c.Cluster, byCluster[c.Name], s.StateOf)
 		findings := merge(c.Cluster, byCluster[c.Name])
 		for _, f := range findings {
-			f.Recurs = patternOf(f.all)
+			f.Recurs = patternOf(f.All)
 			excuse(c.Cluster, f)
 			s.sumUp(f, result.Unlisted)
 		}
@@ -78,18 +77,17 @@ func Tell(result *incident.Result) *Story {
 
 func (s *Story) sumUp(f *Finding, unlisted map[incident.Key]*incident.Totals) {
 	isCounted := map[incident.Key]bool{}
-	for _, i := range f.all {
-		s.FindingOf[i] = f
+	for _, i := range f.All {
 		f.Add(i.Totals())
 		f.ActionNeeded = f.ActionNeeded || i.ActionNeeded
 	}
-	for _, i := range f.all {
+	for _, i := range f.All {
 		if i.ActionNeeded == f.ActionNeeded {
 			f.State, f.IsUnresolved = max(f.State, s.StateOf[i]), f.IsUnresolved || i.IsUnresolved && s.StateOf[i] == Trouble
 		}
 	}
 	f.Worst = slices.MaxFunc(f.own, incident.CompareGravity)
-	f.Confidence, f.Joined = f.Worst.Confidence, len(f.all)-len(f.own)
+	f.Confidence, f.Joined = f.Worst.Confidence, len(f.All)-len(f.own)
 	for _, i := range f.own {
 		f.Confidence, f.isSure = min(f.Confidence, i.Confidence), f.isSure || i.Confidence > arbiter.Low && (i.ActionNeeded || f.Joined > 0)
 		if rest := unlisted[i.Key()]; rest != nil && !isCounted[i.Key()] {
