@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,9 +35,6 @@ func (a *app) reportCommand() *cobra.Command {
 	failOn := addFailOnFlag(command, "exit 3 if the verdict is this `status` or worse: action or inconclusive",
 		string(diagnosis.StatusAction), string(diagnosis.StatusInconclusive))
 	command.RunE = in.runE(func(ctx context.Context) error {
-		if err := failOn.check(); err != nil {
-			return err
-		}
 		status, err := in.Report(ctx, *isVerbose)
 		return failOn.gate(err, status == diagnosis.StatusAction || string(status) == failOn.value, "the verdict is "+string(status))
 	})
@@ -61,9 +57,6 @@ func (a *app) compareCommand() *cobra.Command {
 	in.addHistoryFlags(command.Flags())
 	failOn := addFailOnFlag(command, "exit 3 if the change is this `word`: worse", string(compare.Worse))
 	command.RunE = in.runE(func(ctx context.Context) error {
-		if err := failOn.check(); err != nil {
-			return err
-		}
 		change, err := in.Compare(ctx, split, *isVerbose)
 		if err == nil && failOn.value != "" && change == compare.Unknown {
 			return errors.New("--fail-on worse: the sides cannot be compared, so a change for the worse could not be ruled out")
@@ -117,23 +110,20 @@ func (a *app) versionCommand() *cobra.Command {
 var errGate = errors.New("--fail-on")
 
 // failOnFlag is --fail-on, which lets a script or a cron job act on a result.
-type failOnFlag struct {
-	value   string
-	allowed []string
-}
+type failOnFlag struct{ value string }
 
+// addFailOnFlag also has the command refuse any other value, before it runs.
 func addFailOnFlag(command *cobra.Command, usage string, allowed ...string) *failOnFlag {
-	f := &failOnFlag{allowed: allowed}
+	f := &failOnFlag{}
 	command.Flags().StringVar(&f.value, "fail-on", "", usage)
 	choices(command, "fail-on", allowed...)
-	return f
-}
-
-func (f *failOnFlag) check() error {
-	if f.value != "" && !slices.Contains(f.allowed, f.value) {
-		return job.Usagef("--fail-on must be %s", strings.Join(f.allowed, " or "))
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if f.value != "" && !slices.Contains(allowed, f.value) {
+			return job.Usagef("--fail-on must be %s", strings.Join(allowed, " or "))
+		}
+		return nil
 	}
-	return nil
+	return f
 }
 
 // gate returns a run's own error, or else the one that the flag asks for.
@@ -167,7 +157,7 @@ func (a *app) topCommand() *cobra.Command {
 	in.addOutputFlags(command)
 	command.RunE = in.runE(func(ctx context.Context) error {
 		query, err := parseQuery(*by, *sort, flags.Changed("sort"), *limit, *every)
-		if err = cmp.Or(err, failOn.check()); err != nil {
+		if err != nil {
 			return job.UsageError{Err: err}
 		}
 		if !flags.Changed("limit") {

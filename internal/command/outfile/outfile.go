@@ -64,8 +64,7 @@ func (f *File) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	var pathError *fs.PathError
-	if errors.As(err, &pathError) {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
 	return fmt.Errorf("cannot write %s: %w", f.final, err)
