@@ -92,9 +92,7 @@ func (e *Episode) Explain() []*arbiter.Explanation {
 
 // offer judges each run of some facts as a sign of a cause.
 func (e *Episode) offer(cause catalog.Cause, facts list, judge arbiter.Judge) {
-	for _, h := range arbiter.Offer(cause, facts, judge) {
-		e.offered[cause] = append(e.offered[cause], h)
-	}
+	e.offered[cause] = append(e.offered[cause], arbiter.Offer(cause, facts, judge)...)
 }
 
 // offerBy is like offer, but keeps apart the facts that have different names.
