@@ -20,7 +20,7 @@ import (
 	"github.com/hindspan/hindspan/internal/dev/spantest"
 )
 
-// These give the figures in docs/live.md. They move the connector's time themselves, so that all of its work is done and counted.
+// These give the figures in docs/performance.md. They move the connector's time themselves, so that all of its work is done and counted.
 
 // recording returns a recording that is dense with slow requests, in batches of at most 100 lines from one step of time.
 func recording(b *testing.B, cluster string, step time.Duration) (batches []plog.Logs, times []time.Time, count int) {

@@ -167,7 +167,7 @@ func (l *incidentLog) add(i *Incident) {
 		lesser.Harm.ByClient, lesser.Harm.ByResource = bounded.Tally{}, bounded.Tally{}
 	}
 	l.incidents = append(l.incidents, i)
-	if l.sincePruning++; l.sincePruning >= max(listedIncidents/2, len(l.worst)) {
+	if l.sincePruning++; l.sincePruning >= max(listedIncidents/8, len(l.worst)) {
 		l.prune()
 	}
 }
